@@ -21,8 +21,6 @@ import (
 const (
 	// resultLimit is how much of a result or a tool's output goes into the task's file.
 	resultLimit = 16 << 10
-	// storeAttempts is how often a job tries, a second apart, to store its end.
-	storeAttempts = 10
 )
 
 var errCanceled = errors.New("the task was canceled or deleted")
@@ -44,7 +42,7 @@ type job struct {
 	starting atomic.Bool
 
 	run          task.Run
-	prompt       string
+	briefing     agent.Brief
 	conversation agent.Conversation
 	took         time.Duration
 	// unverified is why the result must not finish the task, if it has `verify`.
@@ -104,6 +102,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 			return err
 		}
 		j.task, j.run = change.Task, change.Runs[len(change.Runs)-1]
+		j.briefing.Planned, _ = time.Parse(time.RFC3339, j.run.Occurrence) // a round has no planned time
 		if missed := change.Runs[0]; missed.Outcome == task.Missed {
 			b.Log.Info("missed", "task", t.ID, "detail", missed.Detail)
 		}
@@ -115,7 +114,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 	return wait, err
 }
 
-// brief chooses the conversation and writes the prompt.
+// brief chooses the conversation and what the prompt is to say.
 func (j *job) brief(v gitsync.View, t task.Task) error {
 	// A fresh conversation goes on only to finish what it began: after a reopening, a rejection or a wait.
 	if !j.to.fresh || t.Marks.Again && !t.Woken {
@@ -133,19 +132,19 @@ func (j *job) brief(v gitsync.View, t task.Task) error {
 	if j.to.poll.Message != "" {
 		brief.Tool = []string{j.to.poll.Message}
 	}
-	j.prompt = agent.Prompt(brief)
+	j.briefing = brief
 	return err
 }
 
 // Brief is what a dispatched agent would be told, worded for one that has claimed the task itself.
 func Brief(v gitsync.View, t task.Task) (string, error) {
 	brief, err := briefOf(v, t, false)
-	brief.Pulled = true
+	brief.Pulled, brief.Planned = true, t.Marks.Spent
 	return agent.Prompt(brief), err
 }
 
 func briefOf(v gitsync.View, t task.Task, resumed bool) (brief agent.Brief, err error) {
-	brief = agent.Brief{ID: t.ID, Spec: t.Spec}
+	brief = agent.Brief{ID: t.ID, Spec: t.Spec, Now: v.Facts.Now}
 	for _, id := range t.BlockedBy {
 		blocker, err := v.Find(id)
 		if err != nil {
@@ -178,7 +177,7 @@ func (j *job) runAgent(ctx context.Context) {
 	began := time.Now()
 	result := agent.Run(ctx, agent.Call{
 		Name: j.to.name, Agent: j.to.agent, Board: b.Dir(), Workspace: b.Workspace(),
-		Task: t.ID, Run: j.run.ID, Token: t.Claim.Token, Conversation: j.conversation, Prompt: j.prompt,
+		Task: t.ID, Run: j.run.ID, Token: t.Claim.Token, Conversation: j.conversation, Prompt: agent.Prompt(j.briefing),
 		Timeout: j.timeout(), Lock: j.alive, Log: b.RunLog(j.run.ID),
 		Before: func() {
 			if j.starting.Load() {
@@ -208,8 +207,10 @@ func (j *job) runAgent(ctx context.Context) {
 	if result.Lost {
 		j.run.Detail = task.OneLine("Its conversation was lost, so it started fresh. "+j.run.Detail, 500)
 	}
+	j.run.Ended = b.Clock().UTC().Truncate(time.Second)
 	j.store(ctx, func(tx *gitsync.Tx) error { return j.end(ctx, tx, result) })
 	proc.Step("dispatch.ended")
+	agent.LogEnd(b.RunLog(j.run.ID), j.run)
 	_ = os.Chtimes(b.RunLog(j.run.ID), j.run.Ended, j.run.Ended) // logs age by the board's clock
 
 	attrs := []any{"task", t.ID, "agent", j.to.name, "run", j.run.ID}
@@ -232,7 +233,11 @@ func (j *job) finishes(t task.Task, f task.Facts) bool {
 
 // verify checks what the agent printed, after what it gave with `done`.
 func (j *job) verify(ctx context.Context, printed string) error {
-	v, err := j.scanner.board.Look(ctx)
+	var v gitsync.View
+	err := j.persist(func() (err error) {
+		v, err = j.scanner.board.Look(context.WithoutCancel(ctx))
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -245,7 +250,9 @@ func (j *job) verify(ctx context.Context, printed string) error {
 		return err
 	}
 	comments = append(comments, task.Comment{Kind: task.KindResult, Run: j.run.ID, Text: printed})
-	return agent.Verify(ctx, j.toolCall(j.task.Verify), task.Result(comments))
+	call := j.toolCall(j.task.Verify)
+	call.Log = j.scanner.board.RunLog(j.run.ID)
+	return agent.Verify(ctx, call, task.Result(comments))
 }
 
 func (j *job) toolCall(name string) agent.ToolCall {
@@ -261,7 +268,6 @@ func (j *job) end(ctx context.Context, tx *gitsync.Tx, result agent.Result) erro
 	if err != nil {
 		return err
 	}
-	j.run.Ended = tx.Facts.Now
 	if t.ID == "" {
 		return tx.SaveRun(j.run) // the database was rebuilt, and the task deleted, during the run
 	}
@@ -281,23 +287,21 @@ func (j *job) end(ctx context.Context, tx *gitsync.Tx, result agent.Result) erro
 	if e.Text, e.Denied = agent.Cut(result.Text, resultLimit), result.Denied; e.Text != result.Text {
 		e.Text += "\n\nThe whole of it is in the log of run " + string(j.run.ID) + "."
 	}
-	_, err = j.scanner.board.Apply(ctx, tx, t, e)
-	return err
+	change, err := j.scanner.board.Apply(ctx, tx, t, e)
+	if err != nil {
+		return err
+	}
+	return j.reportCheck(tx, change.Task)
 }
 
-// store writes a job's end, also when the job was stopped. If that cannot be
-// done, a run is later found dead and recorded as interrupted.
-func (j *job) store(ctx context.Context, work func(*gitsync.Tx) error) {
-	b := j.scanner.board
-	for attempt := 1; ; attempt++ {
-		err := b.Write(context.WithoutCancel(ctx), work)
-		if err == nil {
-			return
-		}
-		if attempt == storeAttempts {
-			b.Log.Error("the end of a run could not be stored; its output is in its log", "task", j.task.ID, "error", err)
-			return
-		}
-		time.Sleep(retryNap)
+// reportCheck leaves what a failed check printed on the task, where the next prompt finds it.
+func (j *job) reportCheck(tx *gitsync.Tx, t task.Task) error {
+	printed := agent.Printed(j.unverified)
+	if printed == "" || j.run.Outcome != task.Failed || t.Archived {
+		return nil
 	}
+	comment := task.Comment{Author: j.task.Verify, At: tx.Facts.Now, Kind: task.KindFailure, Run: j.run.ID}
+	comment.Text = "The check " + j.task.Verify + " failed, and printed:\n\n" + printed
+	_, err := tx.Record(t, task.Change{Task: t, Action: task.Say, Comments: []task.Comment{comment}}, task.System())
+	return err
 }

@@ -63,6 +63,8 @@ type scanner struct {
 
 	jobs  map[task.ID]*job
 	ended chan *job
+	// quit is closed when the loop has stopped.
+	quit <-chan struct{}
 	// said holds the complaints of the last tick and saying those of this one, so that each is logged once.
 	said, saying map[string]bool
 	// awake is when the last tick ran by the timers, and wall by the board's clock.
@@ -110,6 +112,7 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	done := make(chan struct{})
 	background.Go(func() { announcer.run(ctx, done) })
 	running, stop := context.WithCancel(ctx)
+	s.quit = running.Done()
 	err = s.ticks(running, announcer)
 	stop()
 	for len(s.jobs) > 0 {

@@ -5,7 +5,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -41,7 +40,7 @@ type Call struct {
 	// Timeout, Lock and Before are as in proc.Job.
 	Timeout time.Duration
 	Lock    *proc.Lock
-	// Log is the file to create. One that cannot be written fails nothing.
+	// Log is the file to create, which LogEnd completes. One that cannot be written fails nothing.
 	Log    string
 	Before func()
 }
@@ -76,7 +75,6 @@ func Run(ctx context.Context, c Call) Result {
 		result, _ = attempt(ctx, c, log)
 		result.Lost = true
 	}
-	log.note(cmp.Or(result.Detail, string(result.Outcome)))
 	return result
 }
 

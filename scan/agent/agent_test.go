@@ -68,7 +68,7 @@ func TestAPlainCommandIsToldItsRun(t *testing.T) {
 		}
 		c.Conversation = r.Conversation
 	}
-	for _, part := range []string{"--- prompt ---\nTask t-1\n", "--- stdout ---\n", "secret fast", "--- stderr ---\naside\n", "--- succeeded ---\n"} {
+	for _, part := range []string{"--- prompt ---\nTask t-1\n", "--- stdout ---\n", "secret fast", "--- stderr ---\naside\n"} {
 		if log := read(c.Log); !strings.Contains(log, part) {
 			t.Errorf("the log lacks %q:\n%s", part, log)
 		}

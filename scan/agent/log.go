@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"taskboard/store/task"
 )
 
 // Each stream has its own share of a log, so that a flood on one hides nothing of the other.
@@ -25,13 +27,39 @@ type runLog struct {
 }
 
 func openLog(path, prompt string) *runLog {
-	log := &runLog{to: io.Discard, close: func() {}}
 	_ = os.MkdirAll(filepath.Dir(path), 0o777)
-	if file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600); err == nil {
-		log.to, log.close = file, func() { _ = file.Close() }
-	}
+	_ = os.WriteFile(path, nil, 0o600)
+	log := appendLog(path)
 	log.write("prompt", []byte(prompt))
 	return log
+}
+
+// appendLog goes on with a log, if there is one at path.
+func appendLog(path string) *runLog {
+	log := &runLog{to: io.Discard, close: func() {}}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return log
+	}
+	log.to = file
+	log.close = func() {
+		if log.midLine {
+			_, _ = file.WriteString("\n")
+		}
+		_ = file.Close()
+	}
+	return log
+}
+
+// LogEnd ends a run's log with its outcome, which is known only after its check.
+func LogEnd(path string, run task.Run) {
+	log := appendLog(path)
+	defer log.close()
+	if run.Detail == "" {
+		log.note(string(run.Outcome))
+		return
+	}
+	log.note(string(run.Outcome) + ": " + run.Detail)
 }
 
 func (l *runLog) stdout() io.Writer {

@@ -30,6 +30,8 @@ const (
 type Brief struct {
 	ID   task.ID
 	Spec task.Spec
+	// Now is when the work starts. Planned is its occurrence, or zero outside the schedule.
+	Now, Planned time.Time
 	// Pulled says that the agent claimed the task, and must finish it with a
 	// command rather than by exiting.
 	Pulled   bool
@@ -53,6 +55,7 @@ func Prompt(b Brief) string {
 	show := fmt.Sprintf("`taskboard show %s`", b.ID)
 	var p strings.Builder
 	p.WriteString(instructions(b))
+	p.WriteString(timing(b))
 	fmt.Fprintf(&p, "\n# %s\n", Cut(oneLine(b.Spec.Title), maxTitle))
 	if b.Spec.Body != "" {
 		fmt.Fprintf(&p, "\n%s\n", bounded(b.Spec.Body, maxBody, b.ID))

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"strings"
 	"unicode"
 
@@ -10,6 +11,8 @@ import (
 const (
 	maxResult = 256 << 10
 	maxStderr = 8 << 10
+	// maxCheckOutput leaves a check's output whole as one piece of a prompt.
+	maxCheckOutput = 30 << 10
 	// maxWords bounds each of the two parts of a failure's one line: the
 	// cause, and the program's last words.
 	maxWords = 1000
@@ -61,12 +64,18 @@ func oneLine(text string) string { return task.Fold(toText(text)) }
 
 // explained is an error on one line.
 type explained struct {
-	cause error
-	line  string
+	cause         error
+	line, printed string
 }
 
 func (e explained) Error() string { return e.line }
 func (e explained) Unwrap() error { return e.cause }
+
+// Printed gives the output of the failed check that err stands for, or "".
+func Printed(err error) string {
+	e, _ := errors.AsType[explained](err)
+	return e.printed
+}
 
 // explain adds the end of what a program printed to the error of its run.
 func explain(err error, printed string) error {
@@ -77,7 +86,7 @@ func explain(err error, printed string) error {
 	case words != "":
 		line += ": " + words
 	}
-	return explained{err, line}
+	return explained{err, line, printed}
 }
 
 // excerpt keeps the start and the end of a stream of any length.

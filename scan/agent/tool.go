@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"strings"
 	"time"
 
@@ -24,6 +25,8 @@ type ToolCall struct {
 	// Timeout and Lock are as in proc.Job.
 	Timeout time.Duration
 	Lock    *proc.Lock
+	// Log, if set, is the run's log, to which Verify adds the tool's output.
+	Log string
 }
 
 // job makes the tool the actor of what it does on the board. Otherwise it
@@ -37,7 +40,7 @@ func (c ToolCall) job(name string, variables ...string) proc.Job {
 }
 
 // Verify has a tool check a result against the task's acceptance criteria. The
-// error is one line, and ends with the tool's last words.
+// error is one line, and ends with the tool's last words; Printed has more of them.
 func Verify(ctx context.Context, c ToolCall, result string) error {
 	job := c.job(c.Spec.Verify, "TASKBOARD_ACCEPTANCE="+toText(c.Spec.Acceptance))
 	// Line tools, such as a shell's `read`, drop a last line that has no end.
@@ -45,19 +48,24 @@ func Verify(ctx context.Context, c ToolCall, result string) error {
 		result += "\n"
 	}
 	job.Stdin = []byte(result)
-	return check(ctx, job)
+	log := appendLog(c.Log)
+	defer log.close()
+	heading := "verify " + c.Spec.Verify
+	log.note(heading)
+	return check(ctx, job, &logStream{log: log, name: heading, limit: maxLoggedStdout})
 }
 
 // Notify gives an inbox entry to the notify command, as one line on stdin, and allows it 30 seconds.
 func Notify(ctx context.Context, argv []string, dir string, entry []byte) error {
 	line := append(bytes.Clone(bytes.TrimSpace(entry)), '\n')
-	return check(ctx, proc.Job{Argv: argv, Dir: dir, Stdin: line, Timeout: notifyTimeout})
+	return check(ctx, proc.Job{Argv: argv, Dir: dir, Stdin: line, Timeout: notifyTimeout}, io.Discard)
 }
 
 // check runs a job whose output matters only if it fails.
-func check(ctx context.Context, job proc.Job) error {
-	words := &excerpt{limit: maxStderr}
-	job.Stdout, job.Stderr = words, words
+func check(ctx context.Context, job proc.Job, log io.Writer) error {
+	words := &excerpt{limit: maxCheckOutput}
+	both := io.MultiWriter(log, words)
+	job.Stdout, job.Stderr = both, both
 	if err := proc.Run(ctx, job); err != nil {
 		return explain(err, words.text())
 	}
