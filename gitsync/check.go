@@ -149,6 +149,7 @@ func (l *Link) check(tx *Tx, s source, isAgent func(config.Policy) bool) (found 
 	im := newImporter(l, tx, s)
 	im.inspect = func(was task.Task, v version) {
 		found.Tasks++
+		found.Problems = append(found.Problems, formatFaults(tx.Policy, v.task.Path, v.file)...)
 		for _, warning := range task.Warnings(v.task, tx.Facts) {
 			p := task.Problem{Path: v.task.Path, Line: v.file.Line("when"), Cause: warning, Fix: "check its schedule and this machine's clock", Warning: true}
 			found.Problems = append(found.Problems, p)

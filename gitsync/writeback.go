@@ -207,6 +207,9 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 	case b.stuck[e.Task] != nil:
 		return false, b.stuck[e.Task]
 	case e.Create != nil:
+		if err := b.raiseFormat(e.Create, files); err != nil {
+			return false, err
+		}
 		file = &draft{b.free(e.Path, e.Task), e.Create}
 		b.files[e.Task], changed = file, true
 	case file == nil:
@@ -219,6 +222,9 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 		data, err := taskfile.Apply(file.data, e.Patch, b.Context())
 		if err != nil {
 			return false, fmt.Errorf("cannot write %s: %w", file.path, err)
+		}
+		if err := b.raiseFormat(data, files); err != nil {
+			return false, err
 		}
 		file.data, changed = data, !slices.Equal(data, file.data)
 	}

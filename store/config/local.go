@@ -3,7 +3,7 @@
 // they alone hold commands, so nothing that arrives through git is executed.
 package config
 
-// newestFormat is the newest version of the policy and local settings this program reads.
+// newestFormat is the newest version of the local settings that this program reads.
 const newestFormat = 1
 
 // Local is one clone's settings, stored in .git/taskboard/local.yaml.

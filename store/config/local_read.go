@@ -44,7 +44,7 @@ func loadLocal(path string) (Local, *yaml.Node, error) {
 func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 	r := reader{path: path}
 	doc := r.document(data)
-	entries, format, err := r.settings(doc)
+	entries, format, err := r.settings(doc, newestFormat)
 	if err != nil {
 		return Local{}, nil, err
 	}

@@ -18,6 +18,8 @@ const PolicyFile = ".taskboard.yaml"
 
 // Policy is the settings that all clones of a board share.
 type Policy struct {
+	// Format is the board's: that of the policy and of all task files.
+	Format int
 	// Branch holds the live tasks. It is safe to put after refs/heads/.
 	Branch string
 	// Zone is the board's own time zone.
@@ -50,6 +52,7 @@ type Limits struct {
 
 func defaultPolicy() Policy {
 	return Policy{
+		Format: 1,
 		Branch: "main",
 		Zone:   time.UTC,
 		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
@@ -69,7 +72,7 @@ timezone: %s
 # lead: ada              # named in notifications
 # market: NYSE           # for onlyWhenMarketOpen: NYSE, XETRA or LSE
 # ignore: [notes/]       # Markdown files that are not tasks
-`, newestFormat, scalar(cmp.Or(branch, defaults.Branch)), scalar(cmp.Or(timezone, defaults.Zone.String())))
+`, BoardFormat, scalar(cmp.Or(branch, defaults.Branch)), scalar(cmp.Or(timezone, defaults.Zone.String())))
 }
 
 // scalar quotes text unless YAML reads it back as it is.

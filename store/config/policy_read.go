@@ -20,10 +20,11 @@ import (
 // people, and is no ground for starting or approving work.
 func ParsePolicy(data []byte) (Policy, task.Problems, error) {
 	p, r := defaultPolicy(), reader{path: PolicyFile}
-	entries, _, err := r.settings(r.document(data))
+	entries, format, err := r.settings(r.document(data), BoardFormat)
 	if err != nil {
 		return p, nil, err
 	}
+	p.Format = cmp.Or(format, p.Format)
 	for _, e := range entries {
 		r.policyKey(e, &p)
 	}

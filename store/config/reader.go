@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -133,7 +134,7 @@ func (r *reader) restore(n *yaml.Node) bool {
 
 // settings gives the top-level entries of doc other than format, which it
 // checks. Nothing else in a newer file can be judged, so that is an error.
-func (r *reader) settings(doc *yaml.Node) (entries []entry, format int, err error) {
+func (r *reader) settings(doc *yaml.Node, newest int) (entries []entry, format int, err error) {
 	if doc == nil {
 		return nil, 0, nil
 	}
@@ -146,12 +147,12 @@ func (r *reader) settings(doc *yaml.Node) (entries []entry, format int, err erro
 		n, err := strconv.ParseFloat(text, 64)
 		switch {
 		case text == "":
-		case n > newestFormat:
-			return nil, 0, fmt.Errorf("%s:%d: format %.20s is newer than format %d, which this program reads; %w", r.path, e.line, text, newestFormat, ErrNewer)
-		case err != nil || n != newestFormat:
-			r.fault(e.line, fmt.Sprintf("write format: %d", newestFormat), "unknown format %.80q", text)
+		case n > float64(newest):
+			return nil, 0, fmt.Errorf("%s:%d: format %.20s is newer than format %d, which this program reads; %w", r.path, e.line, text, newest, ErrNewer)
+		case err != nil || n < 1 || n != math.Trunc(n):
+			r.fault(e.line, fmt.Sprintf("write format: %d", newest), "unknown format %.80q", text)
 		default:
-			format = newestFormat
+			format = int(n)
 		}
 	}
 	return entries, format, nil

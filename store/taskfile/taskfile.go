@@ -1,4 +1,4 @@
-// Package taskfile owns the task file, format version 1: it parses, validates,
+// Package taskfile owns the task file: it parses, validates,
 // writes, patches and merges one file at a time. It is pure, and knows nothing
 // of other files, git, the database or the clock.
 package taskfile
@@ -39,6 +39,8 @@ type File struct {
 	// Comments are in file order, each id once. Every paragraph that a person
 	// typed among them is a task.KindNote.
 	Comments []task.Comment
+	// Paged says that older comments have left the file for pages.
+	Paged bool
 
 	lines []keyLine
 }
