@@ -68,6 +68,9 @@ linters:
         store-schedule:
           files: ["${base-path}/store/schedule/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/task$}, {pkg: taskboard/store/market$}]
+        store-secret:
+          files: ["${base-path}/store/secret/*.go", "!$test"]
+          deny: [{pkg: taskboard}]
   exclusions:
     rules:
       - {path: '_test\.go$|^cmd/taskboard/|^gitsync/proc/|^testscript/', linters: [forbidigo]}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"taskboard/store/secret"
 )
 
 // The ways in which a job ends without an exit code.
@@ -32,6 +34,8 @@ type Job struct {
 	// Stdout and Stderr may be nil. Unless they are one writer, they are
 	// written to at the same time. Neither is used after Run returns.
 	Stdout, Stderr io.Writer
+	// Masker takes the secrets out of both, which get the output line by line.
+	Masker secret.Masker
 	// Timeout counts time awake from the command's start. Zero means none.
 	Timeout time.Duration
 	// Lock, if set, is also held by the watcher, so that it outlasts the
@@ -46,6 +50,8 @@ type Job struct {
 // is killed. The error is nil for exit code 0, ErrTimeout, ErrKilled or the
 // cause of ctx, or else it names the exit code or why the command did not start.
 func Run(ctx context.Context, j Job) error {
+	j, flush := j.masked()
+	defer flush()
 	w, err := spawn(ctx, j)
 	if err != nil {
 		return err
