@@ -134,22 +134,18 @@ func TestLogsLastThirtyDaysSkipsNinetyAndReceiptsForGood(t *testing.T) {
 	receipt, missed := ran("2027-01-04 10:00:00", "2027-01-04 10:00:00"), line(first, "hourly", task.Missed, "2027-01-04T09:00:00Z")
 	log := r.RunLog(r.runs()[0].ID)
 
-	const day = 24 * time.Hour
-	for _, c := range []struct {
-		age  time.Duration
-		log  bool
-		runs []string
-	}{
-		{30 * day, true, []string{receipt, missed}},
-		{30*day + time.Hour, false, []string{receipt, missed}},
-		{90 * day, false, []string{receipt, missed}},
-		{90*day + time.Hour, false, []string{receipt}},
-	} {
-		r.scanAt(first.Add(c.age))
-		if _, err := os.Stat(log); (err == nil) != c.log {
-			t.Errorf("after %v the log is kept: %v, want %v", c.age, err == nil, c.log)
+	// The first scan has its clock a year ahead.
+	r.scanAt(first.AddDate(1, 0, 0))
+	for day := 1; day <= 91; day++ {
+		r.scanAt(first.AddDate(0, 0, day))
+		if _, err := os.Stat(log); (err == nil) != (day <= 30) {
+			t.Fatalf("after %d days the log is kept: %v", day, err == nil)
 		}
-		sameLines(t, fmt.Sprint("runs after ", c.age), r.lines(), c.runs...)
+		runs := []string{receipt, missed}
+		if day > 90 {
+			runs = runs[:1]
+		}
+		sameLines(t, fmt.Sprint("runs after day ", day), r.lines(), runs...)
 	}
 }
 

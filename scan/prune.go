@@ -4,17 +4,19 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"taskboard/gitsync"
 	"taskboard/store"
 )
 
-// Retention. Receipts are kept for good: they are in git.
+// Retention. Receipts are kept for good: they are in git. Only days on which a
+// scanner ran count, so a clock that leaps ahead by any length costs one day.
 const (
-	keepLogs     = 30 * 24 * time.Hour
+	keepLogDays  = 30
 	keepLogBytes = 1 << 30
-	keepSkips    = 90 * 24 * time.Hour
+	keepSkipDays = 90
 	pruneEvery   = time.Hour
 )
 
@@ -25,7 +27,9 @@ func (s *scanner) prune(v gitsync.View) error {
 	if info, err := os.Stat(mark); err == nil && now.Sub(info.ModTime()).Abs() < pruneEvery {
 		return nil
 	}
-	if err := os.WriteFile(mark, nil, 0o666); err != nil {
+	noted, _ := os.ReadFile(mark) // with none, the count starts today
+	days := workedDays(strings.Fields(string(noted))).upTo(now)
+	if err := os.WriteFile(mark, []byte(strings.Join(days, "\n")+"\n"), 0o666); err != nil {
 		return err
 	}
 	_ = os.Chtimes(mark, now, now)
@@ -40,11 +44,30 @@ func (s *scanner) prune(v gitsync.View) error {
 	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for _, log := range logs {
-		if size += log.Size(); size > keepLogBytes || now.Sub(log.ModTime()) > keepLogs {
+		if size += log.Size(); size > keepLogBytes || log.ModTime().Before(days.ago(keepLogDays)) {
 			if err := os.Remove(b.Repo.Home("logs", log.Name())); err != nil && !os.IsNotExist(err) {
 				return err
 			}
 		}
 	}
-	return b.Store.Write(func(tx *store.Tx) error { return tx.ForgetSkips(now.Add(-keepSkips)) })
+	return b.Store.Write(func(tx *store.Tx) error { return tx.ForgetSkips(days.ago(keepSkipDays)) })
+}
+
+// workedDays are the latest dates, in UTC, on which a scanner ran, oldest first.
+type workedDays []string
+
+// upTo ends the list with today.
+func (d workedDays) upTo(now time.Time) workedDays {
+	today := now.UTC().Format(time.DateOnly)
+	d = append(slices.DeleteFunc(d, func(day string) bool { return day >= today }), today)
+	return d[max(0, len(d)-keepSkipDays-1):]
+}
+
+// ago gives the start of the day n before the last, or the zero time if there is none.
+func (d workedDays) ago(n int) time.Time {
+	if n >= len(d) {
+		return time.Time{}
+	}
+	start, _ := time.Parse(time.DateOnly, d[len(d)-1-n])
+	return start
 }
