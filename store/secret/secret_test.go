@@ -37,8 +37,8 @@ func masker() secret.Masker {
 
 func TestMask(t *testing.T) {
 	for text, want := range map[string]string{
-		"abcdefgh, abcdefgh":                              "***, ***",
-		"<abcdefgh-ijkl>":                                 "<***>",
+		"abcdefgh, abcdefgh": "***, ***",
+		"<abcdefgh-ijkl>":    "<***>",
 		`["say \"a&b\" twice", "say \"a\u0026b\" twice"]`: `["***", "***"]`,
 		"?q=say+%22a%26b%22+twice":                        "?q=***",
 		"first-line\nsecond-line":                         "***\n***",
