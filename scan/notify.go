@@ -9,6 +9,7 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
+	"taskboard/scan/advice"
 	"taskboard/scan/agent"
 	"taskboard/store"
 	"taskboard/store/task"
@@ -136,6 +137,7 @@ func (a *announcer) mark(notified bool, keys ...string) error {
 
 func (a *announcer) pass(ctx context.Context, v gitsync.View, item store.Item) error {
 	t := item.Task
+	item.Attention = item.Worded(advice.Shell)
 	a.board.Log.Info("needs a person", "kind", item.Kind, "task", t.ID, "title", t.Title, "message", item.Message)
 	local, err := a.board.Local()
 	if err != nil || len(local.Notify) == 0 {

@@ -9,6 +9,7 @@ import (
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
 	"taskboard/gitsync/proc"
+	"taskboard/scan/advice"
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -91,11 +92,11 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 	if verdict.Ready = wait == nil; verdict.Ready {
 		verdict.Agent, wait, err = r.hindrance(t, turn)
 	} else if wait.Code == "blockers" {
-		wait.Fix = "it is freed when all its blockers are done"
+		wait.Fix, wait.Remedy = "it is freed when all its blockers are done", task.Remedy{}
 		wait.Why, err = r.blockers(t)
 	}
 	if wait != nil {
-		verdict.Wait = *wait
+		verdict.Wait = advice.Wait(*wait)
 	}
 	return verdict, err
 }

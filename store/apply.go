@@ -44,7 +44,7 @@ func (tx *Tx) Apply(t task.Task, e task.Event) (task.Change, error) {
 		return change, err
 	}
 	if !won {
-		return change, task.Conflict("cannot claim %s: it is not free; `taskboard why %[1]s` says why", t.ID)
+		return change, task.Conflict("cannot claim %s: it is not free", t.ID).Mended(t.Remedy(task.ByAskingWhy, "says why"))
 	}
 	return tx.Record(t, change, e.Actor)
 }

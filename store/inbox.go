@@ -123,9 +123,9 @@ func (in *inbox) behindCanceled() error {
 		for _, row := range rows {
 			ids = append(ids, string(row.ID))
 		}
-		message := fmt.Sprintf("it waits for %s, which was canceled or rejected; reopen that, or let this go on with `taskboard update %s --remove-blocked-by %s`",
-			strings.Join(ids, ", "), t.ID, strings.Join(ids, ","))
-		in.add(t, task.Attention{Kind: task.NeedsBlocker, Message: message}, ids)
+		message := fmt.Sprintf("it waits for %s, which was canceled or rejected", strings.Join(ids, ", "))
+		remedy := task.Remedy{Means: task.ByUnblocking, Task: t.ID, Value: strings.Join(ids, ",")}
+		in.add(t, task.Attention{Kind: task.NeedsBlocker, Message: message, Remedy: remedy}, ids)
 	}
 	return err
 }

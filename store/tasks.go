@@ -49,7 +49,7 @@ func (r Reader) Find(id task.ID) (task.Task, error) {
 // unique prefix of its id, with or without "t-".
 func (r Reader) Get(ref string) (task.Task, error) {
 	if ref == "" {
-		return task.Task{}, task.Invalid("a task's id is needed; `taskboard list` shows them")
+		return task.Task{}, task.Invalid("a task's id is needed").Mended(task.Remedy{Means: task.ByListing, Effect: "shows them"})
 	}
 	if t, err := r.Find(task.ID(ref)); err != nil || t.ID != "" {
 		return t, err
@@ -71,7 +71,7 @@ func (r Reader) Get(ref string) (task.Task, error) {
 	if files, _ := r.files("WHERE path = ? AND broken != ''", ref); len(files) > 0 {
 		return task.Task{}, task.Invalid("that file is quarantined: %s", files[0].Broken[0])
 	}
-	return task.Task{}, task.NotFound("no task %q; a new file counts once it is committed, and `taskboard list --all` shows all", ref)
+	return task.Task{}, task.NotFound("no task %q; a new file counts once it is committed", ref).Mended(task.Remedy{Means: task.ByListingAll, Effect: "shows all"})
 }
 
 // Lane says who would take the task: its assignee, or a lane of its type.

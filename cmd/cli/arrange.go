@@ -28,7 +28,7 @@ func arrange(app *cli.App, line []string) (arranged []string, wantsJSON bool, er
 		case len(word) > 1 && word[0] == '-':
 			at := slices.IndexFunc(known, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
 			if at < 0 {
-				err = cmp.Or(err, task.Invalid("unknown flag %s%s; text that starts with a hyphen goes after `--`", task.OneLine(word, 40), guess(cli.SuggestFlag(known, name, true), name)))
+				err = cmp.Or[error](err, task.Invalid("unknown flag %s%s; text that starts with a hyphen goes after `--`", task.OneLine(word, 40), guess(cli.SuggestFlag(known, name, true), name)))
 				continue
 			}
 			switch {

@@ -7,6 +7,7 @@ import (
 
 	"taskboard/cmd/view"
 	"taskboard/gitsync"
+	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
@@ -40,7 +41,7 @@ func checkCommand() command {
 			if faults == nil {
 				return c.result(result, func() { c.printf("no faults; task files checked: %d", found.Tasks) })
 			}
-			problem, _ := view.ErrorOf(faults)
+			problem := view.ErrorOf(faults, advice.Shell)
 			result.OK, result.Error = false, &problem
 			_ = c.result(result, func() {})
 			return reported{faults}

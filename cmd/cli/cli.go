@@ -19,6 +19,7 @@ import (
 	"taskboard/cmd/view"
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
+	"taskboard/scan/advice"
 	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -99,8 +100,8 @@ func Run(ctx context.Context, p Process) int {
 	}
 	exit := 0
 	if err != nil {
-		var problem view.Error
-		problem, exit = view.ErrorOf(err)
+		problem := view.ErrorOf(err, advice.Shell)
+		_, exit = view.CodeOf(err)
 		if _, told := errors.AsType[reported](err); !told {
 			c.note("taskboard: %s", problem.Message)
 			if c.json {

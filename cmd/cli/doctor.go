@@ -12,6 +12,7 @@ import (
 	"taskboard/cmd/view"
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
+	"taskboard/scan/advice"
 )
 
 // finding is a fault, which stops the board or leaves it unguarded, or a warning of something that may be meant.
@@ -50,7 +51,7 @@ func doctorCommand() command {
 			}
 			d := doctor{call: c, findings: []finding{}}
 			if err := d.examine(dir); err != nil {
-				d.relay("board", isFault, err.Error(), "mend that, and run `taskboard doctor` again")
+				d.relay("board", isFault, advice.Error(err), "mend that, and run `taskboard doctor` again")
 			}
 			return d.report()
 		},

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"taskboard/cmd/view"
+	"taskboard/scan/advice"
 )
 
 func inboxCommand() command {
@@ -19,7 +20,7 @@ func inboxCommand() command {
 				return err
 			}
 			limit, offset := c.page()
-			list, err := view.Inbox(v, limit, offset)
+			list, err := view.Inbox(v, limit, offset, advice.Shell)
 			if err != nil {
 				return err
 			}

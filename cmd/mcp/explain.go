@@ -1,56 +1,72 @@
 package mcp
 
 import (
-	"regexp"
+	"errors"
 	"slices"
-	"strings"
-	"sync"
 
 	"taskboard/cmd/view"
+	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
-// command matches a command line in the board's messages, and gives its verb.
-var command = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`taskboard (\\w+)[^`]*`") })
-
-// inTools words a message for a caller that has tools instead of a command
-// line. A command that only a person can give stays, to be passed on.
-func inTools(message string) string {
-	message = strings.NewReplacer(
-		"; --force overrides that, on record", "", "; see `taskboard inbox`", "", "`taskboard list --all`", "task_list with `all`",
-		"add -m WHY", "give it as `message`", "with -m", "as `message`",
-		"add --tz ", "set when.tz, such as ", "add at, every or cron", "set when.kind and when.value",
-		"--expires", "`expires`", "--require-approval", "`require_approval`",
-	).Replace(message)
-	return command().ReplaceAllStringFunc(message, func(line string) string {
-		switch verb := command().FindStringSubmatch(line)[1]; verb {
-		case "why":
-			return "task_show"
-		case "list", "done":
-			return "task_" + verb
-		case "reopen":
-			return "task_comment with `reopen`"
-		case "run", "sync":
-			return "a person's " + line
-		}
-		return line
-	})
+// inTools words a remedy for a caller that has tools instead of a command
+// line. A command that only a person can give is named, to be passed on.
+func inTools(r task.Remedy) string {
+	switch r.Means {
+	case task.WithForce, task.ByInbox:
+		return ""
+	case task.ByAskingWhy:
+		return "task_show"
+	case task.ByListing:
+		return "task_list"
+	case task.ByListingAll:
+		return "task_list with `all`"
+	case task.ByFinishing:
+		return "task_done"
+	case task.ByReopening, task.ByRestarting:
+		return "task_comment with `reopen`"
+	case task.ByRunning, task.BySyncing, task.ByDeciding:
+		return "a person's " + advice.Shell(r)
+	case task.WithMessage:
+		return "give it as `message`"
+	case task.WithLaterExpiry:
+		return "give it a later `expires` first"
+	case task.WithApproval:
+		return "set `require_approval`, then finish it"
+	case task.WithSchedule:
+		return "set when.kind and when.value"
+	case task.WithZone:
+		return "set when.tz, such as " + r.Value
+	}
+	return advice.Shell(r)
 }
+
+// conflict is a conflict with what to do next.
+type conflict struct {
+	error
+	next string
+}
+
+func (c conflict) Unwrap() error { return c.error }
 
 func explain(err error) view.Error {
-	problem, _ := view.ErrorOf(err)
-	problem.Message = inTools(prefix(problem.Message, maxResult/10))
+	code, _ := view.CodeOf(err)
+	remedy := task.RemedyOf(err)
+	message := task.Wording(inTools).Advise(prefix(err.Error(), maxResult/10), remedy)
+	refused, isConflict := errors.AsType[conflict](err)
 	switch {
-	case problem.Code == view.NotFound && !strings.Contains(problem.Message, "task_list"):
-		problem.Message += ". task_list shows what is on the board."
-	case problem.Code == view.Failed:
-		problem.Message += ". If it fails again, ask a person to run `taskboard doctor`."
+	case isConflict:
+		message += ". " + refused.next
+	case code == view.NotFound && remedy.Means == "":
+		message += ". task_list shows what is on the board."
+	case code == view.Failed:
+		message += ". If it fails again, ask a person to run `taskboard doctor`."
 	}
-	return problem
+	return view.Error{Code: code, Message: message}
 }
 
-// advice says what to do after a conflict, by the state that the task is in.
-func (c call) advice(tool string) string {
+// next says what to do after a conflict, by the state that the task is in.
+func (c call) next(tool string) string {
 	const final = "Trying again will not help: say what you need with task_comment, or take other work with task_claim."
 	v, err := c.board.Look(c.ctx)
 	if err != nil {

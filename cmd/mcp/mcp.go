@@ -6,7 +6,6 @@ package mcp
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -79,7 +78,7 @@ func (s Server) call(ctx context.Context, t tool, request *sdk.CallToolRequest) 
 		}
 	}
 	if errors.Is(err, task.ErrConflict) {
-		err = fmt.Errorf("%w. %s", err, c.advice(t.name))
+		err = conflict{err, c.next(t.name)}
 	}
 	return result, err
 }

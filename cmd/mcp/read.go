@@ -75,9 +75,9 @@ func show(c call) (object, error) {
 	result := objectOf(detail)
 	if _, wait := task.Ready(t, v.Facts); wait != nil && !t.Status().Closed() {
 		if wait.Code == "blockers" {
-			wait.Fix = "see blocked_by"
+			wait.Fix, wait.Remedy = "see blocked_by", task.Remedy{}
 		}
-		result["waiting"] = inTools(wait.String())
+		result["waiting"] = wait.Worded(inTools).String()
 	}
 	part := c.text("part")
 	if part == "" {

@@ -23,15 +23,21 @@ type Error struct {
 	Message string `json:"message"`
 }
 
-// ErrorOf classifies an error, and gives the exit code that goes with it.
-func ErrorOf(err error) (_ Error, exit int) {
+// CodeOf classifies an error, and gives the exit code that goes with it.
+func CodeOf(err error) (_ Code, exit int) {
 	switch {
 	case errors.Is(err, task.ErrInvalid):
-		return Error{Invalid, err.Error()}, 2
+		return Invalid, 2
 	case errors.Is(err, task.ErrConflict):
-		return Error{Conflict, err.Error()}, 3
+		return Conflict, 3
 	case errors.Is(err, task.ErrNotFound):
-		return Error{NotFound, err.Error()}, 4
+		return NotFound, 4
 	}
-	return Error{Failed, err.Error()}, 1
+	return Failed, 1
+}
+
+// ErrorOf gives an error with its remedy in a front end's words.
+func ErrorOf(err error, wording task.Wording) Error {
+	code, _ := CodeOf(err)
+	return Error{code, wording.Advise(err.Error(), task.RemedyOf(err))}
 }

@@ -133,11 +133,11 @@ type Entry struct {
 }
 
 // Inbox reads one page of the inbox.
-func Inbox(v gitsync.View, limit, offset int) (List[Entry], error) {
+func Inbox(v gitsync.View, limit, offset int, wording task.Wording) (List[Entry], error) {
 	items, err := v.Inbox(v.Facts)
 	list := List[Entry]{[]Entry{}, len(items)}
 	for _, item := range Page(items, limit, offset) {
-		list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Attention, item.Task.Version()})
+		list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(wording), item.Task.Version()})
 	}
 	return list, err
 }

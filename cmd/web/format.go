@@ -17,7 +17,7 @@ func parsePages() (map[string]*template.Template, error) {
 	functions := template.FuncMap{
 		"page": func() *request { return nil }, "prose": newMarkdown(false), "message": newMarkdown(true),
 		"words": words, "number": number[int], "tokens": number[int64], "dollars": view.Dollars, "took": took, "quoted": quoted,
-		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine,
+		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine, "advised": advised,
 	}
 	pages := map[string]*template.Template{}
 	for _, name := range []string{"board", "inbox", "task", "editor", "graph", "schedule", "runs", "error"} {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"taskboard/cmd/view"
@@ -74,7 +73,7 @@ func (r *request) look() error {
 
 // refuse makes the page that is rendered next carry an error.
 func (r *request) refuse(err error) {
-	problem, _ := view.ErrorOf(err)
+	problem := view.ErrorOf(err, inForms)
 	if r.status == http.StatusOK {
 		r.status = map[view.Code]int{
 			view.Invalid: http.StatusBadRequest, view.Conflict: http.StatusConflict,
@@ -84,16 +83,7 @@ func (r *request) refuse(err error) {
 	if problem.Code == view.Failed {
 		r.server.board.Log.Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
 	}
-	r.Notices = append(r.Notices, notice{toneError, withoutFlags(problem.Message)})
-}
-
-// withoutFlags words the board's advice for someone who has forms instead of a command line.
-func withoutFlags(message string) string {
-	return strings.NewReplacer(
-		"--force overrides that, on record", "to end that claim, move it to Todo",
-		"set --require-approval", "turn that on in its editor", "a later --expires", "a later expiry in its editor",
-		"add -m WHY", "type it as the message", "with -m", "in the message", "add --tz ", "give one such as ",
-	).Replace(message)
+	r.Notices = append(r.Notices, notice{toneError, problem.Message})
 }
 
 // render writes nothing if it fails.

@@ -67,7 +67,8 @@ func (b *Board) arbitratedClaim(ctx context.Context, tx *gitsync.Tx, t task.Task
 	}
 	err = gate.Claim(ctx, t.ID, func(known task.Marks) (lease arbiter.Lease, length time.Duration, err error) {
 		if overtaken(t, known) {
-			return lease, 0, task.Conflict("cannot claim %s: in another clone it is %s; `taskboard sync` brings that here", t.ID, known.Status)
+			return lease, 0, task.Conflict("cannot claim %s: in another clone it is %s", t.ID, known.Status).
+				Mended(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
 		}
 		if t, err = learn(tx, t, known); err != nil {
 			return lease, 0, err

@@ -43,7 +43,7 @@ type Options struct {
 func Open(ctx context.Context, dir string, o Options) (*Board, error) {
 	repo, err := git.Open(dir)
 	if errors.Is(err, git.ErrNotRepo) {
-		return nil, task.Invalid("the board %s is not a git repository of its own; run `taskboard init %[1]s`", dir)
+		return nil, task.Invalid("the board %s is not a git repository of its own", dir).Mended(task.Remedy{Means: task.ByMakingBoard, Value: dir, Effect: "makes it one"})
 	}
 	if err != nil {
 		return nil, err

@@ -111,7 +111,7 @@ func (op *operation) apply(t task.Task, e task.Event) error {
 		return task.Invalid("%s has never been read: %s", t.ID, t.Fault)
 	}
 	if e.Action == task.Say && e.Text == "" {
-		return task.Invalid("a comment needs text; give it with -m")
+		return task.Invalid("a comment needs text").Mended(task.Remedy{Means: task.WithMessage})
 	}
 	change, err := op.board.Apply(op.ctx, op.Tx, t, e)
 	op.Task, op.refused = change.Task, change.Refused

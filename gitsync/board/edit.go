@@ -227,9 +227,9 @@ func (op *operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 	case e.When.Kind != "" && e.When.Value == "":
 		return spec, task.Invalid("`%s` needs a value", e.When.Kind)
 	case w.Kind == "" && w.TZ != "":
-		return spec, task.Invalid("a time zone (tz) needs a schedule; add at, every or cron")
+		return spec, task.Invalid("a time zone (tz) needs a schedule").Mended(task.Remedy{Means: task.WithSchedule})
 	case w.Kind != "" && w.TZ == "":
-		return spec, task.Invalid("a schedule needs its time zone (tz); add --tz %s", op.Policy.Zone)
+		return spec, task.Invalid("a schedule needs its time zone (tz)").Mended(task.Remedy{Means: task.WithZone, Value: op.Policy.Zone.String()})
 	}
 
 	if d, err := schedule.ParseDuration(set["expires"]); err == nil {
@@ -293,7 +293,7 @@ func (op *operation) editList(spec task.Spec, key task.Key, e Edit, set map[task
 func (op *operation) resolve(role, ref string) (string, error) {
 	t, err := op.Get(ref)
 	if errors.Is(err, task.ErrNotFound) {
-		return "", task.Invalid("unknown %s: %v", role, err)
+		return "", task.Invalid("unknown %s: %v", role, err).Mended(task.RemedyOf(err))
 	}
 	return string(t.ID), err
 }

@@ -24,7 +24,8 @@ func Find(given string) (string, error) {
 		if dir := boardIn(start); dir != "" {
 			return dir, nil
 		}
-		return "", task.Invalid("%s is no board: it has no %s; `taskboard init %[1]s` makes it one", given, config.PolicyFile)
+		return "", task.Invalid("%s is no board: it has no %s", given, config.PolicyFile).
+			Mended(task.Remedy{Means: task.ByMakingBoard, Value: given, Effect: "makes it one"})
 	}
 	for _, from := range []func(string) string{filepath.Clean, mainWorkTree} {
 		for _, parent := range upwards(from(start)) {
@@ -33,7 +34,7 @@ func Find(given string) (string, error) {
 			}
 		}
 	}
-	return "", task.Invalid("no board here or in a parent folder; `taskboard init` makes one, and -C DIR or TASKBOARD_DIR names one")
+	return "", task.Invalid("no board here or in a parent folder").Mended(task.Remedy{Means: task.WithBoard})
 }
 
 func boardIn(parent string) string {

@@ -26,6 +26,12 @@ const (
 type Attention struct {
 	Kind    Need   `json:"kind"`
 	Message string `json:"message"`
+	Remedy  Remedy `json:"remedy,omitzero"`
+}
+
+// Worded returns the entry with its remedy at the end of its message.
+func (a Attention) Worded(wording Wording) Attention {
+	return Attention{Kind: a.Kind, Message: wording.Advise(a.Message, a.Remedy)}
 }
 
 // Attention says what the task's own state asks of a person. Questions that
@@ -37,25 +43,25 @@ func (t Task) Attention() Attention {
 	case t.Archived:
 		return Attention{}
 	case t.braked():
-		return Attention{NeedsBrake, t.Reason}
+		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
-		return Attention{NeedsApproval, "approve or reject it"}
+		return Attention{Kind: NeedsApproval, Message: "approve or reject it"}
 	case m.Status == InReview:
-		return Attention{NeedsReview, trimJoin("approve or reject the result", t.Trouble.Message)}
+		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result", t.Trouble.Message), Remedy: t.Trouble.Remedy}
 	case m.Status == Blocked && m.Fails > 0:
-		return Attention{NeedsFix, t.Reason}
+		return Attention{Kind: NeedsFix, Message: t.Reason}
 	case m.Status == Blocked:
-		return Attention{NeedsUnblocking, cmp.Or(t.Reason, "no reason was given")}
+		return Attention{Kind: NeedsUnblocking, Message: cmp.Or(t.Reason, "no reason was given")}
 	case m.Status != Todo || t.Trouble.Kind != "":
 		return t.Trouble
 	case m.Fails > 0:
-		return Attention{NeedsFix, "its last run failed"}
+		return Attention{Kind: NeedsFix, Message: "its last run failed"}
 	}
 	if _, ok := t.Due(); ok || t.Running {
 		return Attention{}
 	}
 	if m.Spent.IsZero() && t.Former == nil {
-		return Attention{NeedsSchedule, t.spentBecause() + "; " + t.command("run") + " starts it now"}
+		return Attention{Kind: NeedsSchedule, Message: t.spentBecause(), Remedy: t.Remedy(ByRunning, "starts it now")}
 	}
-	return Attention{NeedsRerun, t.spentBecause() + "; " + t.command("reopen") + " starts it again"}
+	return Attention{Kind: NeedsRerun, Message: t.spentBecause(), Remedy: t.Remedy(ByReopening, "starts it again")}
 }

@@ -27,11 +27,11 @@ func (x *transition) claim() error {
 	}
 	switch {
 	case w != nil:
-		return Conflict("cannot claim %s: %s", t.ID, w)
+		return w.refuses("claim", t.ID)
 	case t.Type == ToolJob && (turn.Poll || e.Action == Take):
 		return Conflict("%s is a tool job: its agent starts when its tool reports something", t.ID)
 	case t.Type == Approval || t.ForPerson(f.People) && !e.Actor.Person:
-		return Conflict("%s waits for a person; see `taskboard inbox`", t.ID)
+		return Conflict("%s waits for a person", t.ID).Mended(Remedy{Means: ByInbox})
 	}
 
 	x.spend(turn)
@@ -149,11 +149,11 @@ func (x *transition) override() error {
 	switch {
 	case t.Marks.Status != InProgress || x.holds():
 	case x.e.Force:
-		x.remark("%s used --force: %s.", x.e.Actor.Name, t.heldBy())
+		x.remark("%s forced this: %s.", x.e.Actor.Name, t.heldBy())
 	case t.Marks.Holder == x.e.Actor.Name:
 		return Conflict("that is not the token of the present claim on %s: %s", t.ID, t.heldBy())
 	default:
-		return Conflict("%s is not yours: %s; --force overrides that, on record", t.ID, t.heldBy())
+		return Conflict("%s is not yours: %s", t.ID, t.heldBy()).Mended(Remedy{Means: WithForce})
 	}
 	return nil
 }

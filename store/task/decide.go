@@ -41,7 +41,7 @@ func GuardStatus(t Task, to Status, people []string) error {
 	case t.ForPerson(people) && (to == Done || to == InProgress):
 		return Conflict("%s waits for a person; an agent cannot answer for them", t.ID)
 	case t.RequireApproval && to == Done:
-		return Conflict("%s requires approval; an agent finishes it with %s, and a person approves it", t.ID, t.command("done"))
+		return Conflict("%s requires approval", t.ID).Mended(t.Remedy(ByFinishing, "hands it in, and a person approves it"))
 	}
 	return nil
 }
@@ -81,7 +81,7 @@ func (x *transition) mayMove(to Status) error {
 func (x *transition) move(to Status, kind CommentKind) error {
 	t := x.Task
 	if to == Blocked && x.e.Text == "" {
-		return Invalid("blocking %s needs a reason; add -m WHY", t.ID)
+		return Invalid("blocking %s needs a reason", t.ID).Mended(Remedy{Means: WithMessage})
 	}
 	if err := x.mayMove(to); err != nil {
 		return err
@@ -119,7 +119,7 @@ func (x *transition) reopen() error {
 		}
 	}
 	if t.expired(x.f) {
-		return Conflict("%s expired at %s; give it a later --expires first", t.ID, stamp(t.Expires))
+		return Conflict("%s expired at %s", t.ID, stamp(t.Expires)).Mended(Remedy{Means: WithLaterExpiry})
 	}
 	x.decide(Todo)
 	x.say(KindReopen, x.e.Text)
@@ -141,7 +141,7 @@ func (x *transition) review() error {
 	case e.Action == Approve && t.OpenBlockers > 0:
 		return Conflict("cannot approve %s: %s", t.ID, t.blockedBy())
 	case e.Action == Reject && e.Text == "" && t.Type != Approval:
-		return Invalid("rejecting %s sends it back to its agent; say what is wrong with -m", t.ID)
+		return Invalid("rejecting %s sends it back to its agent, which needs to know what is wrong", t.ID).Mended(Remedy{Means: WithMessage})
 	}
 
 	switch {

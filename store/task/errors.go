@@ -13,27 +13,44 @@ var (
 	ErrNotFound = errors.New("not found")
 )
 
-type refusal struct {
-	kind    error
-	message string
+// Refusal is the board's no.
+type Refusal struct {
+	// Code is ErrInvalid, ErrConflict or ErrNotFound.
+	Code error
+	// Cause may quote a user's text, so nothing rewrites it. It names no command or flag.
+	Cause  string
+	Remedy Remedy
 }
 
-func (r refusal) Error() string { return r.message }
-func (r refusal) Unwrap() error { return r.kind }
+// Error gives the cause alone. A front end adds the remedy, in its own words.
+func (r Refusal) Error() string { return r.Cause }
+func (r Refusal) Unwrap() error { return r.Code }
 
-// Invalid returns an error that is ErrInvalid: bad usage or a bad task.
-func Invalid(format string, args ...any) error {
-	return refusal{ErrInvalid, fmt.Sprintf(format, args...)}
+// Mended returns the refusal with a remedy.
+func (r Refusal) Mended(remedy Remedy) Refusal {
+	r.Remedy = remedy
+	return r
 }
 
-// Conflict returns an error that is ErrConflict: held, not ready or not allowed.
-func Conflict(format string, args ...any) error {
-	return refusal{ErrConflict, fmt.Sprintf(format, args...)}
+// RemedyOf gives the remedy of the refusal that an error is or wraps.
+func RemedyOf(err error) Remedy {
+	refusal, _ := errors.AsType[Refusal](err)
+	return refusal.Remedy
 }
 
-// NotFound returns an error that is ErrNotFound.
-func NotFound(format string, args ...any) error {
-	return refusal{ErrNotFound, fmt.Sprintf(format, args...)}
+// Invalid refuses bad usage or a bad task.
+func Invalid(format string, args ...any) Refusal {
+	return Refusal{Code: ErrInvalid, Cause: fmt.Sprintf(format, args...)}
+}
+
+// Conflict refuses what is held, not ready or not allowed.
+func Conflict(format string, args ...any) Refusal {
+	return Refusal{Code: ErrConflict, Cause: fmt.Sprintf(format, args...)}
+}
+
+// NotFound refuses a task that is not there.
+func NotFound(format string, args ...any) Refusal {
+	return Refusal{Code: ErrNotFound, Cause: fmt.Sprintf(format, args...)}
 }
 
 // Problem is one fault in a file or, if Warning is set, a doubt about it.

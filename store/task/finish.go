@@ -12,20 +12,20 @@ func (x *transition) finish() error {
 	refusal := x.override()
 	switch status := t.Marks.Status; {
 	case t.Type == Approval:
-		return Conflict("%s is an approval; a person answers it with %s or %s", t.ID, t.command("approve"), t.command("reject"))
+		return Conflict("%s is an approval, which a person answers", t.ID).Mended(t.Remedy(ByDeciding, "does that"))
 	case t.ForPerson(x.f.People) && !e.Actor.Person:
 		return Conflict("%s waits for a person; an agent cannot answer for them", t.ID)
 	case t.withheld() != nil && !e.Actor.Person:
 		return t.withheld()
 	case e.Elsewhere != "":
-		refusal = Conflict("cannot finish %s: in another clone it is %s, which `taskboard sync` brings here", t.ID, e.Elsewhere)
+		refusal = Conflict("cannot finish %s: in another clone it is %s", t.ID, e.Elsewhere).Mended(Remedy{Means: BySyncing, Effect: "brings that here"})
 	case status == InReview || status.Closed():
-		refusal = Conflict("cannot finish %s: %s", t.ID, t.unavailable(x.f))
+		refusal = t.unavailable(x.f).refuses("finish", t.ID)
 	case status == InProgress || x.holds() || e.Force:
 	case e.Token != "":
 		refusal = Conflict("the claim on %s that this token belongs to has ended", t.ID)
 	case t.OpenBlockers > 0:
-		return Conflict("cannot finish %s: %s; %s names them", t.ID, t.blockedBy(), t.command("why"))
+		return Conflict("cannot finish %s: %s", t.ID, t.blockedBy()).Mended(t.Remedy(ByAskingWhy, "names them"))
 	}
 
 	if refusal != nil {
@@ -48,7 +48,7 @@ func (x *transition) finish() error {
 		x.await()
 	default:
 		if t.OpenBlockers > 0 {
-			x.remark("%s used --force: %s.", e.Actor.Name, t.blockedBy())
+			x.remark("%s forced this: %s.", e.Actor.Name, t.blockedBy())
 		}
 		// A claim has spent its occurrence already.
 		if turn, _ := Ready(t, x.f); !turn.Planned.IsZero() && !x.holds() {
@@ -148,16 +148,16 @@ func (x *transition) end() {
 		x.Action = "interrupt"
 		x.advance(Todo)
 		if t.When.Recurring() {
-			x.Task.Trouble = Attention{NeedsRerun, fmt.Sprintf("run %s was interrupted; the next occurrence runs as planned", run.ID)}
+			x.Task.Trouble = Attention{Kind: NeedsRerun, Message: fmt.Sprintf("run %s was interrupted; the next occurrence runs as planned", run.ID)}
 		}
 	}
 }
 
 func (x *transition) deny() {
 	if len(x.e.Denied) > 0 {
-		message := fmt.Sprintf("%s was denied %s; allow that with `taskboard agent add` and reopen the task, or comment on it to dismiss this",
-			x.e.Actor.Name, OneLine(strings.Join(x.e.Denied, ", "), 300))
-		x.Task.Trouble = Attention{NeedsPermission, message}
+		message := fmt.Sprintf("%s was denied %s", x.e.Actor.Name, OneLine(strings.Join(x.e.Denied, ", "), 300))
+		remedy := Remedy{Means: ByAddingAgent, Effect: "and reopen the task, or comment on it to dismiss this"}
+		x.Task.Trouble = Attention{Kind: NeedsPermission, Message: message, Remedy: remedy}
 	}
 }
 
@@ -172,7 +172,7 @@ func (x *transition) fail(why string) {
 		x.Task.Reason = fmt.Sprintf("paused after %d failed runs in a row; the last: %s", fails, why)
 	default:
 		x.advance(Todo)
-		x.Task.Trouble = Attention{NeedsFix, why}
+		x.Task.Trouble = Attention{Kind: NeedsFix, Message: why}
 	}
 	x.Task.Marks.Fails = fails
 }

@@ -27,7 +27,22 @@ type Wait struct {
 	// spent, not_due, market_closed and missed, or else a status.
 	Code string `json:"code"`
 	Why  string `json:"reason"`
-	Fix  string `json:"fix"`
+	// Fix is what ends the wait by itself, or else the Remedy once a front end has worded it.
+	Fix    string `json:"fix"`
+	Remedy Remedy `json:"-"`
+}
+
+// Worded returns the wait with its remedy, if it has one, as its fix.
+func (w Wait) Worded(wording Wording) Wait {
+	if w.Remedy.Means != "" {
+		w.Fix, w.Remedy = wording.Sentence(w.Remedy), Remedy{}
+	}
+	return w
+}
+
+// refuses is the refusal of a deed that the wait stands in the way of.
+func (w Wait) refuses(deed string, id ID) Refusal {
+	return Conflict("cannot %s %s: %s", deed, id, w).Mended(w.Remedy)
 }
 
 func (w Wait) String() string {
@@ -41,7 +56,10 @@ func wait(code, why, fix string) *Wait { return &Wait{Code: code, Why: why, Fix:
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-func (t Task) command(verb string) string { return fmt.Sprintf("`taskboard %s %s`", verb, t.ID) }
+// waitUntil is a wait that ends when someone applies a means to the task.
+func (t Task) waitUntil(code, why string, means Means, effect string) *Wait {
+	return &Wait{Code: code, Why: why, Remedy: t.Remedy(means, effect)}
+}
 
 // schedule is nil for a task without one. The validator has accepted it.
 func (s Spec) schedule() *schedule.Schedule {
@@ -99,9 +117,9 @@ func Ready(t Task, f Facts) (Turn, *Wait) {
 	due, ok := t.Due()
 	switch {
 	case !ok:
-		return Turn{}, wait("spent", t.spentBecause(), t.command("reopen")+" or "+t.command("run")+" starts it")
+		return Turn{}, t.waitUntil("spent", t.spentBecause(), ByRestarting, "starts it")
 	case due.After(f.Now):
-		return Turn{}, wait("not_due", "it is next due at "+stamp(due), t.command("run")+" starts it now")
+		return Turn{}, t.waitUntil("not_due", "it is next due at "+stamp(due), ByRunning, "starts it now")
 	}
 
 	var turn Turn
@@ -138,19 +156,19 @@ func (t Task) unavailable(f Facts) *Wait {
 	case t.Fault != "":
 		return wait("quarantined", "it is quarantined: "+t.Fault, "")
 	case t.Marks.Status == Backlog:
-		return wait(status, cmp.Or(t.Reason, "it rests in backlog"), t.command("reopen")+" releases it")
+		return t.waitUntil(status, cmp.Or(t.Reason, "it rests in backlog"), ByReopening, "releases it")
 	case t.Marks.Status == InProgress && t.Marks.Clone != "" && t.Marks.Clone != f.Clone:
-		return wait(status, t.heldBy(), "only that clone ends the claim; if it is gone, a person frees the task with "+t.command("reopen"))
+		return t.waitUntil(status, t.heldBy()+"; only that clone ends the claim", ByReopening, "by a person frees the task if that clone is gone")
 	case t.Marks.Status == InProgress:
 		return wait(status, t.heldBy(), "")
 	case t.Marks.Status == InReview:
-		return wait(status, "it waits for a person's decision", t.command("approve")+" or "+t.command("reject")+" gives it")
+		return t.waitUntil(status, "it waits for a person's decision", ByDeciding, "gives it")
 	case t.Marks.Status == Blocked:
-		return wait(status, "it is blocked: "+cmp.Or(t.Reason, "no reason was given"), t.command("reopen")+" frees it")
+		return t.waitUntil(status, "it is blocked: "+cmp.Or(t.Reason, "no reason was given"), ByReopening, "frees it")
 	case t.Marks.Status.Closed():
-		return wait(status, "it is "+status, t.command("reopen")+" starts a new round")
+		return t.waitUntil(status, "it is "+status, ByReopening, "starts a new round")
 	case t.OpenBlockers > 0:
-		return wait("blockers", t.blockedBy(), t.command("why")+" says more")
+		return t.waitUntil("blockers", t.blockedBy(), ByAskingWhy, "says more")
 	case t.Running:
 		return wait("running", "its previous run has not ended yet", "")
 	case t.expired(f):

@@ -173,7 +173,7 @@ func (t Task) ActionFor(to Status) (Action, error) {
 		return Finish, nil
 	}
 	if !t.RequireApproval {
-		return "", Conflict("%s is reviewed only if it requires approval; set --require-approval, then finish it", t.ID)
+		return "", Conflict("%s is reviewed only if it requires approval", t.ID).Mended(Remedy{Means: WithApproval})
 	}
 	return Finish, nil
 }

@@ -216,7 +216,7 @@ func TestForceIsOnRecord(t *testing.T) {
 	for name, given := range map[string]move{"over a claim": by("bob", task.Take), "over a blocker": gainBlocker} {
 		w := newWorld()
 		err := then(given, send("ada", task.Event{Action: task.Finish, Force: true}))(w)
-		said := slices.ContainsFunc(w.last.Comments, func(c task.Comment) bool { return strings.Contains(c.Text, "ada used --force") })
+		said := slices.ContainsFunc(w.last.Comments, func(c task.Comment) bool { return strings.Contains(c.Text, "ada forced this") })
 		if err != nil || w.state() != "done" || !said {
 			t.Errorf("%s: got %v, %q and %+v; want done and a remark", name, err, w.state(), w.last.Comments)
 		}

@@ -17,7 +17,7 @@ import (
 // After an error, which is a task.ErrInvalid, s is as it was.
 func Set(s *task.Spec, key task.Key, text string, c Context) error {
 	if known, _ := KeyOf(string(key)); known != key || key == "" || key == keyWhen {
-		return task.Invalid("%s is not a key with a single value; see `taskboard update --help`", excerpt(string(key)))
+		return task.Invalid("%s is not a key with a single value", excerpt(string(key)))
 	}
 	next := *s
 	if bad := assign(&next, key, text, c); bad != nil {

@@ -109,7 +109,7 @@ func readBool(key task.Key, text string) (bool, *fault) {
 
 func readTool(key task.Key, text string) (string, *fault) {
 	if !isName(text, "._-") {
-		return "", faultf("register the command with `taskboard tool add NAME -- COMMAND...` and write that NAME",
+		return "", faultf("add the command as a tool of this clone, and write that tool's name",
 			"%s must be the name of a tool, not %s", key, excerpt(text))
 	}
 	return text, nil

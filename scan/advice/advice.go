@@ -1,0 +1,67 @@
+// Package advice words remedies for someone at a shell: the user of a command,
+// and the reader of the scanner's log and notifications. It knows no board.
+package advice
+
+import (
+	"fmt"
+	"strings"
+
+	"taskboard/store/task"
+)
+
+// Shell is the task.Wording of the command line.
+func Shell(r task.Remedy) string {
+	on := func(verb string) string { return fmt.Sprintf("`taskboard %s %s`", verb, r.Task) }
+	switch r.Means {
+	case task.ByAskingWhy:
+		return on("why")
+	case task.ByListing:
+		return "`taskboard list`"
+	case task.ByListingAll:
+		return "`taskboard list --all`"
+	case task.ByInbox:
+		return "see `taskboard inbox`"
+	case task.ByRunning:
+		return on("run")
+	case task.ByReopening:
+		return on("reopen")
+	case task.ByRestarting:
+		return on("reopen") + " or " + on("run")
+	case task.ByDeciding:
+		return on("approve") + " or " + on("reject")
+	case task.ByFinishing:
+		return on("done")
+	case task.BySyncing:
+		return "`taskboard sync`"
+	case task.ByUnblocking:
+		return fmt.Sprintf("reopen that, or let this go on with `taskboard update %s --remove-blocked-by %s`", r.Task, r.Value)
+	case task.ByAddingAgent:
+		return "allow that with `taskboard agent add`"
+	case task.ByMakingBoard:
+		return "`" + strings.TrimSpace("taskboard init "+r.Value) + "`"
+	case task.WithForce:
+		return "--force overrides that, on record"
+	case task.WithMessage:
+		return "give it with -m"
+	case task.WithLaterExpiry:
+		return "give it a later --expires first"
+	case task.WithApproval:
+		return "set --require-approval, then finish it"
+	case task.WithSchedule:
+		return "add --at, --every or --cron"
+	case task.WithZone:
+		return "add --tz " + r.Value
+	case task.WithBoard:
+		return "`taskboard init` makes one, and -C DIR or TASKBOARD_DIR names one"
+	}
+	return ""
+}
+
+// After gives a cause with its remedy.
+func After(cause string, r task.Remedy) string { return task.Wording(Shell).Advise(cause, r) }
+
+// Error gives an error with its remedy, if it has one.
+func Error(err error) string { return After(err.Error(), task.RemedyOf(err)) }
+
+// Wait returns the wait with its remedy worded as its fix.
+func Wait(w task.Wait) task.Wait { return w.Worded(Shell) }
