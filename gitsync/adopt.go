@@ -73,7 +73,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 }
 
 // overlay puts the task's pending updates on top of a committed definition.
-// Where the commit changed the same key, or does not fit the update, the
+// Where the commit changed the same value or line, or does not fit the update, the
 // commit wins, and the value that it displaces is returned as a comment.
 func (im *importer) overlay(id task.ID, spec task.Spec) (_ task.Spec, displaced []task.Comment, err error) {
 	pending, err := im.tx.Pending(id)
@@ -83,6 +83,11 @@ func (im *importer) overlay(id task.ID, spec task.Spec) (_ task.Spec, displaced 
 		}
 		if e.Create != nil {
 			e.Create, e.Path = nil, ""
+		}
+		for _, k := range e.Patch.Keys {
+			if carried, fits := taskfile.Carry(k, e.Before, e.Patch.Spec, spec, im.tx.Context(), textMerge(im.ctx, im.link.Repo)); fits {
+				e.Before, e.Patch.Spec = e.Before.With(spec, k), e.Patch.Spec.With(carried, k)
+			}
 		}
 		_, unfit := taskfile.Normalize(spec.With(e.Patch.Spec, e.Patch.Keys...), im.tx.Context())
 		changed, differs := spec.Diff(e.Before), spec.Diff(e.Patch.Spec)

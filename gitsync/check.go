@@ -32,7 +32,7 @@ type Findings struct {
 func Check(ctx context.Context, dir, base string, clock func() time.Time) (Findings, error) {
 	l := &Link{Clock: clock}
 	if base == "" {
-		return l.checkApart(git.Hash{}, folderSource(dir), nil)
+		return l.checkApart(ctx, git.Hash{}, folderSource(dir), nil)
 	}
 	var err error
 	if l.Repo, err = git.Open(dir); err != nil {
@@ -43,7 +43,7 @@ func Check(ctx context.Context, dir, base string, clock func() time.Time) (Findi
 	if err != nil {
 		return Findings{}, task.Invalid("--base %s is no commit here; fetch it first", base)
 	}
-	return l.checkApart(plumbing.NewHash(strings.TrimSpace(string(out))), folderSource(dir), nil)
+	return l.checkApart(ctx, plumbing.NewHash(strings.TrimSpace(string(out))), folderSource(dir), nil)
 }
 
 // CheckStaged validates what a commit is about to bring. If an agent is
@@ -76,12 +76,12 @@ func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent fun
 			if indexed = err == nil && tx.Tip == head; !indexed {
 				return nil
 			}
-			found, err = l.check(tx, s, isAgent)
+			found, err = l.check(ctx, tx, s, isAgent)
 			return err
 		})
 	}
 	if !indexed {
-		found, err = l.checkApart(head, s, isAgent)
+		found, err = l.checkApart(ctx, head, s, isAgent)
 	}
 	return found.Problems, err
 }
@@ -110,13 +110,13 @@ func (l *Link) CheckFiles(ctx context.Context, files map[string][]byte) (found F
 			}
 			return committed(path, blob)
 		}
-		found, err = l.check(tx, s, nil)
+		found, err = l.check(ctx, tx, s, nil)
 		return err
 	})
 	return found, err
 }
 
-func (l *Link) checkApart(base git.Hash, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
+func (l *Link) checkApart(ctx context.Context, base git.Hash, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
 	scratch, err := store.Scratch()
 	if err != nil {
 		return found, err
@@ -126,12 +126,12 @@ func (l *Link) checkApart(base git.Hash, s source, isAgent func(config.Policy) b
 		tx, err := l.begin(inner)
 		if err == nil && !base.IsZero() {
 			// A newer policy at the base must not stop the commit that takes it back.
-			if err = newImporter(l, tx, l.commitSource(git.Hash{}, base)).run(nil); errors.Is(err, config.ErrNewer) {
+			if err = newImporter(ctx, l, tx, l.commitSource(git.Hash{}, base)).run(nil); errors.Is(err, config.ErrNewer) {
 				err = nil
 			}
 		}
 		if err == nil {
-			found, err = l.check(tx, s, isAgent)
+			found, err = l.check(ctx, tx, s, isAgent)
 		}
 		return err
 	})
@@ -139,14 +139,14 @@ func (l *Link) checkApart(base git.Hash, s source, isAgent func(config.Policy) b
 }
 
 // check imports the source and reports its warnings and the faults that it brings.
-func (l *Link) check(tx *Tx, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
+func (l *Link) check(ctx context.Context, tx *Tx, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
 	before, err := faults(tx)
 	if err != nil {
 		return found, err
 	}
 	// The policy that is being changed does not decide who may change what.
 	policy := tx.Policy
-	im := newImporter(l, tx, s)
+	im := newImporter(ctx, l, tx, s)
 	im.inspect = func(was task.Task, v version) {
 		found.Tasks++
 		found.Problems = append(found.Problems, formatFaults(tx.Policy, v.task.Path, v.file)...)

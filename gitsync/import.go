@@ -2,6 +2,7 @@ package gitsync
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
@@ -15,9 +16,14 @@ import (
 // importer takes one set of files into the database. It is also the one
 // validator: pre-commit and `check` import too, and read what was quarantined.
 type importer struct {
+	ctx    context.Context
 	link   *Link
 	tx     *Tx
 	source source
+	// tip is the commit that is imported, if the source is one.
+	tip git.Hash
+	// rewound are the tasks whose revision went back by a reset, not by a stale copy.
+	rewound map[task.ID]bool
 	// reread parses the files that have not changed as well.
 	reread bool
 	// inspect, if set, is shown each valid file before its state is stored.
@@ -25,6 +31,8 @@ type importer struct {
 	// warnings are those of the files that were parsed.
 	warnings task.Problems
 
+	// last holds, as Old, the file that each changed task had at the last import.
+	last map[task.ID]git.Change
 	// unsettled are the ids whose set of files has changed.
 	unsettled map[task.ID]bool
 	// suspects are the ids whose blockers must be checked, true for those that have or had another fault.
@@ -35,8 +43,8 @@ type importer struct {
 	requests map[task.ID]version
 }
 
-func newImporter(l *Link, tx *Tx, s source) *importer {
-	return &importer{link: l, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
+func newImporter(ctx context.Context, l *Link, tx *Tx, s source) *importer {
+	return &importer{ctx: ctx, link: l, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
 }
 
 // run imports the source. landed are the tasks whose entries have just left
@@ -56,12 +64,13 @@ func (im *importer) run(landed []task.ID) error {
 	}
 	// All old paths go first, so that a renamed file does not meet itself.
 	lastID := map[string]task.ID{}
+	im.last = map[task.ID]git.Change{}
 	for _, c := range changes {
 		if im.added == nil || isPolicy(c) {
 			if lastID[c.Path], err = im.tx.ForgetFile(c.Path); err != nil {
 				return err
 			}
-			im.unsettled[lastID[c.Path]] = true
+			im.unsettled[lastID[c.Path]], im.last[lastID[c.Path]] = true, c
 		}
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.IsZero() || !im.tx.Policy.IsTask(c.Path) })
@@ -119,13 +128,16 @@ func (im *importer) changes() ([]git.Change, error) {
 			return nil, err
 		}
 	}
+	for i, c := range changes {
+		changes[i].Old = blobs[c.Path]
+	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
 		same := blobs[c.Path] == c.New
 		delete(blobs, c.Path)
 		return isPolicy(c) || same && !im.reread
 	})
 	for _, path := range slices.Sorted(maps.Keys(blobs)) {
-		changes = append(changes, git.Change{Path: path})
+		changes = append(changes, git.Change{Path: path, Old: blobs[path]})
 	}
 	return changes, nil
 }
@@ -177,6 +189,11 @@ func (im *importer) add(p parsed, lastID task.ID) error {
 		return err
 	}
 	delete(im.unsettled, row.Task)
+	if row.Broken == nil {
+		if err := im.restoreStale(row.Task, im.last[row.Task], p); err != nil {
+			return err
+		}
+	}
 	if im.added != nil && !im.added[row.Task] {
 		if im.added[row.Task] = true; row.Broken == nil {
 			return im.adopt(row.Task, row.Path, task.Task{}, p.file)

@@ -187,7 +187,7 @@ func (l *Link) importTip(ctx context.Context, tx *Tx, reread bool) error {
 	if err != nil {
 		return err
 	}
-	dropped, err := l.requeue(ctx, tx, branch, tip)
+	dropped, rewound, err := l.requeue(ctx, tx, branch, tip)
 	if err != nil {
 		return err
 	}
@@ -204,8 +204,8 @@ func (l *Link) importTip(ctx context.Context, tx *Tx, reread bool) error {
 		}
 	}
 
-	im := newImporter(l, tx, s)
-	im.reread = reread
+	im := newImporter(ctx, l, tx, s)
+	im.tip, im.rewound, im.reread = tip, rewound, reread
 	if err := im.run(landed); err != nil {
 		return err
 	}

@@ -103,15 +103,9 @@ func (l *Link) Land(ctx context.Context, head Head, next git.Hash) error {
 
 // Merge merges two versions of a path: a task key by key, anything else line by line.
 func Merge(ctx context.Context, repo *git.Repo, head Head, path string, base, ours, theirs []byte) (merged []byte, conflicts []string) {
-	text := func(base, ours, theirs []byte) ([]byte, bool) {
-		merged, clean, err := repo.MergeText(ctx, base, ours, theirs)
-		if err != nil {
-			return ours, false
-		}
-		return merged, clean
-	}
+	text := textMerge(ctx, repo)
 	if head.Policy.IsTask(path) {
-		return taskfile.Merge(base, ours, theirs, head.Context(), text)
+		return taskfile.MergeRevised(base, ours, theirs, head.Context(), text)
 	}
 	merged, clean := text(base, ours, theirs)
 	if !clean {
@@ -219,7 +213,7 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 		file.path, changed = b.free(e.Path, e.Task), true
 	default:
 		e.Patch.ID = e.Task
-		data, err := taskfile.Apply(file.data, e.Patch, b.Context())
+		data, err := b.patch(file.data, e)
 		if err != nil {
 			return false, fmt.Errorf("cannot write %s: %w", file.path, err)
 		}
@@ -232,6 +226,23 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 		files[file.path] = file.data
 	}
 	return changed, nil
+}
+
+// patch applies an entry to a file, whose revision rises if its definition changes.
+func (b *batch) patch(data []byte, e store.Entry) ([]byte, error) {
+	revision := taskfile.Revision(data)
+	if len(e.Patch.Keys) == 0 && max(revision, e.Revision) == 0 {
+		return taskfile.Apply(data, e.Patch, b.Context())
+	}
+	plain := taskfile.WithRevision(data, 0)
+	patched, err := taskfile.Apply(plain, e.Patch, b.Context())
+	if err != nil {
+		return nil, err
+	}
+	if len(e.Patch.Keys) > 0 && !slices.Equal(patched, plain) {
+		revision++
+	}
+	return taskfile.WithRevision(patched, max(revision, e.Revision)), nil
 }
 
 // free gives the wanted path or, if that is taken, one like it.
@@ -258,33 +269,7 @@ func (b *batch) board(tx *store.Tx, seqs []int64, commit git.Hash) error {
 			return err
 		}
 	}
-	if err := tx.Board(seqs, commit.String()); err != nil || commit == b.Tip {
-		return err
-	}
-	return tx.KeepLanding(commit.String())
-}
-
-// requeue returns to the outbox what git has dropped by accident since the
-// last import, and gives those entries' tasks. It comes before the import, so
-// that the board never takes the accident for a person's change.
-func (l *Link) requeue(ctx context.Context, tx *Tx, branch string, tip git.Hash) (tasks []task.ID, err error) {
-	dropped, err := l.Repo.Dropped(ctx, branch, tx.Tip, tip)
-	if err != nil {
-		return nil, err
-	}
-	for _, commit := range dropped {
-		if back, err := l.Repo.Contains(ctx, tip, commit); err != nil {
-			return nil, err
-		} else if back {
-			continue
-		}
-		ids, err := tx.Requeue(commit.String())
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, ids...)
-	}
-	return tasks, nil
+	return tx.Board(seqs, commit.String())
 }
 
 // author is an actor as git knows it.

@@ -45,6 +45,11 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 	if err := errors.Join(repo.BeginCommit(os.Getppid()), repo.Recover(ctx), repo.Restage(ctx)); err != nil {
 		o.Log.Warn("the board may commit while you do", "cause", err)
 	}
+	if git.Amends(os.Getppid()) {
+		if err := gitsync.CheckAmend(ctx, repo); err != nil {
+			return nil, err
+		}
+	}
 	var staged []git.Change
 	var listing sync.WaitGroup
 	listing.Go(func() { staged, err = repo.Staged(ctx) })

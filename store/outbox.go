@@ -26,6 +26,8 @@ type Entry struct {
 	Patch  taskfile.Patch `json:"patch,omitzero"`
 	// Before holds the values that Patch.Keys replace, to notice a commit that changes them first.
 	Before task.Spec `json:"before,omitzero"`
+	// Revision is the least revision that the file gets.
+	Revision int `json:"revision,omitzero"`
 	// Run is the receipt for the commit's trailers.
 	Run *task.Run `json:"run,omitzero"`
 }

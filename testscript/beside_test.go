@@ -50,7 +50,8 @@ func (p *gitPerson) round() {
 	p.commitFile("-m person")
 	p.write("scratch.txt", fmt.Sprint(len(p.accepted)))
 	p.commitFile("-a -m person")
-	p.commitFile("--amend --no-edit")
+	// An amend is refused if the board has committed meanwhile.
+	p.commitFile("--amend --no-edit || git commit -q -m person")
 
 	p.write("scratch.txt", "put aside")
 	p.insist("git stash -q", "")
@@ -58,7 +59,7 @@ func (p *gitPerson) round() {
 	p.insist("git reset -q --hard", "")
 	p.insist("git rebase -q --autostash --force-rebase HEAD~2", abortRebase)
 
-	// A checkout that stalls across a landing carries that along as a staged change, which the person discards.
+	// A checkout of another branch that stalls across a landing carries that along as a staged change, which the person discards.
 	p.insist("git checkout -q -B side && git reset -q --hard", "")
 	p.commitFile("-m person")
 	p.insist("git rebase -q main", abortRebase)
@@ -183,7 +184,7 @@ func TestAResetThatRacesWithALanding(t *testing.T) {
 	}
 }
 
-func TestADeliberateResetKeepsItsMeaning(t *testing.T) {
+func TestAResetTakesBackYourOwnChanges(t *testing.T) {
 	t.Parallel()
 	w := newBoard(t)
 	for _, target := range []string{"HEAD~1", "HEAD^", "@~", "main~1", w.must("git", "rev-parse", "HEAD")} {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -46,6 +47,22 @@ func (r *Repo) BeginCommit(pid int) error {
 		return flock(intent, syscall.LOCK_SH|syscall.LOCK_NB) == nil
 	})
 	return f.Close()
+}
+
+// Amends reports whether the `git commit` with this pid was given --amend, which git tells no hook.
+func Amends(pid int) bool {
+	amends := false
+	for args := arguments(pid); len(args) > 0 && args[0] != "--"; args = args[1:] {
+		switch arg := args[0]; {
+		case arg == "--no-amend":
+			amends = false
+		case len(arg) >= len("--am") && strings.HasPrefix("--amend", arg):
+			amends = true
+		case len(args) > 1 && (arg == "-m" || arg == "-am" || arg == "--message"):
+			args = args[1:]
+		}
+	}
+	return amends
 }
 
 // EndCommit ends what BeginCommit began.

@@ -2,55 +2,121 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // reflogDepth is how many moves of a branch Dropped looks at.
 const reflogDepth = "1000"
 
-// Dropped lists the commits that git has taken off branch, since it was at last,
-// without the person's meaning it. `git reset`, and with it `git stash`, reads
-// HEAD under no lock and later moves the branch to what it read; `git rebase
-// --abort` does the same with where the rebase began. No lock keeps a landing out
-// of that gap, but the reflog shows it afterwards.
-func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (dropped []Hash, err error) {
+// Drop is a commit that has left a branch.
+type Drop struct {
+	Entry
+	Parent Hash
+	// Meant is set if its own author took it off knowingly, or a rebase left it out.
+	Meant bool
+}
+
+// Dropped lists, oldest first, the commits of last that are not in tip, not
+// even rewritten. It leaves out merges, and knows nothing once git has pruned last.
+func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (dropped []Drop, err error) {
 	if last.IsZero() || tip.IsZero() || last == tip {
 		return nil, nil
 	}
 	if kept, err := r.Contains(ctx, tip, last); kept || err != nil {
 		return nil, err
 	}
-	out, err := r.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-n", reflogDepth, "--format=%H %gs", heads+branch, "--")
+	if has, err := r.Has(last); !has {
+		return nil, err
+	}
+	rewritten := map[Entry]int{}
+	err = r.Log(ctx, func(e Entry) bool {
+		e.Hash = Hash{}
+		rewritten[e]++
+		return true
+	}, tip.String(), "^"+last.String(), "--")
 	if err != nil {
 		return nil, err
 	}
-	moves := strings.Split(strings.TrimSpace(string(out)), "\n")
-	for i, move := range moves[:len(moves)-1] {
-		to, message, _ := strings.Cut(move, " ")
-		if to == last.String() {
-			break
+	err = r.Log(ctx, func(e Entry) bool {
+		drop := Drop{Entry: e}
+		e.Hash = Hash{}
+		if rewritten[e]--; rewritten[e] < 0 {
+			dropped = append(dropped, drop)
 		}
-		meant, relative := stepsBack(message, branch)
-		if !relative {
-			continue
-		}
-		from, _, _ := strings.Cut(moves[i+1], " ")
-		out, err := r.Run(ctx, "rev-list", "--first-parent", from, "^"+to, "--")
+		return true
+	}, "--no-merges", "--topo-order", "--reverse", last.String(), "^"+tip.String(), "--")
+	if err != nil {
+		return nil, err
+	}
+	movers, err := r.movers(ctx, branch, last)
+	if err != nil {
+		return nil, err
+	}
+	for i, d := range dropped {
+		data, err := r.read(d.Hash, plumbing.CommitObject, anySize)
 		if err != nil {
 			return nil, err
 		}
-		// The person counted back from the tip that git had read, so the surplus is the newest.
-		gone := strings.Fields(string(out))
-		for _, name := range gone[:max(0, len(gone)-meant)] {
-			commit, err := parseHash(name, "git rev-list")
+		if header := strings.Fields(string(data)); len(header) > 3 && header[2] == "parent" {
+			dropped[i].Parent = plumbing.NewHash(header[3])
+		}
+		m, known := movers[d.Hash.String()]
+		dropped[i].Meant = known && (m.rebase || m.name == d.Author.Name)
+	}
+	return dropped, nil
+}
+
+// mover is who took a commit off a branch.
+type mover struct {
+	name   string
+	rebase bool
+}
+
+// movers reads from the reflog who has knowingly taken each commit off branch,
+// since it was at last. `git reset`, and with it `git stash`, reads HEAD under no
+// lock and later moves the branch to what it read; `git rebase --abort` does the
+// same with where the rebase began. A commit that landed in that gap has no mover.
+func (r *Repo) movers(ctx context.Context, branch string, last Hash) (map[string]mover, error) {
+	out, err := r.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-n", reflogDepth, "--format=%H%x00%gn%x00%gs", heads+branch, "--")
+	if err != nil {
+		return nil, err
+	}
+	movers := map[string]mover{}
+	moves := strings.Split(strings.TrimSpace(string(out)), "\n")
+	for i, move := range moves[:len(moves)-1] {
+		f := strings.SplitN(move, "\x00", 3)
+		if len(f) < 3 || f[0] == last.String() {
+			break
+		}
+		from, _, _ := strings.Cut(moves[i+1], "\x00")
+		between := func(args ...string) ([]string, error) {
+			out, err := r.Run(ctx, slices.Concat([]string{"rev-list"}, args, []string{"^" + f[0], "--"})...)
+			return strings.Fields(string(out)), err
+		}
+		if meant, relative := stepsBack(f[2], branch); relative {
+			line, err := between("--first-parent", from)
 			if err != nil {
 				return nil, err
 			}
-			dropped = append(dropped, commit)
+			if meant = min(meant, len(line)); meant == 0 {
+				continue
+			}
+			// The person counted back from the tip that git had read, so the surplus is the newest.
+			from = line[len(line)-meant]
+		}
+		gone, err := between(from)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range gone {
+			movers[commit] = mover{f[1], strings.Contains(f[2], "(finish): ")}
 		}
 	}
-	return dropped, nil
+	return movers, nil
 }
 
 // stepsBack reads from a reflog message how many commits a move was meant to

@@ -1,0 +1,105 @@
+package gitsync
+
+import (
+	"context"
+
+	"taskboard/gitsync/git"
+	"taskboard/store"
+	"taskboard/store/task"
+	"taskboard/store/taskfile"
+)
+
+// committed is one version of a task's file in history.
+type committed struct {
+	taskfile.File
+	path     string
+	data     []byte
+	revision int
+}
+
+// readVersion gives the zero version for no file, and for one that is not a valid task.
+func (l *Link) readVersion(head Head, path string, blob git.Hash) committed {
+	if blob.IsZero() || !head.Policy.IsTask(path) {
+		return committed{}
+	}
+	data, err := l.Repo.Blob(blob, taskfile.MaxSize)
+	if err != nil {
+		return committed{}
+	}
+	file, problems := taskfile.Parse(path, data, head.Context())
+	if problems.Faults() != nil {
+		return committed{}
+	}
+	return committed{file, path, data, taskfile.Revision(data)}
+}
+
+// restoreStale notices a file whose revision has gone back since last, its
+// version at the previous import. It was made from a stale copy, and what changed
+// since that copy was taken goes into the outbox again, unless git reverted it.
+func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
+	if im.tx.Tip.IsZero() || last.Old.IsZero() || last.Old == p.New || im.rewound[id] {
+		return nil
+	}
+	l, tx := im.link, im.tx
+	// An old version that git has pruned, or that was too large, has no revision.
+	old, _ := l.Repo.Blob(last.Old, taskfile.MaxSize)
+	revision := taskfile.Revision(old)
+	if revision == 0 {
+		return nil
+	}
+	data, err := im.source.read(p.Path, p.New)
+	if err != nil {
+		return err
+	}
+	copied := taskfile.Revision(data)
+	if copied >= revision {
+		return nil
+	}
+
+	entry := store.Entry{
+		Task: id, Op: "stale-" + p.New.String(), Actor: task.System(), At: tx.Facts.Now,
+		Action: "reconcile", Title: p.file.Spec.Title, Revision: revision + 1,
+	}
+	reverted, err := l.Repo.Reverts(im.ctx, tx.Tip, im.tip, p.Path)
+	if err != nil {
+		return err
+	}
+	if !reverted {
+		base, err := l.versionAt(im.ctx, tx.Head, last.Path, copied)
+		if err != nil {
+			return err
+		}
+		if latest := l.readVersion(tx.Head, last.Path, last.Old); base.data != nil && latest.data != nil {
+			setKeys(&entry, base.Spec, latest.Spec)
+		}
+	}
+	return tx.Requeue([]store.Entry{entry})
+}
+
+// versionAt finds the newest version of a file that had the revision, if history has one.
+func (l *Link) versionAt(ctx context.Context, head Head, path string, revision int) (committed, error) {
+	blobs, err := l.Repo.Versions(ctx, head.Tip, path)
+	for _, blob := range blobs {
+		if v := l.readVersion(head, path, blob); v.data != nil && v.revision == revision {
+			return v, nil
+		}
+	}
+	return committed{}, err
+}
+
+// setKeys makes an entry change the keys in which two definitions differ.
+func setKeys(e *store.Entry, before, after task.Spec) {
+	keys := before.Diff(after)
+	e.Before, e.Patch.Spec, e.Patch.Keys = task.Spec{}.With(before, keys...), task.Spec{}.With(after, keys...), keys
+}
+
+// textMerge merges by lines, with git.
+func textMerge(ctx context.Context, repo *git.Repo) taskfile.MergeText {
+	return func(base, ours, theirs []byte) ([]byte, bool) {
+		merged, clean, err := repo.MergeText(ctx, base, ours, theirs)
+		if err != nil {
+			return ours, false
+		}
+		return merged, clean
+	}
+}
