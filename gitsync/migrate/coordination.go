@@ -71,10 +71,10 @@ func noteTitle(name, text string) string {
 		text = body
 	}
 	var first string
-	for _, h := range headings(text) {
-		label, title, found := strings.Cut(h.text, ":")
+	for _, h := range taskfile.Headings(text) {
+		label, title, found := strings.Cut(h.Text, ":")
 		if !found || !strings.EqualFold(strings.TrimSpace(label), "task") {
-			first = cmp.Or(first, h.text)
+			first = cmp.Or(first, h.Text)
 		} else if title = strings.TrimSpace(title); title != "" {
 			return title
 		}

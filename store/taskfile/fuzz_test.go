@@ -45,7 +45,7 @@ func checkParse(t failer, data string) {
 	equal(t, string(d.bytes()), data)
 	// A code fence that a note leaves open takes in the notes after it.
 	file.Comments = slices.DeleteFunc(file.Comments, func(c task.Comment) bool { return c.Kind == task.KindNote })
-	file.lines = nil
+	file.lines, file.Foreign = nil, nil
 	if len(file.Comments) == 0 {
 		file.Comments = nil
 	}

@@ -10,9 +10,13 @@ import (
 
 // Parse reads a task file and reports all its problems, in the order of their
 // lines. If any is a fault, only File.ID can be relied on: it is filled in
-// whenever an id line can be made out.
+// whenever an id line can be made out. A file with no `title` gets one from its
+// body or its path, unless path is empty.
 func Parse(path string, data []byte, c Context) (File, task.Problems) {
 	_, f, problems := load(path, data, c)
+	if f.Spec.Title == "" && path != "" {
+		f.Spec.Title = impliedTitle(path, f.Spec.Body)
+	}
 	return f, problems
 }
 
@@ -21,6 +25,9 @@ func Parse(path string, data []byte, c Context) (File, task.Problems) {
 // If any is a fault, s comes back as it was.
 func Normalize(s task.Spec, c Context) (task.Spec, task.Problems) {
 	f, problems := Parse("", Render(File{Spec: s}), c)
+	if isBlank(tidy(s.Title)) {
+		problems = append(problems, task.Problem{Cause: "the task has no title", Fix: "give it one, as in `title: Research NVDA earnings`"})
+	}
 	for i := range problems {
 		problems[i].Line = 0
 	}
@@ -101,10 +108,10 @@ func (r *reader) readDocument(d *document) {
 			}
 		}
 	}
-	// `when` goes first: times with no offset are in its zone.
-	for _, wantWhen := range [...]bool{true, false} {
+	// `when` goes first: times with no offset are in its zone. So does `status`, which decides on warnings.
+	for _, early := range [...]bool{true, false} {
 		for _, e := range d.front.entries {
-			if (e.key == keyWhen) == wantWhen {
+			if (e.key == keyWhen || e.key == keyStatus) == early {
 				read(e)
 			}
 		}
@@ -140,13 +147,17 @@ func (r *reader) readKey(e entry) (bad *fault) {
 	case e.key != keyStatus:
 		bad = assign(&r.Spec, e.key, text, r.context)
 	case !isBlank(text):
-		r.Status, bad = readStatus(text)
+		r.Status, bad = readFiledStatus(text)
 	}
 	return bad
 }
 
 func (r *reader) readUnknown(e entry) {
 	r.report(e.checkUnknown().at(e.line), false)
+	if own := ownKey(e.name); own != "" {
+		r.readForeign(e, own)
+		return
+	}
 	meant, grave := nearMiss(e.name)
 	switch {
 	case r.Spec.When.IsZero() && !slices.Contains(r.unread, keyWhen) && slices.Contains([]string{"cron", "every", "tz"}, task.Bare(e.name)):

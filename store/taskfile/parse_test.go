@@ -50,7 +50,7 @@ type failer interface {
 // mustParse gives a file without its line numbers, so that files compare.
 func mustParse[Data string | []byte](t failer, data Data) File {
 	t.Helper()
-	f, problems := Parse("a.md", []byte(data), Context{})
+	f, problems := Parse("", []byte(data), Context{})
 	if err := problems.Err(); err != nil {
 		t.Fatalf("%v\nin\n%s", err, data)
 	}

@@ -31,8 +31,6 @@ func TestRefusals(t *testing.T) {
 		{keys() + "a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> b\n", 6, "conflict marker"},
 		{keys() + "\n" + heading + "\n\nnote\n\n>>>>>>> b\n", 10, "conflict marker"},
 		{"<<<<<<< HEAD\n" + keys() + "=======\n>>>>>>> b\n", 1, "conflict marker"},
-		{front("id: t-1"), 1, "no title"},
-		{front("id: t-1", "title: # later"), 3, "no title"},
 		{front("id: t-1", "title: |", "  a", "  b"), 3, "more than one line"},
 		{keys("Title: y"), 4, `duplicate key "Title", first set on line 3`},
 		{keys("id: t-2"), 4, "duplicate key"},
@@ -53,9 +51,9 @@ func TestRefusals(t *testing.T) {
 		{keys("mine: [a, *a]"), 4, "aliases"},
 		{keys("mine:", "  - x", "  - &a y"), 6, "aliases"},
 		{keys("status: doing"), 4, `unknown status "doing"`},
-		{keys("type: bug"), 4, `unknown type "bug"`},
+		{keys("type: aproval"), 4, `unknown type "aproval"`},
 		{keys("priority: 6"), 4, "priority cannot be"},
-		{keys("priority: high"), 4, "priority cannot be"},
+		{keys("priority: soon"), 4, "priority cannot be"},
 		{keys("assignee: @a @b"), 4, "not an assignee"},
 		{keys("assignee: @new:"), 4, "not an assignee"},
 		{keys("assignee: [a, b]"), 4, "several values"},
@@ -108,8 +106,8 @@ func TestEveryProblemIsReportedInOrder(t *testing.T) {
 	for _, p := range problems {
 		got = append(got, fmt.Sprint(p.Line, p.Warning))
 	}
-	equal(t, got, []string{"1 false", "2 false", "3 true", "4 false", "5 true", "6 true", "7 false"})
-	equal(t, problems[2].String(), "a.md:3: warning: the unknown key \"priorty\" has no effect; did you mean `priority`?")
+	equal(t, got, []string{"2 false", "3 true", "4 false", "5 true", "6 true", "7 false"})
+	equal(t, problems[1].String(), "a.md:3: warning: the unknown key \"priorty\" has no effect; did you mean `priority`?")
 }
 
 func TestATitleThatAHashMayHaveCutIsWarnedOf(t *testing.T) {

@@ -17,7 +17,6 @@ func (r *reader) checkRules() {
 	}
 	refuse := func(broken bool, cause, fix string, keys ...task.Key) { check(broken, false, cause, fix, keys...) }
 
-	refuse(s.Title == "", "the task has no title", "give it one, as in `title: Research NVDA earnings`", keyTitle)
 	refuse(r.ID != "" && slices.Contains(s.BlockedBy, r.ID),
 		"the task is blocked by itself, a cycle", "take its own id out of `blocked_by`", keyBlockedBy)
 	refuse(s.OnlyWhenMarketOpen && s.Market == "" && r.context.Market == "",

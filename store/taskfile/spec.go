@@ -39,10 +39,12 @@ func assign(s *task.Spec, key task.Key, text string, c Context) (bad *fault) {
 	case keyTitle:
 		s.Title, bad = readLine(key, text)
 	case keyType:
-		s.Type, bad = readWord("type", text, task.Types())
+		s.Type, bad = readType(text)
 	case keyPriority:
-		if s.Priority, _ = strconv.Atoi(text); s.Priority < 1 || s.Priority > 5 {
-			bad = faultf("write a number from 1 (low) to 5 (high)", "priority cannot be %s", excerpt(text))
+		number, _ := strconv.Atoi(text)
+		s.Priority = cmp.Or(number, NamedPriority(text))
+		if s.Priority < 1 || s.Priority > 5 {
+			bad = faultf("write a number from 1 (low) to 5 (high), or low, medium, high or critical", "priority cannot be %s", excerpt(text))
 		}
 	case keyAssignee:
 		s.Assignee, bad = readAssignee(text)

@@ -7,11 +7,11 @@ import "taskboard/store/task"
 func nearMiss(name string) (meant task.Key, grave bool) {
 	name = task.Bare(name)
 	switch name {
-	case "schedule", "cron", "every", "at", "tz", "timezone":
+	case "cron", "every", "at", "tz", "timezone":
 		return keyWhen, false
-	case "dependson", "depends", "dependencies", "blocker", "blockers":
-		return keyBlockedBy, false
-	case "approval", "needsapproval", "approvalrequired":
+	case "blockedat":
+		return "", false
+	case "approval":
 		return keyApproval, false
 	case "assignedto", "owner":
 		return keyAssignee, false

@@ -139,7 +139,6 @@ func TestApplyRefuses(t *testing.T) {
 		patch Patch
 	}{
 		"unknown status":    {keys("status: x"), set("priority", "1")},
-		"no title":          {keys(), set("title", "")},
 		"blocked by itself": {keys(), set("blocked_by", "t-1")},
 		"priority cannot":   {keys(), Patch{Keys: []task.Key{"priority"}, Spec: task.Spec{Priority: 9}}},
 		"not a key":         {keys(), Patch{Keys: []task.Key{"colour"}}},
