@@ -14,6 +14,7 @@ import (
 	"taskboard/gitsync"
 	"taskboard/gitsync/migrate"
 	"taskboard/gitsync/proc"
+	"taskboard/store/schedule"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -70,7 +71,7 @@ func (b *Board) Migrate(ctx context.Context, c Caller, s Source) (Migration, err
 }
 
 func (b *Board) migrate(ctx context.Context, v gitsync.View, actor task.Actor, s Source) (m Migration, err error) {
-	options := migrate.Options{Context: v.Context(), TZ: s.TZ}
+	options := migrate.Options{Context: v.Context(), TZ: s.TZ, Now: v.Facts.Now}
 	notes := filepath.Join(b.Workspace(), "coordination")
 	var plan migrate.Plan
 	if s.Format == "" {
@@ -106,10 +107,7 @@ func (b *Board) migrate(ctx context.Context, v gitsync.View, actor task.Actor, s
 			err = createDrafts(tx, fresh, actor)
 		}
 		for i := 0; i < len(freed) && err == nil; i++ {
-			var t task.Task
-			if t, err = tx.Find(freed[i]); err == nil {
-				_, err = b.Apply(ctx, tx, t, task.Event{Action: task.Reopen, Actor: actor})
-			}
+			err = b.releaseImported(ctx, tx, freed[i], actor)
 		}
 		return err
 	})
@@ -126,9 +124,26 @@ func (b *Board) migrate(ctx context.Context, v gitsync.View, actor task.Actor, s
 	return m, err
 }
 
-// pastMigrations gives the comments of every task as a migration committed it: a rebuilt
+// releaseImported reopens a held task. A deferral that ended meanwhile goes, since a time in the past never comes.
+func (b *Board) releaseImported(ctx context.Context, tx *gitsync.Tx, id task.ID, actor task.Actor) error {
+	t, err := tx.Find(id)
+	if err != nil {
+		return err
+	}
+	due, _ := t.Due()
+	if t.When.Kind == schedule.At && due.Before(tx.Facts.Now) {
+		t, err = tx.Update(t, t.With(task.Defaults(), "when"), actor)
+		if err != nil {
+			return err
+		}
+	}
+	_, err = b.Apply(ctx, tx, t, task.Event{Action: task.Reopen, Actor: actor})
+	return err
+}
+
+// pastMigrations gives every task as a migration committed it: a rebuilt
 // database has forgotten the deleted ones. It reads nothing if the database has all the drafts.
-func (b *Board) pastMigrations(ctx context.Context, v gitsync.View, drafts []migrate.Draft) (map[task.ID][]task.Comment, error) {
+func (b *Board) pastMigrations(ctx context.Context, v gitsync.View, drafts []migrate.Draft) (map[task.ID]taskfile.File, error) {
 	target, err := targetOf(v, nil)
 	unknown := func(d migrate.Draft) bool {
 		id, err := target.Has(d)
@@ -138,7 +153,7 @@ func (b *Board) pastMigrations(ctx context.Context, v gitsync.View, drafts []mig
 		return nil, err
 	}
 	out, err := b.Repo.Run(ctx, "rev-list", "--parents", "--grep=^Action: migrate$", v.Tip.String(), "--")
-	past := map[task.ID][]task.Comment{}
+	past := map[task.ID]taskfile.File{}
 	for line := range strings.Lines(string(out)) {
 		commit, parent, _ := strings.Cut(strings.TrimSpace(line), " ")
 		changes, err := b.Repo.Diff(plumbing.NewHash(parent), plumbing.NewHash(commit))
@@ -154,7 +169,7 @@ func (b *Board) pastMigrations(ctx context.Context, v gitsync.View, drafts []mig
 				return nil, err
 			}
 			if file, _ := taskfile.Parse(c.Path, data, v.Context()); file.ID != "" {
-				past[file.ID] = file.Comments
+				past[file.ID] = file
 			}
 		}
 	}
@@ -162,16 +177,18 @@ func (b *Board) pastMigrations(ctx context.Context, v gitsync.View, drafts []mig
 }
 
 // targetOf describes the board, with its past, to a migration.
-func targetOf(v gitsync.View, past map[task.ID][]task.Comment) (migrate.Board, error) {
+func targetOf(v gitsync.View, past map[task.ID]taskfile.File) (migrate.Board, error) {
 	origins, err := v.Commented(migrate.OriginPrefix)
-	for id, comments := range past {
-		for _, c := range comments {
+	specs := map[task.ID]task.Spec{}
+	for id, file := range past {
+		specs[id] = file.Spec
+		for _, c := range file.Comments {
 			if strings.HasPrefix(c.ID, migrate.OriginPrefix) {
 				origins[c.ID] = cmp.Or(origins[c.ID], id)
 			}
 		}
 	}
-	return migrate.Board{Origins: origins, Now: v.Facts.Now, Find: func(id task.ID) (task.Task, error) {
+	return migrate.Board{Origins: origins, AsMigrated: specs, Now: v.Facts.Now, Find: func(id task.ID) (task.Task, error) {
 		t, err := v.Find(id)
 		if _, once := past[id]; once && t.ID == "" {
 			t = task.Task{ID: id, Archived: true}
@@ -181,7 +198,7 @@ func targetOf(v gitsync.View, past map[task.ID][]task.Comment) (migrate.Board, e
 }
 
 // place fills in the report. It returns the drafts to create, and the tasks to release.
-func (m *Migration) place(v gitsync.View, plan migrate.Plan, past map[task.ID][]task.Comment, release bool) (fresh []migrate.Draft, freed []task.ID, err error) {
+func (m *Migration) place(v gitsync.View, plan migrate.Plan, past map[task.ID]taskfile.File, release bool) (fresh []migrate.Draft, freed []task.ID, err error) {
 	target, err := targetOf(v, past)
 	if err != nil {
 		return nil, nil, err

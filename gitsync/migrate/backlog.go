@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // taskFolders are those of a Backlog.md board, and of its archive. Where an id repeats, the earlier keeps it.
@@ -18,7 +19,7 @@ func taskFolders() []string { return []string{"tasks", "completed", "drafts", "a
 
 // backlog reads a Backlog.md folder, a folder above or in it, or one task.
 func (p *planner) backlog(path string) error {
-	p.looseIDs = true
+	p.looseIDs, p.strictLinks = true, true
 	if err := p.backlogFolder(locate(path, "backlog", ".backlog")); err != nil {
 		return err
 	}
@@ -94,8 +95,15 @@ func (p *planner) backlogTask(path string) error {
 	if it.parents == nil {
 		it.parents = r.words("parent")
 	}
-	p.status(it, r.word("status"))
-	if folder == "archive" || folder == "drafts" {
+	project, last := backlogSettings(board)
+	status := r.word("status")
+	p.status(it, status)
+	// A board's last status is its Done, whatever it is called.
+	if isOpen(it) && (folder == "completed" || last != "" && fold(status) == fold(last)) {
+		it.Status, it.Reason = task.Done, ""
+	}
+	it.shelved = folder == "archive" || folder == "drafts"
+	if it.shelved {
 		it.Reason = ""
 	}
 	if folder == "archive" && !it.Status.Closed() {
@@ -103,21 +111,24 @@ func (p *planner) backlogTask(path string) error {
 		it.Spec.Labels = append(it.Spec.Labels, "was:archived")
 	}
 	p.closedAt(it, cmp.Or(show(r["updated_date"]), created))
-	p.priority(it, r.word("priority"), namedPriority)
+	p.priority(it, r.word("priority"), taskfile.NamedPriority)
 	p.assign(it, split(r.words("assignee")))
 	it.labelType(r.word("type"))
 	p.backlogBody(it, body)
 	// Two projects may well start in the same minute.
-	it.identify(projectName(board), it.Spec.Title, cmp.Or(born(created), it.Spec.Body))
+	it.identify(1, project, it.Spec.Title, cmp.Or(born(created), it.Spec.Body))
 	p.keepRest(it, r)
 	return nil
 }
 
-// projectName is "" for a board that has no settings.
-func projectName(board string) string {
+// backlogSettings gives a board's name and the last of its statuses, or "" for what is not set.
+func backlogSettings(board string) (project, lastStatus string) {
 	settings, _ := readText(filepath.Join(board, "config.yml"))
 	r, _, _ := frontmatter("---\n" + settings + "\n---")
-	return r.word("project_name")
+	if statuses := r.words("statuses"); len(statuses) > 1 {
+		lastStatus = statuses[len(statuses)-1]
+	}
+	return r.word("project_name"), lastStatus
 }
 
 // split takes apart entries typed as "task-1, task-2".

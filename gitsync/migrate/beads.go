@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // beads reads an export with one issue per line, or one JSON list of issues.
 func (p *planner) beads(path string) error {
+	p.inherits = true
 	file := locate(locate(path, ".beads"), "issues.jsonl", "beads.jsonl")
 	text, err := readText(file)
 	if err != nil {
@@ -59,14 +61,20 @@ func (p *planner) bead(source string, r record) error {
 	it.Spec.Body = paragraphs(r.text("description"), section("Design", r.text("design")), section("Notes", r.text("notes")))
 	it.Spec.Acceptance = r.text("acceptance_criteria")
 	it.Spec.Labels = r.words("labels")
-	it.identify(cmp.Or(born(show(r["created_at"])), title))
+	if created := born(show(r["created_at"])); created != "" {
+		it.identify(untitled, created)
+	} else {
+		it.identify(0, title)
+	}
 	it.Spec.Created = p.date(it, "created_at", r.word("created_at"))
 	it.updated, _ = p.parseTime(show(r["updated_at"]))
-	p.status(it, r.word("status"))
+	status, kind := r.word("status"), r.word("issue_type")
+	p.status(it, status)
+	p.beadReadiness(it, status, kind, r)
 	p.closedAt(it, cmp.Or(show(r["closed_at"]), show(r["deleted_at"]), show(r["updated_at"])))
 	p.priority(it, r.word("priority"), beadPriority)
 	p.assign(it, r.words("assignee"))
-	it.labelType(r.word("issue_type"))
+	it.labelType(kind)
 	for _, dependency := range list(r.take("dependencies")) {
 		p.beadRelation(it, dependency)
 	}
@@ -95,11 +103,15 @@ func (p *planner) beadRelation(it *item, value any) {
 		p.keep(it, "dependency", written)
 	case fold(kind) == "blocks" || kind == "":
 		it.blockers = append(it.blockers, other)
+		if strings.HasPrefix(other, "external:") {
+			p.stall(it, "it waits for another project")
+		}
 	case fold(kind) == "parentchild":
 		it.parents = append(it.parents, other)
 	default:
 		it.keep(kind, other)
-		p.tally("relations that are not blockers here, kept in the body", kind)
+		p.tally("relations with no key here, kept in the body", kind)
+		p.beadCondition(it, other, kind, dependency)
 	}
 }
 
@@ -108,5 +120,5 @@ func beadPriority(text string) int {
 	if n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(text), "p"), ".0")); err == nil {
 		return 5 - n
 	}
-	return namedPriority(text)
+	return taskfile.NamedPriority(text)
 }

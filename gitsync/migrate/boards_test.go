@@ -132,7 +132,7 @@ func TestBacklog(t *testing.T) {
 	equal(t, "rest", soil.Spec.Body, "## Notes\n\nSour.\n\n## Imported fields\n\n- reporter: @bo")
 	equal(t, "unquoted list", titled(t, plan, "Plan plot #12").Spec.Assignee, "@bo")
 	equal(t, "archived", titled(t, plan, "Pond").Status, task.Canceled)
-	for title, want := range map[string]string{"Build raised beds": task.Imported, "Plan plot #12": task.Imported, "Bees": "", "Pond": "", "Soil: test it": ""} {
+	for title, want := range map[string]string{"Build raised beds": restPrefix + "its blocker task-0 is missing, ambiguous or itself", "Plan plot #12": task.Imported, "Bees": "", "Pond": "", "Soil: test it": ""} {
 		equal(t, "reason of "+title, titled(t, plan, title).Reason, want)
 	}
 	equal(t, "id from the file name", titled(t, plan, "Bees").ID, "draft-2")

@@ -50,6 +50,9 @@ func (p *planner) status(it *item, written string) {
 		p.tally("open statuses, kept as was: labels", written)
 	case "open", "todo", "pending", "ready", "inprogress", "inreview", "review", "blocked", "hooked":
 		it.Reason = task.Imported
+		if fold(written) == "blocked" {
+			p.rest(it, "its status is blocked")
+		}
 		p.tally("open statuses, kept as was: labels", written)
 	default:
 		it.Reason = task.Imported
@@ -73,10 +76,6 @@ func (p *planner) priority(it *item, written string, scale func(string) int) {
 		it.keep("priority", written)
 		p.tally("unknown priorities, taken as 3 and kept in the body", written)
 	}
-}
-
-func namedPriority(text string) int {
-	return map[string]int{"lowest": 1, "low": 2, "medium": 3, "normal": 3, "high": 4, "highest": 5, "urgent": 5, "critical": 5}[fold(text)]
 }
 
 // assign gives it to the first of the names.

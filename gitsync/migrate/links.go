@@ -30,10 +30,19 @@ func (p *planner) link() []*item {
 			}
 		}
 	}
+	p.expandGates(blockers, parents, find)
+	if p.inherits {
+		p.inherit(blockers, parents)
+	}
+	wanted := graph{}
+	for it, others := range blockers {
+		wanted[it] = slices.Clone(others)
+	}
 	p.limit(parents, "parent", 1)
 	p.limit(blockers, "blocker", maxBlockers)
 	p.untangle(parents, "parent")
 	ordered := p.untangle(blockers, "blocker")
+	p.restUnlinked(wanted, blockers)
 	for _, it := range ordered {
 		for _, parent := range parents[it] {
 			it.Spec.Parent = parent.ID
@@ -95,7 +104,11 @@ func number(key string) string {
 func (p *planner) resolve(it *item, role string, keys []string, find func(string) *item) []*item {
 	var others []*item
 	for _, key := range keys {
-		switch other := find(key); {
+		other := find(key)
+		if role == "blocker" && p.strictLinks && (other == nil || other == it || other.ambiguous) {
+			p.rest(it, "its blocker "+shorten(key, maxWord)+" is missing, ambiguous or itself")
+		}
+		switch {
 		case other == nil:
 			it.keep("missing "+role, key)
 			p.note(it, "missing "+role, "its %s %q is not in the source; the link is kept as text", role, shorten(key, maxWord))

@@ -14,6 +14,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -27,13 +28,16 @@ type Draft struct {
 	ID     task.ID
 	Spec   task.Spec
 	Status task.Status
-	// Reason is task.Imported for work that was open, and not merely planned, on another board.
+	// Reason is task.Imported for work that another board would start once its blockers and its time allow.
 	Reason   string
 	Comments []task.Comment
 	// Source is the file, or file:line, that the draft was read from.
 	Source string
 	// origin is the comment that identifies a task of another board.
 	origin task.Comment
+	// traits and titleAt are set by identify.
+	traits  []string
+	titleAt int
 }
 
 // Note is one line of a migration's report.
@@ -61,6 +65,8 @@ type Options struct {
 	// TZ is the zone of cron lines and of dates that name none. Empty is
 	// the zone of Context.
 	TZ string
+	// Now decides whether a deferral is over.
+	Now time.Time
 }
 
 func readText(path string) (string, error) {

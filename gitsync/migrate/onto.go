@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ import (
 type Board struct {
 	// Origins gives the task that has, or once had, each comment whose id starts with OriginPrefix.
 	Origins map[string]task.ID
+	// AsMigrated holds tasks as their migration committed them.
+	AsMigrated map[task.ID]task.Spec
 	// Find gives the task with an id, as Archived if it was deleted, or else the zero Task.
 	Find func(task.ID) (task.Task, error)
 	Now  time.Time
@@ -34,14 +37,18 @@ type Placed struct {
 	Draft
 	// Before is the task that an earlier migration made of it. Its ID is empty if the draft is new.
 	Before task.Task
+	// looser says that Before lacks an open blocker or a time that holds the draft back.
+	looser bool
 }
 
-// Held reports whether the task rests until a person releases it.
+// Held reports whether the task waits for --release. That never
+// starts what the source holds back today, whatever an earlier migration made of it.
 func (d Placed) Held() bool {
-	if t := d.Before; t.ID != "" {
-		return !t.Archived && t.Marks.Status == task.Backlog && t.Reason == task.Imported
-	}
-	return d.Reason == task.Imported
+	return d.Reason == task.Imported && (d.Before.ID == "" || isHeld(d.Before) && !d.looser)
+}
+
+func isHeld(t task.Task) bool {
+	return !t.Archived && t.Marks.Status == task.Backlog && t.Reason == task.Imported
 }
 
 // placing is a plan being fitted to a board.
@@ -51,21 +58,21 @@ type placing struct {
 	placed map[task.ID]*Placed
 	// taken are the ids that drafts have or want.
 	taken map[task.ID]bool
-	// unmatched holds, by the key of its origin, a task that came from none of the drafts.
-	unmatched map[string]task.ID
+	// unmatched holds, by the key of its origin, the sorted origins that are none of the drafts'.
+	unmatched map[string][]string
 	report    report
 }
 
 // Onto fits the drafts to a board, in their order, and tells what that changed.
 func (p Plan) Onto(b Board) ([]Placed, []Note, error) {
-	x := placing{Board: b, placed: map[task.ID]*Placed{}, taken: map[task.ID]bool{}, unmatched: map[string]task.ID{}}
+	x := placing{Board: b, placed: map[task.ID]*Placed{}, taken: map[task.ID]bool{}, unmatched: map[string][]string{}}
 	matched := map[string]bool{}
 	for _, d := range p.Drafts {
 		x.taken[d.ID], matched[d.origin.ID] = true, true
 	}
-	for origin, id := range b.Origins {
+	for _, origin := range slices.Sorted(maps.Keys(b.Origins)) {
 		if key, _ := splitOrigin(origin); !matched[origin] {
-			x.unmatched[key] = max(x.unmatched[key], id)
+			x.unmatched[key] = append(x.unmatched[key], origin)
 		}
 	}
 	placed := make([]Placed, len(p.Drafts))
@@ -85,9 +92,30 @@ func (x *placing) note(d *Placed, kind, format string, args ...any) {
 	x.report.add(kind, finding{Note{d.Source, string(d.ID) + ": " + fmt.Sprintf(format, args...)}, string(d.ID)})
 }
 
+// earlier gives the id under which d was migrated before, under any title, or "".
+func (x *placing) earlier(d Draft) (task.ID, error) {
+	id, err := x.Has(d)
+	if id != "" || err != nil {
+		return id, err
+	}
+	key, _ := splitOrigin(d.origin.ID)
+	for i, origin := range x.unmatched[key] {
+		id := x.Origins[origin]
+		t, err := x.Find(id)
+		if err != nil {
+			return "", err
+		}
+		if d.wasTitled(x.AsMigrated[id], origin) || d.wasTitled(t.Spec, origin) {
+			x.unmatched[key] = slices.Delete(x.unmatched[key], i, i+1)
+			return id, nil
+		}
+	}
+	return "", nil
+}
+
 // name finds the task that d became earlier, or else an id that is free.
 func (x *placing) name(d *Placed) error {
-	id, err := x.Has(d.Draft)
+	id, err := x.earlier(d.Draft)
 	if err != nil {
 		return err
 	}
@@ -106,8 +134,8 @@ func (x *placing) name(d *Placed) error {
 		t, err = x.Find(d.ID)
 	}
 	x.taken[d.ID] = true
-	if earlier := x.unmatched[key]; earlier != "" {
-		x.note(d, "id imported before", "taken under this id as another task than %s, which had the same id in its source; if it is that task reworded, cancel one", earlier)
+	if earlier := x.unmatched[key]; len(earlier) > 0 {
+		x.note(d, "id imported before", "taken under this id as another task than %s, which had the same id in its source; if it is that task reworded, cancel one", x.Origins[earlier[0]])
 	} else if d.ID != wanted {
 		x.note(d, "id in use", "renamed, because the board has another task %s", wanted)
 	}
@@ -128,25 +156,37 @@ func (x *placing) link(d *Placed) {
 			x.note(d, "late parent", "its parent %s is new, and not linked; `taskboard update %s --parent %[1]s` does that", parent.ID, d.ID)
 		}
 	}
+	d.looser = !d.Spec.When.IsZero() && d.Before.When.IsZero()
 	blockers := d.Spec.BlockedBy
 	d.Spec.BlockedBy = nil
 	for _, id := range blockers {
 		switch blocker := x.placed[id]; {
 		case !isNew:
+			d.looser = d.looser || blocker.pending() && !slices.Contains(d.Before.BlockedBy, blocker.ID)
 			if !d.Before.Archived && blocker.Before.ID == "" {
 				x.note(d, "late blocker", "its blocker %s is new, and not linked; `taskboard update %s --add-blocked-by %[1]s` does that", blocker.ID, d.ID)
 			}
 		case blocker.Before.Archived:
-			x.unlink(d, "deleted", blocker.ID)
+			x.unlink(d, "deleted", blocker)
 		case blocker.Before.When.Recurring():
-			x.unlink(d, "recurring", blocker.ID)
+			x.unlink(d, "recurring", blocker)
 		default:
 			d.Spec.BlockedBy = append(d.Spec.BlockedBy, blocker.ID)
 		}
 	}
+	if isHeld(d.Before) && !d.Held() {
+		x.note(d, "held back in the source", "--release passes over it, because its source would not start it; `taskboard reopen %s` releases it", d.ID)
+	}
 }
 
-func (x *placing) unlink(d *Placed, why string, blocker task.ID) {
+// pending reports whether the item is open in its source, and not done here.
+func (d Placed) pending() bool { return !d.Status.Closed() && !d.Before.Satisfies() }
+
+func (x *placing) unlink(d *Placed, why string, other *Placed) {
+	blocker := other.ID
+	if other.pending() && d.rest("it waits for "+string(blocker)+", which could not be linked") {
+		x.note(d, "not ready in the source", "--release leaves it in backlog, because it waits for %s", blocker)
+	}
 	if line := fmt.Sprintf("- %s blocker: %s", why, blocker); strings.Contains(d.Spec.Body, section(keptTitle, "- ")) {
 		d.Spec.Body += "\n" + line
 	} else {

@@ -2,6 +2,7 @@ package migrate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,13 +17,35 @@ import (
 // The id goes on with a digest of the item's id, a dash, and one of its traits.
 const OriginPrefix = "origin-"
 
+// untitled is the titleAt of an item whose traits cannot do without any one of them.
+const untitled = -1
+
 // identify gives it the traits that tell it from another board's item with its id.
 // They must not change as work goes on, nor with where or how the source is saved.
-func (it *item) identify(traits ...string) {
-	for i, trait := range traits {
-		traits[i] = norm.NFC.String(oneLine(trait))
+// The exception is the one at titleAt, the title.
+func (it *item) identify(titleAt int, traits ...string) {
+	for i, text := range traits {
+		traits[i] = trait(text)
 	}
-	it.traits = digest(traits...)
+	it.traits, it.titleAt = traits, titleAt
+}
+
+func trait(text string) string { return norm.NFC.String(oneLine(text)) }
+
+// wasTitled reports whether origin is the one that d had while its title was that of s.
+func (d Draft) wasTitled(s task.Spec, origin string) bool {
+	if d.titleAt == untitled {
+		return false
+	}
+	traits := slices.Clone(d.traits)
+	traits[d.titleAt] = trait(s.Title)
+	// A title that had to be shortened is whole in the body.
+	if _, kept, found := strings.Cut(s.Body, "\n- title: "); found && strings.HasSuffix(s.Title, "…") {
+		whole, _, _ := strings.Cut(kept, "\n")
+		traits[d.titleAt] = trait(whole)
+	}
+	_, want := splitOrigin(origin)
+	return digest(digest(traits...), "0") == want
 }
 
 // born spells a creation date the same under any --tz, and is "" for one that cannot be read.
@@ -43,11 +66,11 @@ func (p *planner) closedAt(it *item, written string) {
 
 // trace gives it its origin, unlike any in taken.
 func (p *planner) trace(it *item, taken map[string]bool) {
-	if it.traits == "" {
+	if it.traits == nil {
 		return
 	}
 	for n := 0; it.origin.ID == "" || taken[it.origin.ID]; n++ {
-		it.origin.ID = OriginPrefix + digest(p.format, strings.ToLower(it.key)) + "-" + digest(it.traits, fmt.Sprint(n))
+		it.origin.ID = OriginPrefix + digest(p.format, strings.ToLower(it.key)) + "-" + digest(digest(it.traits...), fmt.Sprint(n))
 	}
 	taken[it.origin.ID] = true
 	it.origin.Author, it.origin.Kind = task.System().Name, task.KindBoard

@@ -23,6 +23,11 @@ type planner struct {
 	origin string
 	// looseIDs lets a link find its task by number alone.
 	looseIDs bool
+	// strictLinks says that the source does not start an item with a missing or ambiguous blocker.
+	strictLinks bool
+	// inherits says that in the source what holds back a parent holds back its children.
+	inherits bool
+	now      time.Time
 	items    []*item
 	// Faults are told one by one; routine changes are only counted.
 	faults, routine, left report
@@ -36,8 +41,15 @@ type item struct {
 	// key is the id as the source writes it, and so are the links.
 	key                       string
 	blockers, blocks, parents []string
-	// traits is set by identify.
-	traits string
+	gates                     []gate
+	// deferred is the time in Spec.When.
+	deferred time.Time
+	// stalled is set by stall.
+	stalled bool
+	// shelved marks a draft or an archived task, whose id the source may use again.
+	shelved bool
+	// ambiguous says that another item, not shelved either, has its id.
+	ambiguous bool
 	// updated decides which of two items with one id keeps it.
 	updated time.Time
 	// kept are the lines for values that have no key in a task file.
@@ -145,6 +157,7 @@ func (p *planner) separate() {
 				it.ID = validID(string(id) + "-" + digest(it.Spec.Title, fmt.Sprint(n)))
 			}
 			owners[name(it)] = it
+			owner.ambiguous = owner.ambiguous || !it.shelved
 			it.keep("id", it.key)
 			p.note(it, "repeated id", "renamed, because %s has the id %s too", owner.Source, id)
 			it.key = ""

@@ -27,7 +27,7 @@ func Read(format, path string, o Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, task.Invalid("--tz: %v", err)
 	}
-	p := planner{context: o.Context, zone: zone, format: format, origin: path}
+	p := planner{context: o.Context, zone: zone, now: o.Now, format: format, origin: path}
 	err = read(&p, path)
 	plan := p.plan()
 	if err == nil && len(plan.Drafts) == 0 && p.unreadable != nil {

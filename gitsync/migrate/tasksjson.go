@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"taskboard/store/taskfile"
 )
 
 // tasksJSON reads a folder of task_N.json or N.json files.
@@ -45,13 +47,20 @@ func (p *planner) jsonTask(file string) error {
 	it := p.add(file, key)
 	// Every folder numbers its tasks from 1, and its path differs between
 	// machines, so only the wording tells two folders' tasks apart.
-	it.identify(title, body)
-	it.ID = validID("task-" + strings.TrimPrefix(key, "task-") + "-" + it.traits)
+	if strings.TrimSpace(body) == "" {
+		it.identify(untitled, title, body)
+	} else {
+		it.identify(0, title, body)
+	}
+	it.ID = validID("task-" + strings.TrimPrefix(key, "task-") + "-" + digest(it.traits...))
 	it.Spec.Title, it.Spec.Body = title, body
 	it.Spec.Labels = r.words("labels")
 	it.blockers, it.blocks, it.parents = r.words("blockedBy"), r.words("blocks"), r.words("parent")
 	p.status(it, r.word("status"))
-	p.priority(it, r.word("priority"), namedPriority)
+	if isTrue(object(r["metadata"])["_internal"]) {
+		p.rest(it, "it is an internal record, not work")
+	}
+	p.priority(it, r.word("priority"), taskfile.NamedPriority)
 	p.assign(it, r.words("owner"))
 	p.keepRest(it, r)
 	return nil
