@@ -41,6 +41,8 @@ type Head struct {
 	// be claimed or approved then: who is a person, and whether there is an
 	// arbiter, are unknown.
 	Unsound error
+	// outdated says that the files were indexed by other rules than this release's.
+	outdated bool
 }
 
 // Context is what the policy adds to the reading of a task file.
@@ -83,7 +85,7 @@ func imported(r store.Reader) (Head, error) {
 	if err != nil {
 		return Head{}, err
 	}
-	head := Head{Branch: meta[store.Branch], Tip: plumbing.NewHash(meta[store.Tip])}
+	head := Head{Branch: meta[store.Branch], Tip: plumbing.NewHash(meta[store.Tip]), outdated: meta[store.Reread] != ""}
 	err = head.setPolicy(meta[store.Policy])
 	return head, err
 }
@@ -129,7 +131,7 @@ func (l *Link) Look(ctx context.Context) (View, error) {
 	}
 	view.Facts = l.facts(view.Policy)
 	overdue, err := view.Overdue(view.Facts)
-	if err != nil || !overdue && branch == view.Branch && tip == view.Tip {
+	if err != nil || !overdue && !view.outdated && branch == view.Branch && tip == view.Tip {
 		return view, err
 	}
 	err = l.Write(ctx, func(tx *Tx) error {
@@ -186,6 +188,12 @@ func (l *Link) importTip(ctx context.Context, tx *Tx, reread bool) error {
 	branch, tip, err := l.live(tx.Head)
 	if err != nil {
 		return err
+	}
+	if tx.outdated {
+		reread, tx.outdated = true, false
+		if err := tx.SetMeta(store.Reread, ""); err != nil {
+			return err
+		}
 	}
 	dropped, rewound, err := l.requeue(ctx, tx, branch, tip)
 	if err != nil {

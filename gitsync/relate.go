@@ -14,7 +14,7 @@ import (
 // blockers, and quarantines or frees the tasks concerned. Any change can mend
 // such a fault, so all that are known are checked again.
 func (im *importer) relate() error {
-	faulty, err := im.tx.FaultyFiles()
+	faulty, err := im.tx.Quarantined()
 	if err != nil {
 		return err
 	}

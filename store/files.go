@@ -44,8 +44,23 @@ func (r Reader) Files() ([]File, error) { return r.files("") }
 // FilesOf reads the paths that carry an id: one, unless the task is new, deleted or duplicated.
 func (r Reader) FilesOf(id task.ID) ([]File, error) { return r.files("WHERE task = ?", string(id)) }
 
-// FaultyFiles reads the quarantined paths.
-func (r Reader) FaultyFiles() ([]File, error) { return r.files("WHERE broken != '' OR clash != ''") }
+// Quarantined reads every path that has a fault.
+func (r Reader) Quarantined() ([]File, error) { return r.files("WHERE broken != '' OR clash != ''") }
+
+// FaultyFiles reads the quarantined paths to tell a person of. The first file of a long cycle stands for all of it.
+func (r Reader) FaultyFiles() ([]File, error) {
+	files, err := r.Quarantined()
+	told := map[string]bool{}
+	return slices.DeleteFunc(files, func(f File) bool {
+		faults := f.Faults()
+		if len(faults) != 1 || !faults[0].IsLongCycle() {
+			return false
+		}
+		repeated := told[faults[0].Cause]
+		told[faults[0].Cause] = true
+		return repeated
+	}), err
+}
 
 // SaveFile stores a path.
 func (tx *Tx) SaveFile(f File) error {

@@ -169,6 +169,8 @@ const (
 	Policy MetaKey = "policy"
 	// Receipts is the commit up to which receipts have been read from history.
 	Receipts MetaKey = "receipts"
+	// Reread is set by a migration that changes how files are read, until all have been read again.
+	Reread MetaKey = "reread"
 )
 
 // Meta reads all those values.

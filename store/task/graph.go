@@ -18,6 +18,13 @@ type Node struct {
 // shownOfCycle is how many tasks of a cycle a message lists.
 const shownOfCycle = 12
 
+const cycleCause = "the blockers form a cycle: "
+
+// IsLongCycle reports whether the problem is a cycle of more tasks than its cause lists.
+func (p Problem) IsLongCycle() bool {
+	return strings.HasPrefix(p.Cause, cycleCause) && strings.Contains(p.Cause, " more) -> ")
+}
+
 // CheckGraph finds what is wrong with the blockers of the given tasks: one
 // that is unknown or recurring, or a cycle. It looks at each task once, and
 // may also report the other tasks on a cycle. The problems have no path yet.
@@ -40,7 +47,7 @@ func CheckGraph(ids []ID, lookup func(ID) (Node, bool)) map[ID]Problem {
 				walk(blocker)
 			case onPath:
 				cycle := path[slices.Index(path, blocker):]
-				problem := Problem{Cause: "the blockers form a cycle: " + showCycle(cycle), Fix: "take one of them out of blocked_by"}
+				problem := Problem{Cause: cycleCause + showCycle(cycle), Fix: "take one of them out of blocked_by"}
 				for _, member := range cycle {
 					problems[member] = problem
 				}
