@@ -136,7 +136,8 @@ func (a *announcer) mark(notified bool, keys ...string) error {
 }
 
 func (a *announcer) pass(ctx context.Context, v gitsync.View, item store.Item) error {
-	t := item.Task
+	t, masker := item.Task, a.board.Masker()
+	t.Title, item.Message = masker.Mask(t.Title), masker.Mask(item.Message)
 	item.Attention = item.Worded(advice.Shell)
 	a.board.Log.Info("needs a person", "kind", item.Kind, "task", t.ID, "title", t.Title, "message", item.Message)
 	local, err := a.board.Local()

@@ -94,7 +94,7 @@ func addAgent(c *call) (err error) {
 	if a.DailyUSD > 0 && a.Output != "claude" && a.Output != "opencode" {
 		c.note("warning: this program reports no cost, so --daily-usd will never stop it; use --daily-runs")
 	}
-	return c.result(namedAgent{c.name(), a}, func() { c.printf("agent %[1]s takes the tasks assigned to @%[1]s or @new:%[1]s", c.name()) })
+	return c.result(namedAgent{c.name(), a.Masked(c.opened.Masker())}, func() { c.printf("agent %[1]s takes the tasks assigned to @%[1]s or @new:%[1]s", c.name()) })
 }
 
 func listAgents(c *call) error {
@@ -102,10 +102,10 @@ func listAgents(c *call) error {
 	if err != nil {
 		return err
 	}
-	agents := []namedAgent{}
+	agents, masker := []namedAgent{}, c.opened.Masker()
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
-		a := local.Agents[name]
+		a := local.Agents[name].Masked(masker)
 		var budget []string
 		if a.DailyUSD > 0 {
 			budget = append(budget, view.Dollars(a.DailyUSD))

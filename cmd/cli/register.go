@@ -79,11 +79,22 @@ func (c *call) register(kind string, tool *config.Tool, store func(*config.Local
 			c.note("warning: %v; its tasks wait until it can start", missing)
 		}
 	}
+	if err := tool.StoreSecrets(); err != nil {
+		return err
+	}
 	_, err = b.Configure(func(l *config.Local) error {
 		store(l)
 		return nil
 	})
-	return err
+	if err != nil {
+		tool.Secrets.Discard()
+		return err
+	}
+	dir := cmp.Or(tool.Dir, b.Workspace())
+	if strings.HasPrefix(tool.Secrets.File, dir+"/") {
+		c.note("warning: it works in %s, which holds its secrets too; give it a folder of its own with --dir", dir)
+	}
+	return nil
 }
 
 func unregister[T any](c *call, kind string, among func(*config.Local) map[string]T) error {

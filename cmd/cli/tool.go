@@ -23,7 +23,7 @@ func toolCommand() command {
 				if err := c.register("tool", &tool, func(l *config.Local) { l.Tools[c.name()] = tool }); err != nil {
 					return err
 				}
-				return c.result(namedTool{c.name(), tool}, func() { c.printf("tool %s can be named by --tool-name and --verify", c.name()) })
+				return c.result(namedTool{c.name(), tool.Masked(c.opened.Masker())}, func() { c.printf("tool %s can be named by --tool-name and --verify", c.name()) })
 			},
 		}, {
 			name: "list", summary: "List the tools", examples: []string{"tool list"}, run: listTools,
@@ -47,11 +47,12 @@ func listTools(c *call) error {
 	if err != nil {
 		return err
 	}
-	tools := []namedTool{}
+	tools, masker := []namedTool{}, c.opened.Masker()
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(local.Tools)) {
-		tools = append(tools, namedTool{name, local.Tools[name]})
-		rows = append(rows, []string{name, strings.Join(local.Tools[name].Command, " ")})
+		tool := local.Tools[name].Masked(masker)
+		tools = append(tools, namedTool{name, tool})
+		rows = append(rows, []string{name, strings.Join(tool.Command, " ")})
 	}
 	return c.result(map[string]any{"tools": tools, "total": len(tools)}, func() {
 		c.table([]string{"NAME", "COMMAND"}, rows)

@@ -14,6 +14,7 @@ import (
 
 	"taskboard/gitsync/proc"
 	"taskboard/store/config"
+	"taskboard/store/secret"
 	"taskboard/store/task"
 )
 
@@ -43,6 +44,8 @@ type Call struct {
 	// Log is the file to create, which LogEnd completes. One that cannot be written fails nothing.
 	Log    string
 	Before func()
+	// Masker takes the secrets out of the log and the result.
+	Masker secret.Masker
 }
 
 // Result is how a run ended.
@@ -66,7 +69,7 @@ type Result struct {
 // Run runs an agent to its end. It starts the program a second time only if
 // the first said, having done nothing, that the conversation is unknown.
 func Run(ctx context.Context, c Call) Result {
-	log := openLog(c.Log, c.Prompt)
+	log := openLog(c.Log, c.Masker.Mask(c.Prompt))
 	defer log.close()
 	result, unknown := attempt(ctx, c, log)
 	if unknown {

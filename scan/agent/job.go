@@ -76,6 +76,7 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 		}
 	}
 	job = newJob(tool, c.Name, c.Workspace, c.variables(conversation))
+	job.Masker = c.Masker
 	job.Stdin, job.Timeout, job.Lock, job.Before = []byte(c.Prompt), c.Timeout, c.Lock, c.Before
 	return job, cleanup, nil
 }
@@ -94,7 +95,7 @@ func newJob(tool config.Tool, name, workspace string, variables []string) proc.J
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(workspace, dir)
 	}
-	return proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Env, variables)}
+	return proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Secrets.Pairs, tool.Env, variables)}
 }
 
 // tempFile writes a file in a private folder, where a program can also replace it by renaming.

@@ -10,6 +10,7 @@ import (
 
 	"taskboard/gitsync/proc"
 	"taskboard/store/config"
+	"taskboard/store/secret"
 	"taskboard/store/task"
 )
 
@@ -22,7 +23,8 @@ type ToolCall struct {
 	Board, Workspace string
 	Task             task.ID
 	Spec             task.Spec
-	// Timeout and Lock are as in proc.Job.
+	// Timeout, Lock and Masker are as in proc.Job.
+	Masker  secret.Masker
 	Timeout time.Duration
 	Lock    *proc.Lock
 	// Log, if set, is the run's log, to which Verify adds the tool's output.
@@ -35,7 +37,7 @@ func (c ToolCall) job(name string, variables ...string) proc.Job {
 	name = cmp.Or(name, "tool")
 	variables = append(variables, "TASKBOARD_DIR="+c.Board, "TASKBOARD_TASK="+string(c.Task), "TASKBOARD_ACTOR="+name)
 	job := newJob(c.Tool, name, c.Workspace, variables)
-	job.Timeout, job.Lock = c.Timeout, c.Lock
+	job.Timeout, job.Lock, job.Masker = c.Timeout, c.Lock, c.Masker
 	return job
 }
 

@@ -25,7 +25,8 @@ type Tool struct {
 	// Dir is where it runs; the default is the board's parent folder.
 	Dir string `yaml:"dir,omitempty" json:"dir"`
 	// Env holds KEY=VALUE pairs.
-	Env []string `yaml:"env,omitempty" json:"-"`
+	Env     []string `yaml:"env,omitempty" json:"-"`
+	Secrets Secrets  `yaml:",inline" json:"-"`
 }
 
 // Agent is a command that is given a prompt and does a task.

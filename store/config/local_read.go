@@ -20,6 +20,7 @@ import (
 // Local. Faults in the file are task.ErrInvalid, and a newer format is ErrNewer.
 func LoadLocal(path string) (Local, error) {
 	local, _, err := loadLocal(path)
+	local.loadSecrets()
 	return local, err
 }
 
@@ -92,7 +93,7 @@ func named[T any](r *reader, parent entry, read func(entry) T) map[string]T {
 func (r *reader) tool(parent entry) Tool {
 	tool, others := r.toolKeys(parent)
 	for _, e := range others {
-		r.unknown(e, "command", "dir", "env")
+		r.unknown(e, "command", "dir", "env", "private_env")
 	}
 	return tool
 }
@@ -118,7 +119,7 @@ func (r *reader) agent(parent entry) Agent {
 				r.fault(e.line, "write an amount such as 2.50, or 0 for no budget", "%s cannot be %.80q", e.key, text)
 			}
 		default:
-			r.unknown(e, "command", "dir", "env", "resume", "output", "parallel", "daily_usd", "daily_runs")
+			r.unknown(e, "command", "dir", "env", "private_env", "resume", "output", "parallel", "daily_usd", "daily_runs")
 		}
 	}
 	return a
@@ -135,6 +136,8 @@ func (r *reader) toolKeys(parent entry) (t Tool, others []entry) {
 			t.Dir = r.text(e)
 		case "env":
 			t.Env = r.env(e)
+		case "private_env":
+			t.Secrets.File = r.text(e)
 		default:
 			others = append(others, e)
 		}

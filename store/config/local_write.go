@@ -36,6 +36,7 @@ func UpdateLocal(path string, change func(*Local) error) (Local, error) {
 		return Local{}, err
 	}
 	local.fill()
+	before := local.commands()
 	if err := change(&local); err != nil {
 		return Local{}, err
 	}
@@ -51,6 +52,7 @@ func UpdateLocal(path string, change func(*Local) error) (Local, error) {
 	if err := replaceFile(path, data); err != nil {
 		return Local{}, fmt.Errorf("saving the local settings in %s: %w", path, err)
 	}
+	local.discardUnused(before)
 	return local, nil
 }
 

@@ -1,0 +1,133 @@
+package config
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"taskboard/store/secret"
+	"taskboard/store/task"
+)
+
+// secretsFolder lies in the user's configuration folder, away from the board and from where agents work.
+const secretsFolder = "taskboard/secrets"
+
+// Secrets are those variables of a command that are kept out of the local settings.
+type Secrets struct {
+	// File holds them, as a JSON list of KEY=VALUE.
+	File string `yaml:"private_env,omitempty"`
+	// Pairs is what LoadLocal found in File, and Unread why it found nothing.
+	Pairs  []string `yaml:"-"`
+	Unread error    `yaml:"-"`
+}
+
+// StoreSecrets moves the secrets in Env to a new file that only its owner can read.
+func (t *Tool) StoreSecrets() error {
+	var plain, secrets []string
+	for _, pair := range t.Env {
+		if !secret.In(pair) {
+			plain = append(plain, pair)
+			continue
+		}
+		name, _, _ := strings.Cut(pair, "=")
+		plain = slices.DeleteFunc(plain, func(earlier string) bool { return strings.HasPrefix(earlier, name+"=") })
+		secrets = append(secrets, pair)
+	}
+	if len(secrets) == 0 {
+		return nil
+	}
+	if text := strings.Join(secrets, ""); text != strings.ToValidUTF8(text, "") {
+		return task.Invalid("a variable is not Unicode text; give it in UTF-8")
+	}
+	home, err := os.UserConfigDir()
+	if err != nil {
+		return fmt.Errorf("finding a place for secrets: %w", err)
+	}
+	file := filepath.Join(home, secretsFolder, strings.ToLower(rand.Text())+".json")
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return fmt.Errorf("storing secrets: %w", err)
+	}
+	data, _ := json.Marshal(secrets)
+	if err := replaceFile(file, append(data, '\n')); err != nil {
+		return fmt.Errorf("storing secrets: %w", err)
+	}
+	t.Env, t.Secrets = plain, Secrets{File: file}
+	return nil
+}
+
+// Discard removes the file, if StoreSecrets made it. One that stays behind does no harm.
+func (s Secrets) Discard() {
+	if strings.HasSuffix(filepath.Dir(s.File), "/"+secretsFolder) {
+		_ = os.Remove(s.File)
+	}
+}
+
+// loaded never quotes the file's content.
+func (s Secrets) loaded() Secrets {
+	if s.File == "" {
+		return s
+	}
+	data, err := os.ReadFile(s.File)
+	if err != nil {
+		s.Unread = fmt.Errorf("its secrets cannot be read: %w", err)
+	} else if json.Unmarshal(data, &s.Pairs) != nil {
+		s.Unread = fmt.Errorf(`its secrets cannot be read: %s is not a list like ["KEY=VALUE"]`, s.File)
+	}
+	return s
+}
+
+func (l Local) loadSecrets() {
+	for name, a := range l.Agents {
+		a.Secrets = a.Secrets.loaded()
+		l.Agents[name] = a
+	}
+	for name, t := range l.Tools {
+		t.Secrets = t.Secrets.loaded()
+		l.Tools[name] = t
+	}
+}
+
+// commands lists the agents and tools.
+func (l Local) commands() (all []Tool) {
+	for _, a := range l.Agents {
+		all = append(all, a.Tool)
+	}
+	for _, t := range l.Tools {
+		all = append(all, t)
+	}
+	return all
+}
+
+// discardUnused removes the secrets of commands that are gone.
+func (l Local) discardUnused(before []Tool) {
+	for _, was := range before {
+		if !slices.ContainsFunc(l.commands(), func(t Tool) bool { return t.Secrets.File == was.Secrets.File }) {
+			was.Secrets.Discard()
+		}
+	}
+}
+
+// Masker masks the secrets of all commands here, and those among more KEY=VALUE pairs.
+func (l Local) Masker(more []string) secret.Masker {
+	pairs := slices.Concat(more, []string{"arbiter=" + l.Arbiter}, secret.Options(l.Notify))
+	for _, t := range l.commands() {
+		pairs = slices.Concat(pairs, t.Env, t.Secrets.Pairs, secret.Options(t.Command))
+	}
+	return secret.New(pairs)
+}
+
+// Masked returns the tool as it may be shown.
+func (t Tool) Masked(m secret.Masker) Tool {
+	t.Command = m.MaskAll(t.Command)
+	return t
+}
+
+// Masked returns the agent as it may be shown.
+func (a Agent) Masked(m secret.Masker) Agent {
+	a.Tool, a.Resume = a.Tool.Masked(m), m.MaskAll(a.Resume)
+	return a
+}
