@@ -39,7 +39,7 @@ func (s *syncer) fetch(ctx context.Context) (theirs git.Hash, err error) {
 		err = s.remote.Fetch(ctx)
 	}
 	if err != nil {
-		return theirs, fmt.Errorf("cannot fetch %s: %w\nCheck that `git fetch %s` works without asking anything", s.remote, err, word(s.remote.Name))
+		return theirs, fmt.Errorf("cannot fetch %s: %w\nCheck that `git fetch %s` works without asking anything", s.remote, err, proc.Word(s.remote.Name))
 	}
 	if theirs.IsZero() {
 		return theirs, nil
@@ -55,7 +55,7 @@ func (s *syncer) fetch(ctx context.Context) (theirs git.Hash, err error) {
 	return theirs, estranged{task.Conflict("%[1]s was rewritten: it no longer has the commit %.12[2]s, which a push would bring back. Nothing was changed.\n"+
 		"To follow the rewrite and keep your later commits: `git rebase --onto %[1]s %.12[2]s %[3]s`.\n"+
 		"To undo it: `git switch %[3]s && git merge %[1]s && git push %[4]s %[3]s`. Then sync again",
-		word(s.remote.String()), lost, word(s.remote.Branch), word(s.remote.Name))}
+		proc.Word(s.remote.String()), lost, proc.Word(s.remote.Branch), proc.Word(s.remote.Name))}
 }
 
 // lost finds a commit of the board's branch that an earlier tip of the remote had, and theirs has not.

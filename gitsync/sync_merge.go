@@ -12,6 +12,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"taskboard/gitsync/git"
+	"taskboard/gitsync/proc"
 	"taskboard/store/task"
 )
 
@@ -46,7 +47,7 @@ func (m *treeMerge) commits(ctx context.Context, ours, theirs git.Hash) (git.Has
 	case len(bases) == 0:
 		return ours, estranged{task.Conflict("%[1]s and %[2]s have no history in common. Nothing was changed.\n"+
 			"If the remote is the wrong one, correct it with `git remote set-url`.\n"+
-			"To join the two boards: `git switch %[2]s && git merge --allow-unrelated-histories %[1]s`. Then sync again", word(m.remote), word(m.head.Branch))}
+			"To join the two boards: `git switch %[2]s && git merge --allow-unrelated-histories %[1]s`. Then sync again", proc.Word(m.remote), proc.Word(m.head.Branch))}
 	case bases[0] == ours:
 		return theirs, nil
 	case bases[0] == theirs:
@@ -168,18 +169,18 @@ func (m *treeMerge) deleted(l lineage) (file, error) {
 	now, nowValid, errNow := m.parse(left.Leaf)
 	switch {
 	case wasValid && nowValid && was.Spec.Diff(now.Spec) == nil:
-		m.notes = append(m.notes, fmt.Sprintf("%s stays deleted; its later state and comments are in history only: `git log -p --full-history -- %s`", cmp.Or(string(left.id), left.Path), word(left.Path)))
+		m.notes = append(m.notes, fmt.Sprintf("%s stays deleted; its later state and comments are in history only: `git log -p --full-history -- %s`", cmp.Or(string(left.id), left.Path), proc.Word(left.Path)))
 		return file{}, nil
 	case l.ours.none():
-		m.conflictf(left, "it was deleted here and edited in %s; bring it back with `git checkout %s -- %s`", m.remote, word(m.remote), word(left.Path))
+		m.conflictf(left, "it was deleted here and edited in %s; bring it back with `git checkout %s -- %s`", m.remote, proc.Word(m.remote), proc.Word(left.Path))
 	default:
-		m.conflictf(left, "it was edited here and deleted in %s; delete it with `git rm -- %s`", m.remote, word(left.Path))
+		m.conflictf(left, "it was edited here and deleted in %s; delete it with `git rm -- %s`", m.remote, proc.Word(left.Path))
 	}
 	return l.base, cmp.Or(errWas, errNow)
 }
 
 func (m *treeMerge) dispute(l lineage, what string) file {
-	m.conflictf(l.ours, "both sides changed the %s; make yours the same as in `git show %s`", what, word(m.remote+":"+l.theirs.Path))
+	m.conflictf(l.ours, "both sides changed the %s; make yours the same as in `git show %s`", what, proc.Word(m.remote+":"+l.theirs.Path))
 	return l.base
 }
 
@@ -197,13 +198,5 @@ func (m *treeMerge) refusal() error {
 		lines = append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
 	}
 	return task.Conflict("cannot merge %s. Nothing was changed.\n%s\nCommit that on %s and sync again. To decide otherwise, run `git merge %s` there and resolve it",
-		m.remote, strings.Join(lines, "\n"), m.head.Branch, word(m.remote))
-}
-
-// word quotes text for a shell, if it needs that.
-func word(text string) string {
-	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:-") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+		m.remote, strings.Join(lines, "\n"), m.head.Branch, proc.Word(m.remote))
 }

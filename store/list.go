@@ -103,10 +103,10 @@ func (f Filter) clause() (c clause) {
 		c.and("(SELECT CAST(data AS TEXT) ->> '$.spec.parent' FROM records WHERE records.n = tasks.n) = ?", string(f.Parent))
 	}
 	if len(f.Assignees) > 0 {
-		c.and("(assignee COLLATE NOCASE IN "+among+" OR holder != '' AND holder = ?)", list(f.Assignees), f.Holder)
+		c.and("("+folded("assignee")+" IN (SELECT fold(value) FROM json_each(?)) OR holder != '' AND holder = ?)", list(f.Assignees), f.Holder)
 	}
 	for _, label := range f.Labels {
-		c.and("instr(char(10) || lower(labels), char(10) || lower(?) || char(10))", label)
+		c.and("instr(char(10) || "+folded("labels")+", ?)", "\n"+task.Caseless(label)+"\n")
 	}
 	var phrases []string
 	for word := range strings.FieldsSeq(f.Text) {

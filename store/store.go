@@ -53,7 +53,7 @@ func Memory() (*Store, error) { return transient("file::memory:") }
 func Scratch() (*Store, error) { return transient("file:") }
 
 func transient(uri string) (*Store, error) {
-	db, err := sql.Open("sqlite3", uri+"?_stmt_cache_size=64")
+	db, err := sql.Open(driver, uri+"?_stmt_cache_size=64")
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (s *Store) connect(mode string) (current bool, err error) {
 		_ = s.db.Close()
 	}
 	uri := url.URL{Scheme: "file", Path: s.path()}
-	if s.db, err = sql.Open("sqlite3", uri.String()+options+"&mode="+mode); err != nil {
+	if s.db, err = sql.Open(driver, uri.String()+options+"&mode="+mode); err != nil {
 		return false, err
 	}
 	have, want, err := versions(s.db)

@@ -8,11 +8,11 @@ import (
 
 func approveCommand() command {
 	return command{
-		name: "approve", group: groupWork, args: "ID", least: 1, most: 1,
+		name: "approve", group: groupWork, args: "ID...", least: 1, most: -1,
 		summary:  "Accept reviewed work, or grant a request",
 		about:    "Only a person can. Approving a request with `then` creates its one follow-up task.",
 		examples: []string{`approve t-8f3a`},
 		flags:    []cli.Flag{message("a comment's `TEXT`"), versionFlag()},
-		run:      doing(task.Approve),
+		run:      doingEach(task.Approve),
 	}
 }

@@ -20,7 +20,6 @@ import (
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
 	"taskboard/scan/advice"
-	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -78,9 +77,10 @@ type call struct {
 	process Process
 	ctx     context.Context
 	// out is stdout, buffered.
-	out  *bufio.Writer
-	json bool
-	log  *slog.Logger
+	out   *bufio.Writer
+	json  bool
+	log   *slog.Logger
+	input input
 	// opened is the board, once a command has asked for it.
 	opened *board.Board
 }
@@ -100,7 +100,7 @@ func Run(ctx context.Context, p Process) int {
 	}
 	exit := 0
 	if err != nil {
-		problem := view.ErrorOf(err, advice.Shell)
+		problem := view.ErrorOf(err, c.wording())
 		_, exit = view.CodeOf(err)
 		if _, told := errors.AsType[reported](err); !told {
 			c.note("taskboard: %s", problem.Message)
@@ -119,8 +119,7 @@ func Run(ctx context.Context, p Process) int {
 	return exit
 }
 
-// action checks the number of arguments and runs the command: once more, on a
-// rebuilt database, if the first try finds the database damaged.
+// action checks the number of arguments, reads the input and runs the command.
 func (c *call) action(cmd command) cli.ActionFunc {
 	return func(ctx *cli.Context) error {
 		c.Context = ctx
@@ -132,21 +131,33 @@ func (c *call) action(cmd command) cli.ActionFunc {
 		if ctx.IsSet("as") && ctx.String("as") == "" {
 			return task.Invalid("--as is empty; give a name, or leave it out to act as git's user")
 		}
-		err := cmd.run(c)
-		if store.Damaged(err) && c.opened != nil {
-			if err = c.opened.Repair(c.ctx); err == nil {
-				err = cmd.run(c)
-			}
+		var err error
+		if c.input, err = c.readInput(); err != nil {
+			return err
 		}
-		return err
+		err = cmd.run(c)
+		if c.opened == nil {
+			return err
+		}
+		return c.opened.Recover(c.ctx, err, func() error { return cmd.run(c) })
 	}
 }
+
+// wording is the shell's, in which a command that acts keeps the caller's --as.
+func (c *call) wording() task.Wording {
+	if c.Context == nil {
+		return advice.Shell
+	}
+	return advice.As(c.String("as"))
+}
+
+const switchValue = "a switch takes its value after =, as in --NAME=false"
 
 // whereItGoes guesses what one argument too many was meant to be.
 func (c *call) whereItGoes(cmd command) string {
 	extra := c.arg(cmd.most)
 	if _, ok := yesOrNo(extra); ok {
-		return "a switch takes its value after =, as in --NAME=false"
+		return switchValue
 	}
 	var guesses []string
 	if strings.Contains(cmd.args, "ID") && taskfile.ValidID(task.ID(extra)) {

@@ -131,7 +131,7 @@ func (l *completer) complete(words []string) {
 				l.offer(member.name, member.summary)
 			}
 		}
-	case args == 0:
+	case args == 0, l.cmd.args == "ID...":
 		l.argument()
 	case literal && strings.Contains(l.cmd.args, "COMMAND"):
 		l.printf(fileNames)

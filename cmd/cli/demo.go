@@ -79,7 +79,7 @@ func demo(c *call) error {
 		}{b.Dir(), view.ListOf(rows, total)})
 	}
 	c.printf("\nThe board:\n")
-	_ = c.tasks(view.ListOf(rows, total), "")
+	_ = c.tasks(b.Store.Read(), view.ListOf(rows, total), "")
 	c.printf("\nIts git log:\n")
 	if err := c.history("", 0, 0); err != nil {
 		return err

@@ -38,6 +38,9 @@ func (d *doctor) examine(dir string) error {
 	if err != nil {
 		return err
 	}
+	if err := d.access(); err != nil {
+		return err
+	}
 	if missing, err := hooks.Missing(d.ctx, repo); err != nil {
 		return err
 	} else if len(missing) > 0 {

@@ -23,10 +23,8 @@ func forceFlag() cli.Flag { return toggle("force", "override another's claim, on
 
 // event reads the flags that events share.
 func (c *call) event(action task.Action) (e task.Event, err error) {
-	e = task.Event{Action: action, Text: c.String("message"), Token: c.String("token"), Force: c.Bool("force"), Version: c.String("if-version")}
-	if e.Lease, err = c.positive("lease", "30m"); err == nil && e.Text == "-" {
-		e.Text, err = c.readText("-")
-	}
+	e = task.Event{Action: action, Text: c.input.message, Token: c.String("token"), Force: c.Bool("force"), Version: c.String("if-version")}
+	e.Lease, err = c.positive("lease", "30m")
 	return e, err
 }
 

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -10,7 +8,6 @@ import (
 
 	"taskboard/store/schedule"
 	"taskboard/store/task"
-	"taskboard/store/taskfile"
 )
 
 func text(name, usage string, aliases ...string) cli.Flag {
@@ -45,31 +42,6 @@ func pageFlags() []cli.Flag {
 }
 
 func (c *call) page() (limit, offset int) { return int(c.Uint("limit")), int(c.Uint("offset")) }
-
-// readText reads a file, or stdin for "-", up to the size of a task file.
-func (c *call) readText(path string) (string, error) {
-	source := c.process.Stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return "", task.Invalid("%v", err)
-		}
-		defer func() { _ = file.Close() }()
-		source = file
-	}
-	data, err := io.ReadAll(io.LimitReader(source, taskfile.MaxSize+1))
-	if err != nil {
-		return "", task.Invalid("%v", err)
-	}
-	if len(data) > taskfile.MaxSize {
-		return "", task.Invalid("the text in %s is larger than a task's limit of 1 MiB; keep it in a file, and name that", path)
-	}
-	text := taskfile.Text(data)
-	if strings.Count(text, "\uFFFD") > strings.Count(string(data), "\uFFFD") {
-		return "", task.Invalid("the text in %s is not Unicode; save it as UTF-8", path)
-	}
-	return text, nil
-}
 
 // duration reads a flag such as 30m or 2d. It is 0 if the flag is empty.
 func (c *call) duration(name string) (time.Duration, error) {

@@ -99,12 +99,7 @@ func (c *call) edit() (e board.Edit, err error) {
 		}
 	}
 	if c.IsSet("body-file") {
-		if c.IsSet("body") {
-			return e, task.Invalid("--body and --body-file are two bodies; give one")
-		}
-		if e.Set["body"], err = c.readText(c.String("body-file")); err != nil {
-			return e, err
-		}
+		e.Set["body"] = c.input.body
 	}
 	if e.When, err = c.when(); err == nil {
 		e.Event, err = c.event("")

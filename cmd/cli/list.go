@@ -33,7 +33,7 @@ func listCommand() command {
 			if err != nil {
 				return err
 			}
-			return c.tasks(view.ListOf(rows, total), "no such tasks; --all includes the closed ones")
+			return c.tasks(v.Reader, view.ListOf(rows, total), "no such tasks; --all includes the closed ones")
 		},
 	}
 }

@@ -1,6 +1,9 @@
 package cli
 
-import "taskboard/cmd/mcp"
+import (
+	"taskboard/cmd/mcp"
+	"taskboard/scan/advice"
+)
 
 func mcpCommand() command {
 	return command{
@@ -12,7 +15,7 @@ func mcpCommand() command {
 		run: func(c *call) error {
 			c.json = false // not even an error may join the protocol on stdout
 			if _, err := c.dir(); err != nil {
-				c.note("warning: %v", err)
+				c.note("warning: %s", advice.Error(err))
 			}
 			if columns(c.process.Stdout) > 0 {
 				c.note("waiting for an MCP client on stdin; register it like this: claude mcp add taskboard -- taskboard mcp")

@@ -37,6 +37,10 @@ func migrate(c *call) error {
 	if err != nil {
 		return err
 	}
+	// The source may be a pipe, so damage has to show before it is read.
+	if err := b.Store.Check(); err != nil {
+		return err
+	}
 	m, err := b.Migrate(c.ctx, c.caller(), source)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"taskboard/cmd/view"
 	"taskboard/gitsync/board"
+	"taskboard/store/task"
 )
 
 // printf writes a line of the result.
@@ -66,13 +67,17 @@ func (c *call) changed(o board.Outcome, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.result(struct {
-		view.Task
-		view.Stored
-	}{view.TaskOf(o.Task), c.stored(o)}, func() { c.printf("%s  %s  %s", o.Task.ID, o.Task.Status(), o.Task.Title) })
+	return c.result(changedTask{view.TaskOf(o.Task), c.stored(o)}, func() { c.printChanged(o.Task) })
 }
 
-// planned is changed, for a create or an update.
+type changedTask struct {
+	view.Task
+	view.Stored
+}
+
+func (c *call) printChanged(t task.Task) { c.printf("%s  %s  %s", t.ID, t.Status(), t.Title) }
+
+// planned is changed, for a create.
 func (c *call) planned(o board.Outcome, err error) error {
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"taskboard/cmd/view"
+	"taskboard/store"
 )
 
 const (
@@ -63,18 +64,35 @@ func (c *call) table(header []string, rows [][]string) {
 }
 
 // tasks prints a list of tasks. none is what to say if it is empty.
-func (c *call) tasks(list view.List[view.Row], none string) error {
-	return c.result(list, func() {
+func (c *call) tasks(r store.Reader, list view.List[view.Row], none string) error {
+	quarantine, err := view.QuarantineOf(r)
+	if err != nil {
+		return err
+	}
+	return c.result(struct {
+		view.List[view.Row]
+		view.Quarantine
+	}{list, quarantine}, func() {
 		var rows [][]string
 		for _, t := range list.Tasks {
 			who := string(t.Assignee)
 			if who == "" && t.Holder != "" {
 				who = "(" + t.Holder + ")"
 			}
-			rows = append(rows, []string{string(t.ID), shownStatus(t), strconv.Itoa(t.Priority), who, t.Title})
+			status := shownStatus(t)
+			if quarantine.Tasks[t.ID] {
+				status = "quarantined"
+			}
+			rows = append(rows, []string{string(t.ID), status, strconv.Itoa(t.Priority), who, t.Title})
 		}
 		c.table([]string{"ID", "STATUS", "P", "ASSIGNEE", "TITLE"}, rows)
 		c.shown(len(rows), list.Total, none)
+		for _, file := range quarantine.Files {
+			c.note("warning: %s is quarantined: %s", file.Path, file.Cause)
+		}
+		if quarantine.Count > 0 {
+			c.note("quarantined files: %d; `taskboard inbox` says how to mend each", quarantine.Count)
+		}
 	})
 }
 

@@ -54,7 +54,7 @@ func styleOf(word string) ansi.Style {
 		return ansi.Style{}.ForegroundColor(ansi.Magenta)
 	case "blocked", "interrupted":
 		return ansi.Style{}.ForegroundColor(ansi.Yellow)
-	case "failed", "timed_out":
+	case "failed", "timed_out", "quarantined":
 		return ansi.Style{}.ForegroundColor(ansi.Red)
 	case "backlog", "canceled", "archived", "skipped", "missed":
 		return ansi.Style{}.Faint()

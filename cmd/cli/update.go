@@ -3,13 +3,15 @@ package cli
 import (
 	"slices"
 
+	"taskboard/cmd/view"
+	"taskboard/gitsync/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
 func updateCommand() command {
 	return command{
-		name: "update", group: groupPlan, args: "ID", least: 1, most: 1,
+		name: "update", group: groupPlan, args: "ID...", least: 1, most: -1,
 		summary: "Change a task or its status",
 		about:   "Only the lines concerned change in the file. --blocked-by and --label replace the list.",
 		examples: []string{
@@ -44,9 +46,11 @@ func update(c *call) error {
 	if len(e.Set)+len(lists) == 0 && e.When == (schedule.When{}) && e.Status == "" && e.Event.Text == "" {
 		return task.Invalid("nothing to change; see `taskboard update --help`")
 	}
-	b, err := c.board()
-	if err != nil {
-		return err
-	}
-	return c.planned(b.Update(c.ctx, c.caller(), c.arg(0), e))
+	return c.each(func(b *board.Board, ref string) (board.Outcome, error) {
+		o, err := b.Update(c.ctx, c.caller(), ref, e)
+		if err != nil {
+			return o, err
+		}
+		return view.Planned(c.ctx, b, o), nil
+	})
 }

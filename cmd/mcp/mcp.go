@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"taskboard/gitsync/board"
-	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -71,12 +70,12 @@ func (s Server) call(ctx context.Context, t tool, request *sdk.CallToolRequest) 
 	if c.board, err = s.Open(); err != nil {
 		return nil, err
 	}
-	result, err := t.run(c)
-	if store.Damaged(err) {
-		if err = c.board.Repair(ctx); err == nil {
-			result, err = t.run(c)
-		}
+	var result object
+	run := func() (err error) {
+		result, err = t.run(c)
+		return err
 	}
+	err = c.board.Recover(ctx, run(), run)
 	if errors.Is(err, task.ErrConflict) {
 		err = conflict{err, c.next(t.name)}
 	}

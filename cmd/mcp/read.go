@@ -37,19 +37,31 @@ func listTasks(c call) (object, error) {
 		query = func(f store.Filter) ([]store.Row, int, error) { return v.Ready(f, v.Facts) }
 	}
 	rows, total, err := query(f)
+	if err != nil {
+		return nil, err
+	}
+	quarantine, err := view.QuarantineOf(v.Reader)
+	if err != nil {
+		return nil, err
+	}
 
-	page, room := []object{}, maxResult-envelope
+	result := objectOf(quarantine)
+	page, room := []object{}, maxResult-envelope-len(encode(result))
 	for _, row := range rows {
 		brief := objectOf(view.Row(row))
 		maps.DeleteFunc(brief, func(name string, value any) bool {
 			return name == "path" || slices.Contains([]string{`""`, "[]", "false"}, encode(value))
 		})
+		if quarantine.Tasks[row.ID] {
+			brief["quarantined"] = true
+		}
 		if room -= len(encode(brief.fit(maxRow))) + 1; room < 0 {
 			break
 		}
 		page = append(page, brief)
 	}
-	return paged(object{"tasks": page}, f.Offset+len(page), total), err
+	result["tasks"] = page
+	return paged(result, f.Offset+len(page), total), nil
 }
 
 func paged(result object, next, total int) object {

@@ -3,20 +3,17 @@ package mcp
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // sieve is the SDK's stream. It answers by itself each line that is no
 // message, at which the SDK would end the session.
 type sieve struct {
-	lines *bufio.Scanner
+	in *bufio.Reader
 	// unread is the rest of the last good line.
 	unread []byte
 
@@ -25,23 +22,27 @@ type sieve struct {
 }
 
 func newSieve(in io.Reader, out io.Writer) *sieve {
-	s := &sieve{lines: bufio.NewScanner(in), out: out}
-	s.lines.Buffer(nil, sdk.DefaultMaxLineLength)
-	return s
+	return &sieve{in: bufio.NewReader(in), out: out}
 }
 
 func (s *sieve) Read(p []byte) (int, error) {
 	for len(s.unread) == 0 {
-		if !s.lines.Scan() {
-			return 0, cmp.Or(s.lines.Err(), io.EOF)
+		line, tooLong, err := readLine(s.in)
+		if err != nil {
+			return 0, err
 		}
-		line := bytes.TrimSpace(s.lines.Bytes())
-		if len(line) == 0 {
+		var refused object
+		switch {
+		case tooLong:
+			refused = answer(idAtAnEnd(line), jsonrpc.CodeInvalidRequest, "the line is longer than 16 MiB, and a task holds 1 MiB; keep the text in a file, and name that")
+		case len(bytes.TrimSpace(line)) == 0:
 			continue
+		default:
+			refused = refusal(line)
 		}
-		if answer := refusal(line); answer == nil {
-			s.unread = slices.Concat(line, []byte("\n"))
-		} else if _, err := s.Write([]byte(encode(answer) + "\n")); err != nil {
+		if refused == nil {
+			s.unread = append(bytes.TrimSpace(line), '\n')
+		} else if _, err := s.Write([]byte(encode(refused) + "\n")); err != nil {
 			return 0, err
 		}
 	}
@@ -58,12 +59,13 @@ func (s *sieve) Write(p []byte) (int, error) {
 
 func (s *sieve) Close() error { return nil }
 
+func answer(id any, code int, message string) object {
+	return object{"jsonrpc": "2.0", "id": id, "error": object{"code": code, "message": message}}
+}
+
 // refusal gives the answer to a line that is neither a message nor a batch of them, and else nil.
 func refusal(line []byte) object {
-	answer := func(id any, code int, message string) object {
-		return object{"jsonrpc": "2.0", "id": id, "error": object{"code": code, "message": message}}
-	}
-	if !json.Valid(line) {
+	if !json.Valid(bytes.TrimSpace(line)) {
 		return answer(nil, jsonrpc.CodeParseError, "the line is not JSON; send each message on one line")
 	}
 	var batch []json.RawMessage

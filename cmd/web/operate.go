@@ -15,7 +15,13 @@ func (r *request) operate(operation func(context.Context) (board.Outcome, error)
 		return board.Outcome{}, http.ErrServerClosed
 	}
 	defer r.server.operating.RUnlock()
-	o, err := operation(context.WithoutCancel(r.Context()))
+	ctx := context.WithoutCancel(r.Context())
+	var o board.Outcome
+	try := func() (err error) {
+		o, err = operation(ctx)
+		return err
+	}
+	err := r.server.board.Recover(ctx, try(), try)
 	// What is stored must not be reported as failed, so the older view has to do if there is no newer one.
 	_ = r.look()
 	return o, err

@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"net/http"
 	"path/filepath"
@@ -35,9 +36,15 @@ func (s *Server) handler(answer func(*request) error) http.Handler {
 		r := &request{Request: in, server: s, w: w, status: http.StatusOK}
 		// Read before the board is, so that a page never claims to be newer than it is.
 		r.Revision, _ = s.feed.current()
+		respond := func() error {
+			if err := r.look(); err != nil {
+				return err
+			}
+			return answer(r)
+		}
 		err := r.begin()
 		if err == nil {
-			err = answer(r)
+			err = s.board.Recover(context.WithoutCancel(r.Context()), respond(), respond)
 		}
 		if err == nil || r.Context().Err() != nil {
 			return
@@ -58,7 +65,7 @@ func (r *request) begin() error {
 		return task.Invalid("cannot read the request: %v", err)
 	}
 	r.Notices = r.server.notices.take(r.Form.Get("notice"))
-	return r.look()
+	return nil
 }
 
 func (r *request) look() error {

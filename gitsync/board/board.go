@@ -54,9 +54,7 @@ func Open(ctx context.Context, dir string, o Options) (*Board, error) {
 	if err == nil && o.Reading {
 		_, err = b.Look(ctx)
 	}
-	if store.Damaged(err) {
-		err = b.Repair(ctx)
-	}
+	err = b.Recover(ctx, err, func() error { return nil })
 	if err != nil && o.Reading && !errors.Is(err, store.ErrNewer) && !errors.Is(err, config.ErrNewer) && !errors.Is(err, task.ErrInvalid) {
 		err = b.openMemory(ctx, err)
 	}
@@ -97,13 +95,21 @@ func (b *Board) openMemory(ctx context.Context, cause error) (err error) {
 // Flush commits the outbox, from a rebuilt database if it finds this one
 // damaged. An error says why something is still pending.
 func (b *Board) Flush(ctx context.Context) error {
-	if err := b.Link.Flush(ctx); !store.Damaged(err) {
+	flush := func() error { return b.Link.Flush(ctx) }
+	return b.Recover(ctx, flush(), flush)
+}
+
+// Recover is the one answer to a damaged database. If err says that some work
+// met damage, it rebuilds the database and does the work again; any other err
+// is returned. The work must have its input in hand, and have stored nothing.
+func (b *Board) Recover(ctx context.Context, err error, again func() error) error {
+	if !store.Damaged(err) {
 		return err
 	}
 	if err := b.Repair(ctx); err != nil {
 		return err
 	}
-	return b.Link.Flush(ctx)
+	return again()
 }
 
 // Repair replaces a damaged database by one rebuilt from git, and keeps the

@@ -285,7 +285,12 @@ func (op *operation) editList(spec task.Spec, key task.Key, e Edit, set map[task
 			}
 		}
 	}
-	set[key] = strings.Join(slices.DeleteFunc(items, func(item string) bool { return slices.Contains(removed, item) }), ",")
+	isRemoved := func(item string) bool {
+		return slices.ContainsFunc(removed, func(other string) bool {
+			return other == item || key == "labels" && task.Caseless(other) == task.Caseless(item)
+		})
+	}
+	set[key] = strings.Join(slices.DeleteFunc(items, isRemoved), ",")
 	return nil
 }
 

@@ -4,17 +4,32 @@ package advice
 
 import (
 	"fmt"
-	"strings"
 
+	"taskboard/gitsync/proc"
 	"taskboard/store/task"
 )
 
 // Shell is the task.Wording of the command line.
-func Shell(r task.Remedy) string {
-	on := func(verb string) string { return fmt.Sprintf("`taskboard %s %s`", verb, r.Task) }
+func Shell(r task.Remedy) string { return shell(r, "") }
+
+// As is Shell for a caller who gave a name. Without it, the command would count as git's user's.
+func As(name string) task.Wording {
+	return func(r task.Remedy) string { return shell(r, name) }
+}
+
+// AsFlag is what a command line needs at its end to act under a name, if there is one.
+func AsFlag(name string) string {
+	if name == "" {
+		return ""
+	}
+	return " --as " + proc.Word(name)
+}
+
+func shell(r task.Remedy, actor string) string {
+	on := func(verb string) string { return fmt.Sprintf("`taskboard %s %s%s`", verb, r.Task, AsFlag(actor)) }
 	switch r.Means {
 	case task.ByAskingWhy:
-		return on("why")
+		return fmt.Sprintf("`taskboard why %s`", r.Task)
 	case task.ByListing:
 		return "`taskboard list`"
 	case task.ByListingAll:
@@ -38,7 +53,7 @@ func Shell(r task.Remedy) string {
 	case task.ByAddingAgent:
 		return "allow that with `taskboard agent add`"
 	case task.ByMakingBoard:
-		return "`" + strings.TrimSpace("taskboard init "+r.Value) + "`"
+		return "`taskboard init " + proc.Word(r.Value) + "`"
 	case task.WithForce:
 		return "--force overrides that, on record"
 	case task.WithMessage:

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"io"
+	"os"
+	"strings"
+
+	"taskboard/store/task"
+	"taskboard/store/taskfile"
+)
+
+// input is the text that flags give through a file or stdin. A pipe can be
+// read only once, so it is read before the command runs, which may run twice.
+type input struct{ message, body string }
+
+func (c *call) readInput() (in input, err error) {
+	in.message = c.String("message")
+	if in.message == "-" && c.String("body-file") == "-" {
+		return in, task.Invalid("-m and --body-file both read stdin; give one of them another way")
+	}
+	if in.message == "-" {
+		in.message, err = c.readText("-")
+	}
+	if err != nil || !c.IsSet("body-file") {
+		return in, err
+	}
+	if c.IsSet("body") {
+		return in, task.Invalid("--body and --body-file are two bodies; give one")
+	}
+	in.body, err = c.readText(c.String("body-file"))
+	return in, err
+}
+
+// readText reads a file, or stdin for "-", up to the size of a task file.
+func (c *call) readText(path string) (string, error) {
+	source := c.process.Stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return "", task.Invalid("%v", err)
+		}
+		defer func() { _ = file.Close() }()
+		source = file
+	}
+	data, err := io.ReadAll(io.LimitReader(source, taskfile.MaxSize+1))
+	if err != nil {
+		return "", task.Invalid("%v", err)
+	}
+	if len(data) > taskfile.MaxSize {
+		return "", task.Invalid("the text in %s is larger than a task's limit of 1 MiB; keep it in a file, and name that", path)
+	}
+	text := taskfile.Text(data)
+	if strings.Count(text, "\uFFFD") > strings.Count(string(data), "\uFFFD") {
+		return "", task.Invalid("the text in %s is not Unicode; save it as UTF-8", path)
+	}
+	return text, nil
+}
