@@ -47,6 +47,7 @@ func TestOrdinaryWords(t *testing.T) {
 func TestAMissingTitleIsTheFirstHeadingElseTheName(t *testing.T) {
 	for body, want := range map[string]string{
 		"Intro\n\n## Fix #12 ##\n\n# Other\n": "Fix #12",
+		"#\u00a0Sand\u00a0it\n":               "Sand it",
 		"Paint\r\n=====\r\n":                  "Paint",
 		"#\n\n```sh\n# a comment\n```\n":      "Mend the fence",
 		"\n" + heading + "\n\n# A note\n":     "Mend the fence",

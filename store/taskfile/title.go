@@ -13,7 +13,8 @@ import (
 
 // impliedTitle is the title of a file that has no `title`: the first heading of its body, else its name.
 func impliedTitle(file, body string) string {
-	for _, h := range Headings(body) {
+	// On some keyboards the blank after a # easily becomes a no-break space.
+	for _, h := range Headings(strings.ReplaceAll(body, "#\u00a0", "# ")) {
 		if title := task.Fold(h.Text); title != "" {
 			return title
 		}
