@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"taskboard/store"
+	"taskboard/store/config"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -140,7 +141,8 @@ func (im *importer) bringInLine(was, t task.Task, v version) error {
 	if t.Lags() {
 		patch.Marks, patch.Reason = t.Marks, t.Reason
 	}
-	if v.file.ID == "" {
+	// Any write makes room in a file that a merge has filled. An older board keeps its format until someone writes.
+	if v.file.ID == "" || v.file.Overfull && im.tx.Policy.Format == config.BoardFormat {
 		patch.ID = t.ID
 	}
 	if was.ID != "" {
@@ -157,7 +159,9 @@ func (im *importer) bringInLine(was, t task.Task, v version) error {
 					return err
 				}
 			}
-			patch.ID = "" // every write-back brings the id
+			if e.Page == nil {
+				patch.ID = "" // every write-back brings the id
+			}
 			patch.Comments = slices.DeleteFunc(patch.Comments, func(c task.Comment) bool {
 				return slices.ContainsFunc(e.Patch.Comments, func(other task.Comment) bool { return other.ID == c.ID })
 			})

@@ -73,6 +73,9 @@ func (im *importer) run(landed []task.ID) error {
 			im.unsettled[lastID[c.Path]], im.last[lastID[c.Path]] = true, c
 		}
 	}
+	if err := im.pages(changes); err != nil {
+		return err
+	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.IsZero() || !im.tx.Policy.IsTask(c.Path) })
 	done := 0
 	for p := range im.parseAll(changes) {

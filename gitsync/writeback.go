@@ -132,15 +132,21 @@ type batch struct {
 type draft struct {
 	path string
 	data []byte
+	// lastPage is the path of the task's newest page of older comments.
+	lastPage string
 }
 
 // read takes the entries that can be written, and their files, as of one import.
 func (b *batch) read(repo *git.Repo, tx *Tx) error {
-	*b = batch{Head: tx.Head, repo: repo, files: map[task.ID]*draft{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
 	entries, err := tx.Outbox()
 	if err != nil {
 		return err
 	}
+	return b.take(repo, tx, entries)
+}
+
+func (b *batch) take(repo *git.Repo, tx *Tx, entries []store.Entry) error {
+	*b = batch{Head: tx.Head, repo: repo, files: map[task.ID]*draft{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
 	for _, e := range entries {
 		if _, known := b.files[e.Task]; !known {
 			files, err := tx.FilesOf(e.Task)
@@ -156,7 +162,11 @@ func (b *batch) read(repo *git.Repo, tx *Tx) error {
 				if err != nil {
 					return err
 				}
-				b.files[e.Task] = &draft{files[0].Path, data}
+				lastPage, err := tx.LastPage(e.Task)
+				if err != nil {
+					return err
+				}
+				b.files[e.Task] = &draft{files[0].Path, data, lastPage}
 			}
 		}
 		b.entries = append(b.entries, e)
@@ -204,21 +214,26 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 		if err := b.raiseFormat(e.Create, files); err != nil {
 			return false, err
 		}
-		file = &draft{b.free(e.Path, e.Task), e.Create}
+		file = &draft{path: b.free(e.Path, e.Task), data: e.Create}
 		b.files[e.Task], changed = file, true
 	case file == nil:
 		return false, nil
+	case e.Page != nil:
+		return b.putPage(*e.Page, file, files)
 	case e.Path != "" && path.Dir(e.Path) != path.Dir(file.path):
 		files[file.path] = nil
 		file.path, changed = b.free(e.Path, e.Task), true
 	default:
 		e.Patch.ID = e.Task
-		data, err := b.patch(file.data, e)
+		data, pages, err := b.patch(*file, e)
 		if err != nil {
 			return false, fmt.Errorf("cannot write %s: %w", file.path, err)
 		}
 		if err := b.raiseFormat(data, files); err != nil {
 			return false, err
+		}
+		for _, page := range pages {
+			files[page.Path], file.lastPage = page.Data, page.Path
 		}
 		file.data, changed = data, !slices.Equal(data, file.data)
 	}
@@ -229,20 +244,20 @@ func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err
 }
 
 // patch applies an entry to a file, whose revision rises if its definition changes.
-func (b *batch) patch(data []byte, e store.Entry) ([]byte, error) {
-	revision := taskfile.Revision(data)
+func (b *batch) patch(file draft, e store.Entry) ([]byte, []taskfile.Page, error) {
+	revision := taskfile.Revision(file.data)
 	if len(e.Patch.Keys) == 0 && max(revision, e.Revision) == 0 {
-		return taskfile.Apply(data, e.Patch, b.Context())
+		return taskfile.ApplyAndPage(file.data, e.Patch, b.Context(), file.lastPage)
 	}
-	plain := taskfile.WithRevision(data, 0)
-	patched, err := taskfile.Apply(plain, e.Patch, b.Context())
+	plain := taskfile.WithRevision(file.data, 0)
+	patched, pages, err := taskfile.ApplyAndPage(plain, e.Patch, b.Context(), file.lastPage)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(e.Patch.Keys) > 0 && !slices.Equal(patched, plain) {
 		revision++
 	}
-	return taskfile.WithRevision(patched, max(revision, e.Revision)), nil
+	return taskfile.WithRevision(patched, max(revision, e.Revision)), pages, nil
 }
 
 // free gives the wanted path or, if that is taken, one like it.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
 
 	"taskboard/store/task"
@@ -137,6 +136,9 @@ func (tx *Tx) Create(file taskfile.File, action task.Action, actor task.Actor) (
 	if file.Comments, err = tx.addComments(t, file.Comments); err != nil {
 		return t, err
 	}
+	if err := checkBody(t); err != nil {
+		return t, err
+	}
 	data := taskfile.Render(file)
 	if len(data) > taskfile.MaxSize {
 		return t, task.Invalid("the file of %s would be larger than 1 MiB; keep long text in a file of its own, and name that", t.ID)
@@ -161,8 +163,8 @@ func (tx *Tx) Update(t task.Task, spec task.Spec, actor task.Actor) (task.Task, 
 		entry.Patch.Marks, entry.Patch.Reason = t.Marks, t.Reason
 	}
 	if len(t.Body) > len(entry.Before.Body) {
-		if room, err := tx.room(t); err != nil || room < 0 {
-			return t, cmp.Or(err, errFull(t))
+		if err := checkBody(t); err != nil {
+			return t, err
 		}
 	}
 	return t, tx.Enqueue(entry)

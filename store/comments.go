@@ -2,24 +2,13 @@ package store
 
 import (
 	"database/sql"
-	"slices"
-	"strings"
 
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
-// Room in a task's file is estimated, on the safe side, from the stored text.
-const (
-	// reserved is for the frontmatter, and for the words of the board and of
-	// runs, which cannot be refused.
-	reserved = 128 << 10
-	// perComment and perLine are what a comment's framing adds.
-	perComment = 400
-	perLine    = 3
-	// lastResort is the length to which a comment that cannot be refused is cut in a full file.
-	lastResort = 200
-)
+// maxBody leaves room in a task's file for the frontmatter and the newest comments.
+const maxBody = taskfile.MaxSize - 128<<10
 
 func scanComment(rows *sql.Rows) (c task.Comment, err error) {
 	var at int64
@@ -28,14 +17,14 @@ func scanComment(rows *sql.Rows) (c task.Comment, err error) {
 	return c, err
 }
 
-// Comments reads a task's comments in the order of its file, then those not yet in it.
+// Comments reads a task's comments in the order of its pages and its file, then those not yet in git.
 func (r Reader) Comments(id task.ID) ([]task.Comment, error) { return r.CommentsAfter(id, 0) }
 
 // CommentsAfter is Comments without those up to a position given by
 // LastComment. What people typed into the file is always included.
 func (r Reader) CommentsAfter(id task.ID, position int64) ([]task.Comment, error) {
 	return all(r, scanComment, `SELECT id, author, at, kind, text, run FROM comments
-		WHERE task = ? AND (seq > ? OR kind = 'note') ORDER BY place NULLS LAST, seq`, string(id), position)
+		WHERE task = ? AND (seq > ? OR kind = 'note') ORDER BY page = '', page, place NULLS LAST, seq`, string(id), position)
 }
 
 // LastComment gives the position of the task's newest comment.
@@ -44,16 +33,12 @@ func (r Reader) LastComment(id task.ID) (position int64, err error) {
 	return position, err
 }
 
-// room is how many more bytes of comments the task's file can take.
-func (r Reader) room(t task.Task) (int, error) {
-	var used int
-	err := r.one(`SELECT coalesce(sum(octet_length(text) + ? + ? * (length(text) - length(replace(text, char(10), '')))), 0)
-		FROM comments WHERE task = ?`, args{perComment, perLine, t.ID}, &used)
-	return taskfile.MaxSize - reserved - len(t.Body) - used, err
-}
-
-func errFull(t task.Task) error {
-	return task.Invalid("the file of %s would pass its limit of 1 MiB; keep long text in a file of its own, and name that", t.ID)
+// checkBody refuses a body that would fill its file.
+func checkBody(t task.Task) error {
+	if len(t.Body) > maxBody {
+		return task.Invalid("the body of %s is longer than %d KiB; keep long text in a file of its own, and name that", t.ID, maxBody>>10)
+	}
+	return nil
 }
 
 // addComments stores the comments that the task does not have yet, and returns them as stored.
@@ -61,19 +46,10 @@ func (tx *Tx) addComments(t task.Task, comments []task.Comment) (added []task.Co
 	if len(comments) == 0 {
 		return nil, nil
 	}
-	room, err := tx.room(t)
-	if err != nil {
-		return nil, err
-	}
 	for _, c := range comments {
 		c.Text = taskfile.Text([]byte(c.Text))
-		if room -= len(c.Text) + perComment + perLine*strings.Count(c.Text, "\n"); room < 0 && len(c.Text) > lastResort {
-			switch {
-			case c.Run != "" || c.Kind == task.KindBoard:
-				c.Text = task.OneLine(c.Text, lastResort) + "\n\n[cut: the task's file is full]"
-			case c.ID == "":
-				return nil, errFull(t)
-			}
+		if len(c.Text) > taskfile.MaxSize && c.Kind != task.KindBoard {
+			return nil, task.Invalid("the text for %s is longer than 1 MiB; keep it in a file of its own, and name that", t.ID)
 		}
 		if c.ID == "" {
 			c.ID = NewID("c")
@@ -87,46 +63,46 @@ func (tx *Tx) addComments(t task.Task, comments []task.Comment) (added []task.Co
 			added = append(added, c)
 		}
 	}
-	if t.When.Recurring() {
-		_, err = tx.trim(t)
-	}
-	return added, err
+	return added, tx.trim(t)
 }
 
-// trim drops what a recurring task no longer keeps, and returns the task's comments.
-func (tx *Tx) trim(t task.Task) ([]task.Comment, error) {
-	comments, err := tx.Comments(t.ID)
-	if err != nil || !t.When.Recurring() {
-		return comments, err
+// trim drops what a recurring task no longer keeps.
+func (tx *Tx) trim(t task.Task) error {
+	if !t.When.Recurring() {
+		return nil
 	}
-	surplus := task.Surplus(comments)
-	for id := range surplus {
+	comments, err := all(tx.Reader, scanComment, "SELECT id, author, at, kind, '', run FROM comments WHERE task = ?", string(t.ID))
+	if err != nil {
+		return err
+	}
+	for id := range task.Surplus(comments) {
 		if err := tx.exec("DELETE FROM comments WHERE task = ? AND id = ?", t.ID, id); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return slices.DeleteFunc(comments, func(c task.Comment) bool { return surplus[c.ID] }), nil
+	return nil
 }
 
 // UniteComments takes in the comments of the task's file, whose text and order
-// win, and returns the stored comments that the file lacks.
+// win, and returns the stored comments that neither it nor a page has.
 func (tx *Tx) UniteComments(t task.Task, filed []task.Comment) (lacking []task.Comment, err error) {
-	if err := tx.exec("UPDATE comments SET place = NULL WHERE task = ?", t.ID); err != nil {
+	if err := tx.exec("UPDATE comments SET place = NULL WHERE task = ? AND page = ''", t.ID); err != nil {
 		return nil, err
 	}
-	inFile := map[string]bool{}
 	for place, c := range filed {
-		inFile[c.ID] = true
 		err := tx.exec(`INSERT INTO comments (task, id, place, author, at, kind, text, run) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-			ON CONFLICT DO UPDATE SET (place, author, at, kind, text, run) = (?3, ?4, ?5, ?6, ?7, ?8)`,
+			ON CONFLICT DO UPDATE SET (place, author, at, kind, text, run) = (iif(page = '', ?3, place), ?4, ?5, ?6, ?7, ?8)`,
 			string(t.ID), c.ID, place, c.Author, c.At.Unix(), string(c.Kind), c.Text, string(c.Run))
 		if err != nil {
 			return nil, err
 		}
 	}
-	if err := tx.exec("DELETE FROM comments WHERE task = ? AND kind = 'note' AND place IS NULL", t.ID); err != nil {
+	if err := tx.exec("DELETE FROM comments WHERE task = ? AND page = '' AND kind = 'note' AND place IS NULL", t.ID); err != nil {
 		return nil, err
 	}
-	stored, err := tx.trim(t)
-	return slices.DeleteFunc(stored, func(c task.Comment) bool { return inFile[c.ID] }), err
+	if err := tx.trim(t); err != nil {
+		return nil, err
+	}
+	return all(tx.Reader, scanComment, `SELECT id, author, at, kind, text, run FROM comments
+		WHERE task = ? AND page = '' AND place IS NULL ORDER BY seq`, string(t.ID))
 }

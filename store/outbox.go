@@ -28,6 +28,8 @@ type Entry struct {
 	Before task.Spec `json:"before,omitzero"`
 	// Revision is the least revision that the file gets.
 	Revision int `json:"revision,omitzero"`
+	// Page is a page of older comments to restore, which is all that such an entry does.
+	Page *taskfile.Page `json:"page,omitzero"`
 	// Run is the receipt for the commit's trailers.
 	Run *task.Run `json:"run,omitzero"`
 }

@@ -10,12 +10,13 @@ import (
 
 	"taskboard/store/schedule"
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // OriginPrefix opens the id of the comment that says which item of another
 // board a task came from. A comment, because no edit of the task removes one.
 // The id goes on with a digest of the item's id, a dash, and one of its traits.
-const OriginPrefix = "origin-"
+const OriginPrefix = taskfile.OriginPrefix
 
 // untitled is the titleAt of an item whose traits cannot do without any one of them.
 const untitled = -1

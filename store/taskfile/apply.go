@@ -28,6 +28,17 @@ type Patch struct {
 // It fails with a task.ErrInvalid if the file has a fault, or if the result
 // would have one or would not read back as p says.
 func Apply(data []byte, p Patch, c Context) ([]byte, error) {
+	return apply(data, p, c, func(*document, task.ID) {})
+}
+
+// ApplyAndPage is Apply for a file that must not fill up: its oldest comments
+// leave for pages. last is the path of the task's newest page, if it has one.
+func ApplyAndPage(data []byte, p Patch, c Context, last string) (result []byte, pages []Page, err error) {
+	result, err = apply(data, p, c, func(d *document, id task.ID) { pages = d.page(id, last) })
+	return result, pages, err
+}
+
+func apply(data []byte, p Patch, c Context, makeRoom func(*document, task.ID)) ([]byte, error) {
 	d, old, problems := load("", data, c)
 	if err := problems.Err(); err != nil {
 		return nil, err
@@ -50,6 +61,7 @@ func Apply(data []byte, p Patch, c Context) ([]byte, error) {
 	if want.Spec.When.Recurring() {
 		d.dropSurplus()
 	}
+	makeRoom(d, want.ID)
 	result := d.bytes()
 	want.Comments = commentsOf(d.blocks)
 	got, problems := Parse("", result, c)

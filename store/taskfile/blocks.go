@@ -84,7 +84,7 @@ func commentsOf(blocks []block) []task.Comment {
 	var comments []task.Comment
 	seen := map[string]bool{}
 	for _, b := range blocks {
-		if !b.isHeading() && !seen[b.ID] && (b.Text != "" || !b.isNote()) {
+		if !b.isHeading() && !b.isReference() && !seen[b.ID] && (b.Text != "" || !b.isNote()) {
 			comments, seen[b.ID] = append(comments, b.Comment), true
 		}
 	}
@@ -100,16 +100,18 @@ func (d *document) add(text string, c task.Comment) {
 }
 
 // dropSurplus removes what a recurring task no longer keeps.
-func (d *document) dropSurplus() {
-	surplus := task.Surplus(commentsOf(d.blocks))
+func (d *document) dropSurplus() { d.drop(task.Surplus(commentsOf(d.blocks))) }
+
+// drop removes the comments with these ids.
+func (d *document) drop(ids map[string]bool) {
 	for i, b := range d.blocks {
-		if surplus[b.ID] && i+1 < len(d.blocks) && d.blocks[i+1].gap == "" {
+		if ids[b.ID] && i+1 < len(d.blocks) && d.blocks[i+1].gap == "" {
 			d.blocks[i+1].gap = d.front.eol
 		}
 	}
 	// A comment that stands in for a deleted heading is what ends the body.
-	if len(d.blocks) > 0 && surplus[d.blocks[0].ID] {
+	if len(d.blocks) > 0 && ids[d.blocks[0].ID] {
 		d.blocks = slices.Insert(d.blocks, 0, block{gap: d.front.eol, text: heading + d.front.eol})
 	}
-	d.blocks = slices.DeleteFunc(d.blocks, func(b block) bool { return surplus[b.ID] })
+	d.blocks = slices.DeleteFunc(d.blocks, func(b block) bool { return ids[b.ID] })
 }

@@ -40,7 +40,7 @@ func (b block) content() string {
 }
 
 // blocks merges what stands below the body. If both sides changed it, every
-// comment that either has is kept; a note that one side deleted stays deleted.
+// comment that either has is kept, here or in a page; a note that one side deleted stays deleted.
 func (m *merger) blocks(d *document) {
 	base, ours, theirs := threadOf(m.base.blocks), threadOf(m.ours.blocks), threadOf(m.theirs.blocks)
 	unchanged := func(t thread) bool {
@@ -64,7 +64,13 @@ func (m *merger) blocks(d *document) {
 	}
 	var last slot
 	written := map[string]bool{}
+	oursPaged, theirsPaged := ours.pagedSince(base), theirs.pagedSince(base)
 	for _, s := range order {
+		// A comment that one side has moved to a page stays there, unless the other side has edited it.
+		moved := oursPaged && !ours.has(s) || theirsPaged && !theirs.has(s)
+		if moved && base.blocks[s].isComment() && ours.blocks[s].content()+theirs.blocks[s].content() == base.blocks[s].content() {
+			continue
+		}
 		for _, b := range m.block(base.blocks[s], ours.blocks[s], theirs.blocks[s]) {
 			if unite && b.isComment() && written[b.content()] {
 				continue

@@ -67,6 +67,7 @@ func load(path string, data []byte, c Context) (*document, File, task.Problems) 
 	if d != nil {
 		r.readDocument(d)
 		r.Comments = commentsOf(d.blocks)
+		r.Paged, r.Overfull = slices.ContainsFunc(d.blocks, block.isReference), len(d.leaving(len(data))) > 0
 		r.checkRules()
 	}
 	if r.ID == "" && r.problems.Faults() != nil {

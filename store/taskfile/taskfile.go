@@ -41,6 +41,8 @@ type File struct {
 	Comments []task.Comment
 	// Paged says that older comments have left the file for pages.
 	Paged bool
+	// Overfull says that more would leave with the next write.
+	Overfull bool
 	// Foreign are the keys of other tools that have a value.
 	Foreign []task.ForeignKey
 
