@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"taskboard/gitsync"
+	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/scan/agent"
 	"taskboard/store"
@@ -23,8 +24,6 @@ const (
 	resultLimit = 16 << 10
 )
 
-var errCanceled = errors.New("the task was canceled or deleted")
-
 // job is one run of an agent, or one poll of a tool. It is claimed by the
 // loop, and then belongs to its own goroutine until it is sent to ended.
 type job struct {
@@ -35,7 +34,9 @@ type job struct {
 	policy  config.Policy
 	// began is a moment before the claim.
 	began time.Time
-	stop  context.CancelCauseFunc
+	// tip is the branch as it was at the claim.
+	tip  git.Hash
+	stop context.CancelCauseFunc
 	// slot is the agent's conversation or place; alive is handed to the watcher.
 	slot, alive *proc.Lock
 	// starting is set from the claim until the run's start is committed, if it is to be committed first.
@@ -80,12 +81,12 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		return nil, err
 	}
 	err = b.Write(ctx, func(tx *gitsync.Tx) error {
-		r.View = tx.View()
+		r.View, j.tip = tx.View(), tx.Tip
 		t, err := tx.Find(j.task.ID)
 		if err != nil {
 			return err
 		}
-		if t.Diff(j.task.Spec) != nil || t.Woken != j.task.Woken {
+		if t.Diff(j.task.Spec) != nil || t.Woken != j.task.Woken || t.Unhandled != j.task.Unhandled {
 			return task.Conflict("%s changed while it was being started", t.ID)
 		}
 		if wait, err = r.budget(j.to.name); wait != nil || err != nil {
@@ -131,6 +132,8 @@ func (j *job) brief(v gitsync.View, t task.Task) error {
 	}
 	if j.to.poll.Message != "" {
 		brief.Tool = []string{j.to.poll.Message}
+		// What a failed run was given is part of that already.
+		brief.Comments = slices.DeleteFunc(brief.Comments, func(c task.Comment) bool { return c.Kind == task.KindTool && c.Run != "" })
 	}
 	j.briefing = brief
 	return err
@@ -198,7 +201,7 @@ func (j *job) runAgent(ctx context.Context) {
 	}
 	if cause := context.Cause(ctx); cause != nil && (j.run.Outcome != task.Succeeded || j.unverified != nil) {
 		j.run.Outcome, j.run.Detail = task.Interrupted, "the scanner was stopped"
-		if errors.Is(cause, errCanceled) {
+		if errors.Is(cause, errTaken) {
 			j.run.Outcome, j.run.Detail = task.Stopped, cause.Error()
 		} else if errors.Is(cause, errLeaseLost) {
 			j.run.Detail = cause.Error()

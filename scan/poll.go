@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
@@ -28,18 +29,21 @@ func (j *job) claimPoll(ctx context.Context) (wait *task.Wait, err error) {
 	}
 	return nil, b.Write(ctx, func(tx *gitsync.Tx) error {
 		t, err := tx.Find(j.task.ID)
-		if err == nil {
-			j.to.poll, err = tx.Poll(t.ID)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			_, err = b.Apply(ctx, tx, t, task.Event{Action: task.Poll, Actor: task.System(), Force: j.scanner.only != ""})
+		j.task.Unhandled = t.Unhandled
+		j.to.poll, err = tx.Poll(t.ID)
+		if err != nil {
+			return err
 		}
+		_, err = b.Apply(ctx, tx, t, task.Event{Action: task.Poll, Actor: task.System(), Force: j.scanner.only != ""})
 		return err
 	})
 }
 
 func (j *job) runTool(ctx context.Context) {
-	polled, failure := agent.Poll(ctx, j.toolCall(j.task.ToolName), j.to.poll.Cursor)
+	polled, failure := j.poll(ctx)
 	proc.Step("poll.exited")
 	if failure != nil && ctx.Err() != nil {
 		return
@@ -54,14 +58,36 @@ func (j *job) runTool(ctx context.Context) {
 			return err
 		}
 		if failure == nil {
-			if err := tx.SavePoll(t.ID, store.Poll{Cursor: polled.Cursor, Message: polled.Message, Context: polled.Context}); err != nil {
+			if err := tx.SavePoll(t.ID, j.output(t, polled)); err != nil {
 				return err
 			}
-			change.Task.Woken, j.woke = polled.Wake, polled.Wake
 		}
+		// Unhandled output waits for news, unless someone has asked for a run.
+		asked := j.scanner.only != "" || t.Woken
+		j.woke = polled.Message != "" || t.Unhandled && (polled.Wake || asked)
+		change.Task.Woken = j.woke
 		_, err = tx.Record(t, change, task.System())
 		return err
 	})
+}
+
+// poll runs the tool, unless so much of its output is unhandled that a prompt could take no more.
+func (j *job) poll(ctx context.Context) (agent.Polled, error) {
+	last := j.to.poll
+	if j.task.Unhandled && len(last.Message) > agent.MaxToolOutput {
+		return agent.Polled{Cursor: last.Cursor, Wake: true}, nil
+	}
+	return agent.Poll(ctx, j.toolCall(j.task.ToolName), last.Cursor)
+}
+
+// output is what a poll found, after what no run has succeeded with yet.
+func (j *job) output(t task.Task, polled agent.Polled) store.Poll {
+	next := store.Poll{Cursor: polled.Cursor, Message: polled.Message, Context: polled.Context}
+	if t.Unhandled {
+		next.Message = strings.TrimSuffix(j.to.poll.Message+"\n"+polled.Message, "\n")
+		next.Context = cmp.Or(polled.Context, j.to.poll.Context)
+	}
+	return next
 }
 
 // reportTool keeps the inbox true about a tool, and returns a comment at its first failure and at its recovery.

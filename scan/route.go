@@ -80,7 +80,7 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	if err := r.find(to.agent.Tool); err != nil {
 		return to, &task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program, or `taskboard agent add` it again"}, nil
 	}
-	if wait := r.tools(t); wait != nil || !t.Woken {
+	if wait := r.tools(t); wait != nil || !t.HasOutput() {
 		return to, wait, nil
 	}
 	if to.poll, err = r.Poll(t.ID); to.poll.Context != nil {

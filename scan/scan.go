@@ -168,7 +168,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	if v, err = s.board.Look(ctx); err != nil {
 		return v, retryNap, err
 	}
-	if err := s.stopCanceled(v); err != nil {
+	if err := s.stopTaken(ctx, v); err != nil {
 		return v, retryNap, err
 	}
 	nap = longestNap
@@ -233,20 +233,6 @@ func (s *scanner) complain(message, key string, value any) {
 	if s.saying != nil {
 		s.saying[text] = true
 	}
-}
-
-// stopCanceled stops the jobs whose tasks were canceled or deleted.
-func (s *scanner) stopCanceled(v gitsync.View) error {
-	for id, j := range s.jobs {
-		t, err := v.Find(id)
-		if err != nil {
-			return err
-		}
-		if t.Archived || t.Marks.Status == task.Canceled {
-			j.stop(errCanceled)
-		}
-	}
-	return nil
 }
 
 func (s *scanner) starting() bool {

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -30,6 +31,8 @@ type operation struct {
 	Outcome
 	// refused is the caller's error although the transaction is stored.
 	refused error
+	// stopping is the run that the operation has taken its task from.
+	stopping task.RunID
 }
 
 // operate imports, runs the work of an action and writes back.
@@ -69,6 +72,7 @@ func (b *Board) operate(ctx context.Context, c Caller, action task.Action, work 
 			op.Pending = nil
 		}
 	}
+	op.awaitStop()
 	return op.Outcome, op.refused
 }
 
@@ -115,6 +119,9 @@ func (op *operation) apply(t task.Task, e task.Event) error {
 	}
 	change, err := op.board.Apply(op.ctx, op.Tx, t, e)
 	op.Task, op.refused = change.Task, change.Refused
+	if err == nil {
+		op.stopping = cmp.Or(op.stopping, op.displaced(t, change.Task))
+	}
 	if err == nil && e.Action == task.Reopen {
 		err = op.checkBlockers(change.Task)
 	}

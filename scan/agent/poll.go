@@ -13,8 +13,8 @@ import (
 	"taskboard/gitsync/proc"
 )
 
-// maxToolOutput is the most that one poll may print, and that one prompt carries.
-const maxToolOutput = 128 << 10
+// MaxToolOutput is the most that one poll may print.
+const MaxToolOutput = 128 << 10
 
 const maxCursor = 1 << 20
 
@@ -38,7 +38,7 @@ func Poll(ctx context.Context, c ToolCall, cursor []byte) (Polled, error) {
 	}
 	defer remove()
 	tooLong := fmt.Errorf("tool %s printed more than %d KiB; have it report less at a time and keep its place in TASKBOARD_JOB_STATE",
-		c.Spec.ToolName, maxToolOutput>>10)
+		c.Spec.ToolName, MaxToolOutput>>10)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stdout, stderr := &capped{overflow: func() { stop(tooLong) }}, &excerpt{limit: maxStderr}
@@ -55,7 +55,7 @@ func Poll(ctx context.Context, c ToolCall, cursor []byte) (Polled, error) {
 	if err != nil {
 		return Polled{}, fmt.Errorf("tool %s %w", c.Spec.ToolName, err)
 	}
-	if len(polled.Message) > maxToolOutput {
+	if len(polled.Message) > MaxToolOutput {
 		return Polled{}, tooLong
 	}
 	if polled.Cursor, err = readCursor(path); err != nil {
@@ -100,7 +100,7 @@ func readCursor(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// capped keeps up to maxToolOutput bytes, and calls overflow if there are more.
+// capped keeps up to MaxToolOutput bytes, and calls overflow if there are more.
 type capped struct {
 	kept     []byte
 	full     bool
@@ -108,7 +108,7 @@ type capped struct {
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	if c.full = c.full || len(c.kept)+len(p) > maxToolOutput; c.full {
+	if c.full = c.full || len(c.kept)+len(p) > MaxToolOutput; c.full {
 		c.overflow()
 	} else {
 		c.kept = append(c.kept, p...)

@@ -10,7 +10,7 @@ import (
 	"taskboard/store/task"
 )
 
-// The bounds of a prompt, in bytes. With maxToolOutput they keep it under 576 KiB.
+// The bounds of a prompt, in bytes. With twice MaxToolOutput they keep it under 704 KiB.
 const (
 	maxLabel      = 200
 	maxTitle      = 1 << 10
@@ -38,7 +38,7 @@ type Brief struct {
 	Blockers []Input
 	// Comments are oldest first.
 	Comments []task.Comment
-	// Tool holds at most what one poll may print, in all, and is never cut.
+	// Tool holds at most what two polls may print, in all, and is never cut.
 	Tool []string
 }
 

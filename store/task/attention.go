@@ -19,6 +19,7 @@ const (
 	NeedsPermission Need = "denied"
 	NeedsTool       Need = "tool_failed"
 	NeedsFile       Need = "quarantined"
+	NeedsRenewal    Need = "expired"
 	NeedsSync       Need = "sync"
 )
 
@@ -45,13 +46,15 @@ func (t Task) Attention() Attention {
 	case t.braked():
 		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
-		return Attention{Kind: NeedsApproval, Message: "approve or reject it"}
+		return Attention{Kind: NeedsApproval, Message: "approve or reject it" + t.skips()}
 	case m.Status == InReview:
-		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result", t.Trouble.Message), Remedy: t.Trouble.Remedy}
+		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result"+t.skips(), t.Trouble.Message), Remedy: t.Trouble.Remedy}
 	case m.Status == Blocked && m.Fails > 0:
 		return Attention{Kind: NeedsFix, Message: t.Reason}
 	case m.Status == Blocked:
 		return Attention{Kind: NeedsUnblocking, Message: cmp.Or(t.Reason, "no reason was given")}
+	case m.Status == Todo && t.Unhandled && (t.Trouble.Kind == NeedsFix || t.Trouble.Kind == NeedsRerun):
+		return Attention{Kind: t.Trouble.Kind, Message: t.Trouble.Message + "; its tool's output is kept", Remedy: t.Remedy(ByReopening, "delivers it")}
 	case m.Status != Todo || t.Trouble.Kind != "":
 		return t.Trouble
 	case m.Fails > 0:
@@ -64,4 +67,24 @@ func (t Task) Attention() Attention {
 		return Attention{Kind: NeedsSchedule, Message: t.spentBecause(), Remedy: t.Remedy(ByRunning, "starts it now")}
 	}
 	return Attention{Kind: NeedsRerun, Message: t.spentBecause(), Remedy: t.Remedy(ByReopening, "starts it again")}
+}
+
+// skips is what waiting for a decision costs a recurring task.
+func (t Task) skips() string {
+	if !t.When.Recurring() {
+		return ""
+	}
+	return "; it recurs, and skips its occurrences until you do"
+}
+
+// expiry is the entry of a task that has just expired. For a recurring one that is its planned end.
+func (t Task) expiry() Attention {
+	if t.When.Recurring() && t.Marks.Status == Todo {
+		return Attention{}
+	}
+	what := "undone"
+	if t.Marks.Status == InReview {
+		what = "unanswered"
+	}
+	return Attention{Kind: NeedsRenewal, Message: "it expired " + what + " at " + stamp(t.Expires) + " and was canceled; give it a later `expires` and reopen it, or comment on it to dismiss this"}
 }

@@ -34,12 +34,17 @@ func (x *transition) claim() error {
 		return Conflict("%s waits for a person", t.ID).Mended(Remedy{Means: ByInbox})
 	}
 
+	if t.Woken && t.Unhandled && !turn.Planned.After(t.Marks.Used()) {
+		// Output that is delivered again has had its occurrence.
+		turn = Turn{}
+		x.Task.Marks.Round++
+	}
 	x.spend(turn)
 	x.advance(InProgress)
 	m := &x.Task.Marks
 	m.Holder, m.Clone, m.Run = e.Actor.Name, f.Clone, e.Run.ID
 	x.Task.Claim = Claim{Holder: e.Actor.Name, Token: e.Token, Blockers: t.BlockedBy}
-	x.Task.Woken = false
+	x.Task.Woken, x.Task.Unhandled = false, t.HasOutput()
 	others := slices.DeleteFunc(slices.Clone(t.Former), func(name string) bool { return name == e.Actor.Name })
 	x.Task.Former = append(others[max(0, len(others)-formerHolders+1):], e.Actor.Name)
 	if e.Action == Take {
@@ -220,6 +225,7 @@ func (x *transition) tick() {
 		x.decide(Canceled)
 		x.remark("Canceled: it expired at %s.", stamp(t.Expires))
 		x.verdict("expired unanswered")
+		x.Task.Trouble = t.expiry()
 	}
 	if turn, w := Ready(x.Task, f); w == nil && t.Type == Approval {
 		x.Action = "ask"

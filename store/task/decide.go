@@ -122,6 +122,7 @@ func (x *transition) reopen() error {
 		return Conflict("%s expired at %s", t.ID, stamp(t.Expires)).Mended(Remedy{Means: WithLaterExpiry})
 	}
 	x.decide(Todo)
+	x.redeliver()
 	x.say(KindReopen, x.e.Text)
 	if t.When.Recurring() && x.e.Text != "" && t.Marks.Status != Backlog {
 		x.Task.Marks.Again = true

@@ -70,6 +70,7 @@ func (x *transition) succeed() {
 		x.advance(Done)
 	}
 	x.Task.Marks.Again, x.Task.Marks.Fails = false, 0
+	x.Task.Unhandled = false
 	x.Task.Trouble, x.Task.Handovers = Attention{}, 0
 }
 

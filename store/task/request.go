@@ -162,6 +162,7 @@ func Request(t Task, request Marks, f Facts) Change {
 			reason = t.Seen.Reason
 		}
 		x.adopt(merged, reason)
+		x.redeliver()
 		if to == Done && from != Done {
 			x.approved("was approved")
 		} else if to == Canceled && !from.Closed() {

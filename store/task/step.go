@@ -101,12 +101,13 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 	if e.Version != "" && e.Version != t.Version() {
 		return Change{}, Conflict("%s changed since it was shown; read it again before you decide", t.ID)
 	}
-	if e.Actor.Person && t.Trouble.Kind == NeedsPermission {
+	if e.Actor.Person && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal) {
 		x.Task.Trouble = Attention{}
 	}
 	if err := x.run(); err != nil {
 		return Change{}, err
 	}
+	x.noteYield(t)
 	if x.Task.Marks.Status == InProgress && x.Task.Claim.Holder == e.Actor.Name && x.Task.Claim.Lease > 0 {
 		x.Task.Claim.Expires = f.Now.Add(x.Task.Claim.Lease)
 	}
@@ -124,6 +125,7 @@ func (x *transition) run() error {
 	case Finish:
 		return x.finish()
 	case End:
+		x.settleOutput()
 		x.end()
 		x.deny()
 	case Reopen:

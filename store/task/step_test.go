@@ -82,7 +82,7 @@ func TestStates(t *testing.T) {
 		{"an approval is approved", then(approval, by("ada", task.Approve)), "done"},
 		{"an approval is rejected", then(approval, by("ada", task.Reject)), "canceled"},
 		{"an approval is withdrawn", then(approval, by("bot", task.Cancel)), "canceled"},
-		{"an approval expires", then(expiring, approval, after(time.Hour)), "canceled"},
+		{"an approval expires", then(expiring, approval, after(time.Hour)), "canceled inbox:expired"},
 		{"reopened", then(succeed, by("ada", task.Reopen)), "todo ready"},
 		{"reopened during its run", then(dispatch, by("ada", task.Reopen)), "todo running"},
 		{"a comment wakes nobody", then(succeed, by("ada", task.Say)), "done"},

@@ -34,8 +34,12 @@ type Task struct {
 	// Closed is when this clone saw the task end; zero if it arrived that way.
 	Closed time.Time `json:"closed,omitzero"`
 	// Woken says that a poll's output waits for the agent.
-	Woken bool  `json:"woken,omitzero"`
-	Claim Claim `json:"claim,omitzero"`
+	Woken bool `json:"woken,omitzero"`
+	// Unhandled says that a run was given that output, and none has succeeded with it.
+	Unhandled bool `json:"unhandled,omitzero"`
+	// Yielded are the marks in which an agent last left the task while its run went on.
+	Yielded Marks `json:"yielded,omitzero"`
+	Claim   Claim `json:"claim,omitzero"`
 	// Former lists the latest holders, whose late results are still kept.
 	Former []string `json:"former,omitzero"`
 	// Handovers counts the runs here that have passed the task to another agent since it was last finished.

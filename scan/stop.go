@@ -1,0 +1,64 @@
+package scan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"taskboard/gitsync"
+	"taskboard/store/task"
+)
+
+var errTaken = errors.New("the task was taken from the run")
+
+// stopTaken stops the jobs whose tasks were taken from them.
+func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
+	for id, j := range s.jobs {
+		t, err := v.Find(id)
+		if err != nil {
+			return err
+		}
+		switch {
+		case !j.lost(ctx, v, t):
+		case t.Archived:
+			j.stop(fmt.Errorf("%w: its file was deleted", errTaken))
+		default:
+			j.stop(fmt.Errorf("%w: it was set to %s", errTaken, t.Marks.Status))
+		}
+	}
+	return nil
+}
+
+// lost reports whether the job's task, which is now t, was taken from it.
+func (j *job) lost(ctx context.Context, v gitsync.View, t task.Task) bool {
+	switch {
+	case t.ID == "":
+		return false // the database was rebuilt from before the task's first commit
+	case t.Archived || t.Marks.Status == task.Canceled:
+		return true
+	case j.task.Marks.Run == "":
+		return t.Marks.Status != task.Todo // a poll
+	}
+	return t.TakenFrom(j.task.Marks) && !j.typedByAgent(ctx, v, t)
+}
+
+// typedByAgent reports whether the job's agent finished or blocked its task by committing the file.
+func (j *job) typedByAgent(ctx context.Context, v gitsync.View, t task.Task) bool {
+	status := t.Marks.Status
+	if status == task.Backlog || status == task.InProgress || status == task.Todo && !t.When.Recurring() {
+		return false
+	}
+	// The board answers a typed `done` with in_review or, on a recurring task, with todo.
+	typed := task.Done
+	if status == task.Blocked {
+		typed = status
+	}
+	since := j.tip.String() + ".." + v.Tip.String()
+	author, err := j.scanner.board.Repo.Run(ctx, "log", "--format=%an", "-G^status: *"+string(typed), since, "--", ":(literal)"+t.Path)
+	if err != nil {
+		return false
+	}
+	return slices.Contains(strings.Split(string(author), "\n"), j.to.name)
+}
