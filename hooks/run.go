@@ -62,6 +62,9 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 	if listing.Wait(); err != nil {
 		return nil, err
 	}
+	if leaks := board.StagedLeaks(repo, c, staged); leaks != nil {
+		return leaks, nil
+	}
 	return link.CheckStaged(ctx, staged, func(p config.Policy) bool {
 		actor, err := c.Actor(ctx, repo, p)
 		return err != nil || !actor.Person

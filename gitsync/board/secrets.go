@@ -2,19 +2,23 @@ package board
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"taskboard/gitsync/git"
+	"taskboard/store/config"
 	"taskboard/store/secret"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
 // Masker masks the secrets of this clone's commands, and those that this process inherited.
-func (b *Board) Masker() secret.Masker {
-	local, _ := b.Local() // whatever needs the settings says what is wrong with them
-	return local.Masker(append(os.Environ(), "arbiter="+b.gate.given))
+func (b *Board) Masker() secret.Masker { return masker(b.Repo, b.gate.given) }
+
+func masker(repo *git.Repo, arbiter string) secret.Masker {
+	local, _ := config.LoadLocal(repo.Home("local.yaml")) // whatever needs the settings says what is wrong with them
+	return local.Masker(append(os.Environ(), "arbiter="+arbiter))
 }
 
 // masked returns the event with no secret in its words.
@@ -37,13 +41,27 @@ func (b *Board) maskProse(set map[task.Key]string) {
 	}
 }
 
-// Leaks gives a fault for each line with a secret that a file has gained since its version `old`.
-func (b *Board) Leaks(path string, old git.Hash, data []byte) (faults task.Problems) {
-	m := b.Masker()
+// StagedLeaks gives a fault for each line with a secret that a run or a named
+// actor is about to commit. What git's user commits is their own business.
+func StagedLeaks(repo *git.Repo, c Caller, staged []git.Change) (faults task.Problems) {
+	_, err := os.Stat(filepath.Join(repo.GitDir, "MERGE_HEAD"))
+	if err == nil || c.Name == "" && c.Run == "" {
+		return nil // a merge brings what is committed already
+	}
+	m := masker(repo, "")
+	for _, change := range staged {
+		data, _ := repo.Blob(change.New, taskfile.MaxSize) // a deleted file has none
+		faults = append(faults, leaks(repo, m, change.Path, change.Old, data)...)
+	}
+	return faults
+}
+
+// leaks gives a fault for each line with a secret that a file has gained since its version `old`.
+func leaks(repo *git.Repo, m secret.Masker, path string, old git.Hash, data []byte) (faults task.Problems) {
 	if m.Mask(string(data)) == string(data) {
 		return nil
 	}
-	before, _ := b.Repo.Blob(old, taskfile.MaxSize) // a new file has none
+	before, _ := repo.Blob(old, taskfile.MaxSize) // a new file has none
 	known := strings.Split(string(before), "\n")
 	for i, line := range strings.Split(string(data), "\n") {
 		if m.Mask(line) != line && !slices.Contains(known, line) {

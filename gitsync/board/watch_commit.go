@@ -160,6 +160,7 @@ func (s *saves) read(ctx context.Context) error {
 		s.files[name] = nil
 	}
 	s.added = map[string]bool{}
+	masker := s.Masker()
 	for _, e := range edits {
 		data, read := s.files[e.Path]
 		old, err := s.Repo.File(s.view.Tip, e.Path)
@@ -174,6 +175,8 @@ func (s *saves) read(ctx context.Context) error {
 			s.leave(e.Path, "")
 		} else if data == nil && old.IsZero() || data != nil && old == plumbing.ComputeHash(plumbing.BlobObject, data) {
 			delete(s.files, e.Path)
+		} else if found := leaks(s.Repo, masker, e.Path, old, data); found != nil {
+			s.leave(e.Path, found[0].String())
 		}
 	}
 	return nil
