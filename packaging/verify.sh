@@ -101,12 +101,12 @@ fetch "$origin/"
 if grep -qF "Prove the installation" "$work/out"; then
 	fail "the web board shows tasks without its token"
 fi
-fetch --fail --location --cookie-jar "$work/cookies" "$link"
+fetch --fail --header "Authorization: Bearer ${link#*token=}" "$origin/"
 has "$work/out" "Prove the installation" "the web board"
 assets=$(grep -Eo '(href|src)="/[^"]*\.(css|js)[^"]*"' "$work/out" | cut -d '"' -f 2)
 [ -n "$assets" ] || fail "the web board names no style sheet or script"
 for asset in $assets; do
-	fetch --fail --cookie "$work/cookies" "$origin$asset"
+	fetch --fail --header "Authorization: Bearer ${link#*token=}" "$origin$asset"
 	[ -s "$work/out" ] || fail "$asset is empty"
 done
 kill "$server"

@@ -35,6 +35,7 @@ func openChromium(t *testing.T) context.Context {
 	}
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1500, 900), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(4*time.Minute),
+		chromedp.Flag("host-resolver-rules", "MAP board.test 127.0.0.1"), chromedp.Flag("ignore-certificate-errors", true),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	// The limit only turns a hang into a failure.
 	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -121,7 +122,9 @@ func TestWebInABrowser(t *testing.T) {
 		tell func(webTab)
 	}{
 		{"drag and keys", webDragAndKeys}, {"search", webSearch}, {"typing outlives updates", webTyping},
-		{"approve", webApprove}, {"graph", webGraph}, {"create", webCreate}, {"tabs share a stream", webTabs},
+		{"approve", webApprove}, {"graph", webGraph}, {"create", webCreate},
+		{"back to the editor", webBack}, {"refused edit", webRefusedEdit}, {"double click", webDoubleClick},
+		{"other ports", webOtherPorts}, {"tabs share a stream", webTabs},
 	} {
 		if !t.Run(story.name, func(t *testing.T) {
 			tab := webTab{b, ctx}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,7 +45,7 @@ func serveWeb(w world, flags ...string) webBoard {
 		w.Fatal(err)
 	}
 	origin, token, found := strings.Cut(printed.URL, "/?token=")
-	if !found || !strings.HasPrefix(origin, "http://127.0.0.1:") {
+	if !found || !strings.HasPrefix(origin, "http://127.0.0.1:") && !slices.Contains(flags, origin) {
 		w.Fatalf("the link is %q", printed.URL)
 	}
 	return webBoard{w, cmd, printed.URL, origin, token}
@@ -135,7 +136,15 @@ func TestWebGuards(t *testing.T) {
 	b := serveWeb(newBoard(t))
 	port := b.origin[strings.LastIndex(b.origin, ":")+1:]
 
-	welcome := b.open("//inbox?token="+b.token, nil, "Authorization", "")
+	sent := b.open("//inbox?token="+b.token, nil, "Authorization", "")
+	home, err := sent.Location()
+	if err != nil || !strings.HasSuffix(home.Host, ".localhost:"+port) || len(sent.Cookies()) > 0 {
+		t.Fatalf("the link leads to %v (%v) and sets %v", home, err, sent.Cookies())
+	}
+	if b.open("/", nil, "Authorization", "").Header.Get("Location") != "" {
+		t.Error("the board's own name is told without the token")
+	}
+	welcome := b.open(home.RequestURI(), nil, "Authorization", "", "Host", home.Host)
 	cookies := welcome.Cookies()
 	if to := welcome.Header.Get("Location"); to != "/inbox" || len(cookies) != 1 {
 		t.Fatalf("the link leads to %q and sets %v", to, cookies)
@@ -154,7 +163,9 @@ func TestWebGuards(t *testing.T) {
 		form    url.Values
 		headers []string
 	}{
-		{200, "/", nil, []string{"Authorization", "", "Cookie", cookie}},
+		{200, "/", nil, []string{"Authorization", "", "Cookie", cookie, "Host", home.Host}},
+		{401, "/", nil, []string{"Authorization", "Bearer " + cookies[0].Value}},
+		{403, "/", nil, []string{"Host", "other.localhost:" + port}},
 		{200, "/", nil, []string{"Host", "localhost:" + port}},
 		{200, "/", nil, []string{"Sec-Fetch-Site", "cross-site", "Sec-Fetch-Mode", "navigate"}},
 		{401, "/", nil, []string{"Authorization", ""}},

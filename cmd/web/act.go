@@ -50,7 +50,7 @@ func act(r *request) error {
 		}
 	}
 	back, err := url.Parse(r.Referer())
-	if err != nil || back.Host != r.Host {
+	if err != nil || back.Host == "" {
 		back = &url.URL{Path: "/tasks/" + string(o.Task.ID)}
 	}
 	r.conclude(back, said, o)

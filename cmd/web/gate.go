@@ -20,6 +20,10 @@ type gate struct {
 	token string
 	// cookie is named after the port, because browsers share cookies among the ports of a host.
 	cookie string
+	// ownName is the board's secret host name under .localhost.
+	ownName string
+	// public is the origin that a proxy gives the board, or nil.
+	public *url.URL
 	// authority is the host and port of the link.
 	authority string
 	// exposed says that the address is not loopback.
@@ -28,9 +32,15 @@ type gate struct {
 	names []string
 }
 
-func newGate(host string, bound *net.TCPAddr, token string) gate {
+func newGate(host string, bound *net.TCPAddr, token, ownName string, public *url.URL) gate {
 	port := strconv.Itoa(bound.Port)
-	g := gate{token: token, cookie: "taskboard-" + port, exposed: !bound.IP.IsLoopback(), names: []string{"localhost", strings.ToLower(host)}}
+	g := gate{
+		token: token, cookie: "taskboard-" + port, ownName: ownName, public: public,
+		exposed: !bound.IP.IsLoopback(), names: []string{"localhost", ownName, strings.ToLower(host)},
+	}
+	if public != nil {
+		g.names = append(g.names, public.Hostname())
+	}
 	if machine, err := os.Hostname(); err == nil && g.exposed {
 		g.names = append(g.names, strings.ToLower(machine))
 	}
@@ -44,16 +54,20 @@ func newGate(host string, bound *net.TCPAddr, token string) gate {
 // answersTo keeps out a site that has pointed its own name at this address.
 // Any port passes, so that a tunnel may change it.
 func (g gate) answersTo(authority string) bool {
-	host := (&url.URL{Host: authority}).Hostname()
-	if ip := net.ParseIP(host); ip != nil {
-		return g.exposed || ip.IsLoopback()
-	}
-	return slices.Contains(g.names, strings.ToLower(host))
+	host := hostOf(authority)
+	ip := net.ParseIP(host)
+	return slices.Contains(g.names, host) || ip.IsLoopback() || ip != nil && g.exposed
 }
 
+func hostOf(authority string) string { return strings.ToLower((&url.URL{Host: authority}).Hostname()) }
+
 // foreign reports whether another site's page made the request, unless it only followed a link.
-func foreign(r *http.Request) bool {
-	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host {
+func (g gate) foreign(r *http.Request) bool {
+	own := []string{"", "http://" + r.Host}
+	if g.public != nil {
+		own = append(own, g.home(r).String())
+	}
+	if !slices.Contains(own, r.Header.Get("Origin")) {
 		return true
 	}
 	site := r.Header.Get("Sec-Fetch-Site")
@@ -61,14 +75,17 @@ func foreign(r *http.Request) bool {
 	return (site == "cross-site" || site == "same-site") && !followed
 }
 
-func (g gate) opens(token string) bool {
-	return subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) == 1
+func same(given, secret string) bool {
+	return subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1
 }
 
 func (g gate) admits(r *http.Request) bool {
+	// The page that turns a browser away needs these, and they hold nothing of the board.
+	if r.Method == http.MethodGet && slices.Contains([]string{"/static/door.js", "/static/icon.svg"}, r.URL.Path) {
+		return true
+	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && g.opens(token) ||
-		slices.ContainsFunc(r.CookiesNamed(g.cookie), func(c *http.Cookie) bool { return g.opens(c.Value) })
+	return strings.EqualFold(scheme, "Bearer") && same(token, g.token) || g.signedIn(r)
 }
 
 func (g gate) guard(next http.Handler) http.Handler {
@@ -81,18 +98,15 @@ func (g gate) guard(next http.Handler) http.Handler {
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
 
-		switch query := r.URL.Query(); {
+		switch {
 		case !g.answersTo(r.Host):
-			http.Error(w, "This board does not answer to that host name. Open the link that `taskboard serve --web` printed.", http.StatusForbidden)
-		case foreign(r):
+			http.Error(w, "This board does not answer to that host name. Open the link that `taskboard serve --web` printed; behind a proxy, give `--web-url`.", http.StatusForbidden)
+		case g.foreign(r):
 			http.Error(w, "This board takes requests from its own pages only.", http.StatusForbidden)
-		case r.Method == http.MethodGet && g.opens(query.Get("token")):
-			http.SetCookie(w, &http.Cookie{Name: g.cookie, Value: g.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
-			query.Del("token")
-			http.Redirect(w, r, local(r.URL.Path, query), http.StatusSeeOther)
+		case r.Method == http.MethodGet && same(r.URL.Query().Get("token"), g.token):
+			g.signIn(w, r)
 		case !g.admits(r):
-			h.Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "Open the link that `taskboard serve --web` printed. Each start prints a new one.", http.StatusUnauthorized)
+			turnAway(w, r)
 		default:
 			next.ServeHTTP(w, r)
 		}

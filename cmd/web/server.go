@@ -13,7 +13,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
@@ -32,20 +31,27 @@ type Server struct {
 	board  *board.Board
 	caller board.Caller
 	// actor is the caller's name, for display.
-	actor    string
-	listener net.Listener
-	gate     gate
-	pages    map[string]*template.Template
-	feed     feed
-	notices  noticeboard
+	actor     string
+	listeners []net.Listener
+	gate      gate
+	pages     map[string]*template.Template
+	feed      feed
+	notices   noticeboard
 	// operating is held for reading by each operation, so that Serve can outlast them.
 	operating sync.RWMutex
 }
 
-// Listen binds an address: PORT or :PORT on loopback, or HOST:PORT. All that
-// is done through the server is done as the caller.
-func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr string) (*Server, error) {
-	host, port, err := splitAddress(addr)
+// Listen binds an address. All that is done through the server is done as the caller.
+func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr Address) (*Server, error) {
+	host, port, err := splitAddress(addr.Listen)
+	if err != nil {
+		return nil, err
+	}
+	public, err := parsePublic(addr.Public)
+	if err != nil {
+		return nil, err
+	}
+	name, err := ownName(b.Repo.Home("web-host"))
 	if err != nil {
 		return nil, err
 	}
@@ -61,35 +67,28 @@ func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr strin
 	if s.pages, err = parsePages(); err != nil {
 		return nil, err
 	}
-	if s.listener, err = net.Listen("tcp", net.JoinHostPort(host, port)); err != nil {
+	if s.listeners, err = listen(host, port); err != nil {
 		return nil, fmt.Errorf("cannot serve the web board: %w; `--web 0` picks a free port", err)
 	}
-	s.gate = newGate(host, s.listener.Addr().(*net.TCPAddr), rand.Text())
+	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), rand.Text(), name, public)
 	if s.gate.exposed {
-		b.Log.Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr)
+		b.Log.Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
 	}
 	return s, nil
 }
 
-func splitAddress(addr string) (host, port string, err error) {
-	if host, port, err = net.SplitHostPort(addr); err != nil {
-		host, port = "", addr
-	}
-	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
-		return "", "", task.Invalid("%q is no address for the web board; give a port from 0 to 65535, as 7777 or 127.0.0.1:7777", addr)
-	}
-	if host == "" {
-		host = "127.0.0.1"
-	}
-	return host, port, nil
-}
-
 // URL is the link that opens the board. It holds the token, which lasts as long as the server.
-func (s *Server) URL() string { return "http://" + s.gate.authority + "/?token=" + s.gate.token }
+func (s *Server) URL() string {
+	origin := "http://" + s.gate.authority
+	if s.gate.public != nil {
+		origin = s.gate.public.String()
+	}
+	return origin + "/?token=" + s.gate.token
+}
 
 // Serve answers requests until ctx ends. When it returns, no operation is under way.
 func (s *Server) Serve(ctx context.Context) error {
-	defer func() { _ = s.listener.Close() }()
+	defer closeAll(s.listeners)
 	v, err := s.board.Look(ctx)
 	if err != nil {
 		return err
@@ -107,8 +106,12 @@ func (s *Server) Serve(ctx context.Context) error {
 		MaxHeaderBytes: 64 << 10,
 		ErrorLog:       slog.NewLogLogger(s.board.Log.Handler(), slog.LevelWarn),
 	}
-	defer context.AfterFunc(ctx, func() { _ = s.listener.Close() })()
-	err = server.Serve(s.listener)
+	defer context.AfterFunc(ctx, func() { closeAll(s.listeners) })()
+	ended := make(chan error, len(s.listeners))
+	for _, listener := range s.listeners {
+		go func() { ended <- server.Serve(listener) }()
+	}
+	err = <-ended
 
 	// Shutdown alone would wait for connections that a browser opened in advance.
 	soon, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)

@@ -2,6 +2,9 @@ package web
 
 import (
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -36,10 +39,41 @@ func TestMarkdownMakesNoScriptAndLoadsNothing(t *testing.T) {
 func TestOnlyAnExplicitHostLeavesLoopback(t *testing.T) {
 	for addr, exposed := range map[string]bool{"7": false, ":7": false, "[::1]:7": false, "0.0.0.0:7": true, "192.0.2.1:7": true} {
 		host, _, err := splitAddress(addr)
-		g := newGate(host, &net.TCPAddr{IP: net.ParseIP(host), Port: 7}, "token")
+		g := newGate(host, &net.TCPAddr{IP: net.ParseIP(host), Port: 7}, "token", "own.localhost", nil)
 		if err != nil || g.exposed != exposed || g.answersTo("192.0.2.1:7") != exposed || !g.answersTo(g.authority) || g.answersTo("rebound.example:7") {
 			t.Errorf("%s gives %+v, %v", addr, g, err)
 		}
+	}
+}
+
+func TestAnotherDevicesCookieIsGoodFromThatDeviceOnly(t *testing.T) {
+	g := newGate("0.0.0.0", &net.TCPAddr{IP: net.IPv4zero, Port: 7}, "token", "own.localhost", nil)
+	get := func(path, peer string, cookies ...*http.Cookie) *http.Response {
+		r, w := httptest.NewRequest(http.MethodGet, "http://192.0.2.1:7"+path, nil), httptest.NewRecorder()
+		r.RemoteAddr = peer + ":1234"
+		for _, cookie := range cookies {
+			r.AddCookie(cookie)
+		}
+		g.guard(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, r)
+		return w.Result()
+	}
+	cookies := get("/?token=token", "192.0.2.9").Cookies()
+	for peer, want := range map[string]int{"192.0.2.9": 200, "192.0.2.1": 401, "127.0.0.1": 401} {
+		if got := get("/", peer, cookies...).StatusCode; got != want {
+			t.Errorf("from %s the status is %d, want %d", peer, got, want)
+		}
+	}
+}
+
+func TestNoOtherServerSharesThePortOnLoopback(t *testing.T) {
+	other, err := net.Listen("tcp", "[::1]:0")
+	if err != nil {
+		t.Skip("no IPv6:", err)
+	}
+	defer closeAll([]net.Listener{other})
+	if all, err := listen("127.0.0.1", strconv.Itoa(other.Addr().(*net.TCPAddr).Port)); err == nil {
+		closeAll(all)
+		t.Error("the board takes a port that another server has on ::1")
 	}
 }
 

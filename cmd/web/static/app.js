@@ -1,5 +1,6 @@
 // Every page works without script. This adds live updates, keys and dragging.
 import { ask } from "./cards.js";
+import { save } from "./editor.js";
 import "./keys.js";
 import "./live.js";
 import { refresh, send, tell } from "./page.js";
@@ -10,12 +11,9 @@ function filter(form) {
   refresh();
 }
 
-let leaving = false;
 let typing;
-let edited = false;
 
 document.addEventListener("input", ({ target: { form } }) => {
-  edited ||= form?.matches("#editor");
   if (!form?.matches("#filters")) return;
   clearTimeout(typing);
   typing = setTimeout(filter, 120, form);
@@ -23,15 +21,10 @@ document.addEventListener("input", ({ target: { form } }) => {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.matches("#editor")) {
-    // A second click would create the task twice.
-    if (leaving) event.preventDefault();
-    leaving = true;
-    return;
-  }
   if (form.method === "dialog") return;
   event.preventDefault();
   if (form.matches("#filters")) return filter(form);
+  if (form.matches("#editor")) return save(form, event.submitter);
   if (form.sending) return;
 
   form.sending = true;
@@ -46,9 +39,11 @@ document.addEventListener("submit", async (event) => {
   else tell("error", refusal);
 });
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
   if (!button) return;
+  // By a double click's second half, another task's button may be under the pointer.
+  if (event.detail > 1) return event.preventDefault();
   if ("opens" in button.dataset) document.getElementById(button.dataset.opens).showModal();
   if ("dismisses" in button.dataset) button.closest(".notice").remove();
   if ("moves" in button.dataset) ask(button.closest(".card"));
@@ -61,8 +56,7 @@ document.addEventListener("click", ({ target }) => {
 });
 
 document.querySelector(".node.focus")?.scrollIntoView({ block: "nearest", inline: "center" });
-addEventListener("pageshow", () => (leaving = false));
 addEventListener("beforeunload", (event) => {
   const drafting = [...document.querySelectorAll(".reply textarea")].some((field) => field.value.trim());
-  if (!leaving && (edited || drafting)) event.preventDefault();
+  if (drafting) event.preventDefault();
 });

@@ -46,7 +46,14 @@ function flash(element) {
   element.animate({ boxShadow: [`0 0 0 3px ${colour}`, "0 0 0 3px transparent"] }, { duration: 1400, easing: "ease-in" });
 }
 
-const topsOf = (root) => new Map([...root.querySelectorAll(".entry form")].map((form) => [form, form.getBoundingClientRect().top]));
+// placesOf says of each form where its buttons are, and what they do.
+function placesOf(root) {
+  const place = (button) => {
+    const { left, top } = button.getBoundingClientRect();
+    return [left, top, button.value];
+  };
+  return new Map([...root.querySelectorAll("form[method=post]")].map((form) => [form, [...form.querySelectorAll("button")].map(place).join()]));
+}
 
 // A decision that has just slid under the pointer must not take a click meant for another.
 function settle(form) {
@@ -58,10 +65,10 @@ export function morph(old, next) {
   const focused = document.activeElement;
   const drafts = [...old.querySelectorAll("textarea")].filter((field) => field.value.trim());
   const statuses = [...old.querySelectorAll(".card, .node")].map((task) => [task, task.dataset.status]);
-  const tops = topsOf(old);
+  const places = placesOf(old);
   patch(old, next, new Map([...old.querySelectorAll("[id]")].map((element) => [idOf(element), element])));
   if (focused?.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
   for (const [task, status] of statuses) if (task.isConnected && task.dataset.status !== status) flash(task);
-  for (const [form, top] of topsOf(old)) if (tops.get(form) !== top) settle(form);
+  for (const [form, place] of placesOf(old)) if (places.get(form) !== place) settle(form);
   return drafts.filter((field) => !field.isConnected).map((field) => field.value);
 }

@@ -48,7 +48,7 @@ export async function refresh() {
       const next = await parse(response);
       if (paused || mine !== asked || address !== location.href) owed = true;
       else if (response.ok) adopt(next);
-      else if (next.querySelector(".notice") && !notices.querySelector(".error")) show(next.querySelector(".notice"));
+      else if (next.querySelector(".notice.error") && !notices.querySelector(".error")) show(next.querySelector(".notice"));
     } catch {
       // The event stream says that the server is gone, and when it is back.
     }
@@ -64,30 +64,42 @@ export function pause(on) {
   if (!on && owed) refresh();
 }
 
-// send posts fields and shows the result. It returns the refusal, if there is one.
-// A form's text is cleared only once the board has taken it.
-export async function send(address, fields, form) {
-  let refusal;
+// post gives the board's answer to a form, with a refusal unless the board has taken it.
+export async function post(address, fields) {
+  for (const old of notices.querySelectorAll(".notice:not(.draft)")) old.remove();
   try {
     const response = await fetch(address, { method: "POST", body: new URLSearchParams(fields) });
     const next = await parse(response);
-    for (const old of notices.querySelectorAll(".notice:not(.draft)")) old.remove();
-    if (response.redirected) {
-      form?.reset();
-      asked++;
-      next.querySelectorAll(".notice").forEach(show);
-      if (response.ok) adopt(next);
-      return;
-    }
-    refusal = (next.querySelector(".notice p") ?? next.body).textContent;
+    if (response.redirected) return { response, next };
+    return { next, refusal: (next.querySelector(".notice p") ?? next.body).textContent || `The answer was ${response.status}.` };
   } catch {
-    refusal = "The board did not answer. Is taskboard serve still running?";
+    return { refusal: "The board did not answer. Is taskboard serve still running?" };
   }
-  refresh();
-  return refusal;
+}
+
+// send posts fields and shows the result. It returns the refusal, if there is one.
+// A form's text is cleared only once the board has taken it.
+export async function send(address, fields, form) {
+  const { response, next, refusal } = await post(address, fields);
+  if (refusal) {
+    refresh();
+    return refusal;
+  }
+  form?.reset();
+  asked++;
+  next.querySelectorAll(".notice").forEach(show);
+  if (response.ok) adopt(next);
+}
+
+// carry keeps an answer's notices, which the server gives once, for the page that this tab opens next.
+export function carry(next) {
+  const said = [...next.querySelectorAll(".notice")].map((notice) => [notice.classList[1], notice.firstElementChild.textContent]);
+  sessionStorage.notices = JSON.stringify(said);
 }
 
 notices.querySelectorAll(".notice").forEach(show);
+for (const [tone, text] of JSON.parse(sessionStorage.notices ?? "[]")) tell(tone, text);
+delete sessionStorage.notices;
 const address = new URL(location);
 if (address.searchParams.has("notice")) {
   address.searchParams.delete("notice");
