@@ -181,7 +181,7 @@ func (j *job) runAgent(ctx context.Context) {
 	result := agent.Run(ctx, agent.Call{
 		Name: j.to.name, Agent: j.to.agent, Board: b.Dir(), Workspace: b.Workspace(),
 		Task: t.ID, Run: j.run.ID, Token: t.Claim.Token, Conversation: j.conversation, Prompt: agent.Prompt(j.briefing),
-		Timeout: j.timeout(), Lock: j.alive, Log: b.RunLog(j.run.ID),
+		Timeout: j.timeout(), Lock: j.alive, Masker: b.Masker(), Log: b.RunLog(j.run.ID),
 		Before: func() {
 			if j.starting.Load() {
 				_ = b.Settle(ctx) // the loop's next try says what is wrong
@@ -262,7 +262,7 @@ func (j *job) toolCall(name string) agent.ToolCall {
 	b := j.scanner.board
 	return agent.ToolCall{
 		Tool: j.tools[name], Board: b.Dir(), Workspace: b.Workspace(),
-		Task: j.task.ID, Spec: j.task.Spec, Timeout: j.timeout(), Lock: j.alive,
+		Task: j.task.ID, Spec: j.task.Spec, Timeout: j.timeout(), Lock: j.alive, Masker: b.Masker(),
 	}
 }
 

@@ -110,6 +110,9 @@ func (r router) tools(t task.Task) *task.Wait {
 }
 
 func (r router) find(tool config.Tool) error {
+	if tool.Secrets.Unread != nil {
+		return tool.Secrets.Unread
+	}
 	dir := tool.Dir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(r.board.Workspace(), dir)

@@ -172,6 +172,10 @@ func (d *doctor) commands(local config.Local) (told []string) {
 		if len(tool.Command) == 0 {
 			continue
 		}
+		if err := tool.Secrets.Unread; err != nil {
+			d.add("commands", isFault, "add it again, with its --env", "%s: %v", name, err)
+			told = append(told, err.Error())
+		}
 		if err := proc.Find(tool.Command[0], tool.Dir); err != nil {
 			d.add("commands", isFault, "install the program, or correct it in "+d.board.Repo.Home("local.yaml"), "%s: %v", name, err)
 			told = append(told, err.Error())

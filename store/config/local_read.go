@@ -136,7 +136,7 @@ func (r *reader) toolKeys(parent entry) (t Tool, others []entry) {
 			t.Dir = r.text(e)
 		case "env":
 			t.Env = r.env(e)
-		case "private_env":
+		case "privateenv":
 			t.Secrets.File = r.text(e)
 		default:
 			others = append(others, e)
