@@ -150,7 +150,7 @@ func bounded(text string, limit int, id task.ID) string {
 	if len(text) <= limit {
 		return text
 	}
-	return fmt.Sprintf("%s\n(`taskboard show %s` has the rest.)", Cut(text, limit), id)
+	return fmt.Sprintf("%s\n(`taskboard show %s` has the whole.)", cutMiddle(text, limit), id)
 }
 
 // frame encloses text, unchanged, in tags that carry a hash of all that is

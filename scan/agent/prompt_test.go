@@ -84,8 +84,20 @@ func TestAPromptIsBounded(t *testing.T) {
 		if len(prompt) > 576<<10 || !utf8.ValidString(prompt) || strings.Count(prompt, "§") != mostToolOutput/2 {
 			t.Errorf("got %d bytes, with %d characters of tool output", len(prompt), strings.Count(prompt, "§"))
 		}
-		inOrder(t, prompt, "`taskboard show t-1` has the rest", "`taskboard show b-0` has the rest",
+		inOrder(t, prompt, "`taskboard show t-1` has the whole", "`taskboard show b-0` has the whole",
 			fmt.Sprintf("Blockers left out: %d.", 1000-strings.Count(prompt, ` task="b-`)), "Older comments left out: 999.", "writer 999")
+	}
+}
+
+func TestWhatIsCutKeepsBothEnds(t *testing.T) {
+	long := func(name string) string { return name + " begins" + strings.Repeat("é", 100_000) + name + " ends" }
+	prompt := agent.Prompt(agent.Brief{
+		Spec:     task.Spec{Body: long("body"), Acceptance: long("acceptance")},
+		Blockers: []agent.Input{{Result: long("result")}},
+		Comments: []task.Comment{{Text: long("comment")}},
+	})
+	for _, name := range []string{"body", "acceptance", "result", "comment"} {
+		inOrder(t, prompt, name+" begins", "[... cut ...]", name+" ends")
 	}
 }
 

@@ -51,8 +51,10 @@ func toText(raw string) string {
 }
 
 // shorten makes text of at most limit bytes, giving up the middle.
-func shorten(raw string, limit int) string {
-	text := toText(raw)
+func shorten(raw string, limit int) string { return cutMiddle(toText(raw), limit) }
+
+// cutMiddle keeps both ends of a text: the last lines are often its conclusion.
+func cutMiddle(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
