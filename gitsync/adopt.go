@@ -31,7 +31,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 			return err
 		}
 	}
-	t.ID, t.Path, t.Archived = id, path, false
+	t.ID, t.Path, t.Archived, t.Foreign = id, path, false, file.Foreign
 	if t.Seen.Status == "" {
 		t.Marks = file.Marks
 	}

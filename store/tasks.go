@@ -107,7 +107,7 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 
 	var due sql.NullInt64
 	since := t.Since
-	if at, ok := t.Due(); ok && t.Marks.Status == task.Todo && !t.Archived && t.Fault == "" && !t.Running {
+	if at, ok := t.Due(); ok && t.Marks.Status == task.Todo && !t.Archived && t.Fault == "" && len(t.Foreign) == 0 && !t.Running {
 		if due.Valid = true; !at.IsZero() {
 			due.Int64, since = at.Unix(), at
 		}

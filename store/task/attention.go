@@ -20,6 +20,7 @@ const (
 	NeedsTool       Need = "tool_failed"
 	NeedsFile       Need = "quarantined"
 	NeedsRenewal    Need = "expired"
+	NeedsOwnKey     Need = "foreign_key"
 	NeedsSync       Need = "sync"
 )
 
@@ -55,6 +56,8 @@ func (t Task) Attention() Attention {
 		return Attention{Kind: NeedsUnblocking, Message: cmp.Or(t.Reason, "no reason was given")}
 	case m.Status == Todo && t.Unhandled && (t.Trouble.Kind == NeedsFix || t.Trouble.Kind == NeedsRerun):
 		return Attention{Kind: t.Trouble.Kind, Message: t.Trouble.Message + "; its tool's output is kept", Remedy: t.Remedy(ByReopening, "delivers it")}
+	case m.Status == Todo && len(t.Foreign) > 0:
+		return Attention{Kind: NeedsOwnKey, Message: t.foreignKeys()}
 	case m.Status != Todo || t.Trouble.Kind != "":
 		return t.Trouble
 	case m.Fails > 0:

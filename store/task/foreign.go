@@ -1,6 +1,9 @@
 package task
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // ForeignKey is a key in a task's file with which another tool would hold the task back.
 type ForeignKey struct {
@@ -16,3 +19,12 @@ func (k ForeignKey) Cause() string {
 
 // Fix says how to let the task go on.
 func (k ForeignKey) Fix() string { return fmt.Sprintf("write `%s` in its place, or remove it", k.Use) }
+
+// foreignKeys explains all the task's foreign keys.
+func (t Task) foreignKeys() string {
+	parts := make([]string, len(t.Foreign))
+	for i, k := range t.Foreign {
+		parts[i] = k.Cause() + "; " + k.Fix()
+	}
+	return "in " + t.Path + ", " + strings.Join(parts, ". ")
+}

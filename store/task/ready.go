@@ -23,7 +23,7 @@ type Turn struct {
 
 // Wait says why a task is not ready and what would change that.
 type Wait struct {
-	// Code is one of archived, quarantined, blockers, running, expired,
+	// Code is one of archived, quarantined, foreign_key, blockers, running, expired,
 	// spent, not_due, market_closed and missed, or else a status.
 	Code string `json:"code"`
 	Why  string `json:"reason"`
@@ -167,6 +167,8 @@ func (t Task) unavailable(f Facts) *Wait {
 		return t.waitUntil(status, "it is blocked: "+cmp.Or(t.Reason, "no reason was given"), ByReopening, "frees it")
 	case t.Marks.Status.Closed():
 		return t.waitUntil(status, "it is "+status, ByReopening, "starts a new round")
+	case len(t.Foreign) > 0:
+		return wait(string(NeedsOwnKey), t.foreignKeys(), "")
 	case t.OpenBlockers > 0:
 		return t.waitUntil("blockers", t.blockedBy(), ByAskingWhy, "says more")
 	case t.Running:

@@ -26,6 +26,8 @@ type Task struct {
 	Archived bool `json:"archived,omitzero"`
 	// Fault is why the task is quarantined.
 	Fault string `json:"fault,omitzero"`
+	// Foreign are the keys of other tools in its file. While it has one, it is not ready.
+	Foreign []ForeignKey `json:"foreign,omitzero"`
 	// Since is the time before which no occurrence is made up.
 	Since time.Time `json:"since,omitzero"`
 	// Passed is the last occurrence that was skipped, missed or polled. It is
