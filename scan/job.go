@@ -143,6 +143,9 @@ func (j *job) brief(v gitsync.View, t task.Task) error {
 func Brief(v gitsync.View, t task.Task) (string, error) {
 	brief, err := briefOf(v, t, false)
 	brief.Pulled, brief.Planned = true, t.Marks.Spent
+	if t.Marks.Run == "" {
+		brief.Holder = t.Marks.Holder
+	}
 	return agent.Prompt(brief), err
 }
 

@@ -14,7 +14,6 @@ import (
 	"taskboard/gitsync/board"
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
-	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -100,6 +99,10 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	s.lost = map[task.ID]time.Time{}
 	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}}
 	reconciled, err := s.board.Reconcile(ctx, false)
+	err = s.board.Recover(ctx, err, func() (err error) {
+		reconciled, err = s.board.Reconcile(ctx, false)
+		return err
+	})
 	if err != nil {
 		return s.report, err
 	}
@@ -129,9 +132,11 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 	for watching := false; ctx.Err() == nil; {
 		s.said, s.saying = s.saying, map[string]bool{}
 		v, nap, err := s.tick(ctx)
-		if store.Damaged(err) {
-			err, nap = s.board.Repair(ctx), 0
-		} else if s.mode != Serve && len(s.jobs) == 0 {
+		err = s.board.Recover(ctx, err, func() (err error) {
+			v, nap, err = s.tick(ctx)
+			return err
+		})
+		if s.mode != Serve && len(s.jobs) == 0 {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {

@@ -265,7 +265,6 @@ func (s *Store) SetAside(now time.Time) (kept string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return kept, s.open()
+	_, err = s.current()
+	return kept, err
 }

@@ -82,9 +82,15 @@ func TestTheWebBoardRepairsItsDatabase(t *testing.T) {
 			t.Parallel()
 			w := newBoard(t)
 			w.must("taskboard", "create", "Old", "--id", "old")
-			// The scanner has no reason to read the comments, so the page is the first to meet the damage.
+			w.must("taskboard", "agent", "add", "worker", "--", "true")
+			w.must("taskboard", "create", "First", "--id", "first", "--assignee", "@worker")
+			b := serveWeb(w)
+			if !eventually(func() bool { return strings.Contains(w.read("first-first.md"), "status: done") }) {
+				t.Fatal("the scanner did not start")
+			}
+			// An idle scanner reads no comments, so the page is the first to meet the damage.
 			w.damageTable("comments")
-			serveWeb(w).page(http.StatusOK, "/tasks/old", form, "Old")
+			b.page(http.StatusOK, "/tasks/old", form, "Old")
 			if kept, _ := filepath.Glob(w.path(".git/taskboard/board.db.damaged-*[0-9]")); len(kept) != 1 {
 				t.Errorf("kept %q", kept)
 			}
@@ -96,10 +102,26 @@ func TestTheWebBoardRepairsItsDatabase(t *testing.T) {
 	}
 }
 
+func TestARepairAsServeStartsKeepsItsLink(t *testing.T) {
+	t.Parallel()
+	w := newBoard(t)
+	w.must("taskboard", "agent", "add", "worker", "--", "true")
+	w.must("taskboard", "create", "Old", "--id", "old", "--assignee", "@worker")
+	w.damageTable("comments")
+	b := serveWeb(w)
+	if !eventually(func() bool { return strings.Contains(w.read("old-old.md"), "status: done") }) {
+		t.Fatal("the scanner did not start")
+	}
+	b.page(http.StatusOK, "/tasks/old", nil, "Old")
+}
+
 // damageTable overwrites the first page of a table and of each of its indexes.
 func (w world) damageTable(table string) {
 	db, err := sql.Open("sqlite3", w.path(".git/taskboard/board.db"))
 	if err != nil {
+		w.Fatal(err)
+	}
+	if _, err := db.Exec("PRAGMA wal_checkpoint(TRUNCATE)"); err != nil {
 		w.Fatal(err)
 	}
 	var list string

@@ -1,12 +1,15 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"taskboard/gitsync/proc"
+	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
@@ -34,7 +37,9 @@ type Brief struct {
 	Now, Planned time.Time
 	// Pulled says that the agent claimed the task, and must finish it with a
 	// command rather than by exiting.
-	Pulled   bool
+	Pulled bool
+	// Holder is the name under which it claimed, and so must give its commands. A run has its name in the environment.
+	Holder   string
 	Blockers []Input
 	// Comments are oldest first.
 	Comments []task.Comment
@@ -97,19 +102,20 @@ func Prompt(b Brief) string {
 
 func instructions(b Brief) string {
 	finish, wait, pause := "Do it, then end your run: your final answer is recorded as the result.", "end your run", "end your run"
+	as := advice.AsFlag(b.Holder)
 	if b.Pulled {
-		finish, pause = fmt.Sprintf("You hold it. When it is done: `taskboard done %s -m RESULT`.", b.ID), "leave this task"
-		wait = fmt.Sprintf("`taskboard release %s`", b.ID)
+		finish, pause = fmt.Sprintf("You hold it. When it is done: `taskboard done %s -m RESULT%s`.", b.ID, as), "leave this task"
+		wait = fmt.Sprintf("`taskboard release %s%s`", b.ID, as)
 	}
 	me := b.Spec.Assignee
 	if me == "" || me == task.Human {
-		me = "@YOUR_NAME"
+		me = task.Assignee("@" + cmp.Or(b.Holder, "YOUR_NAME"))
 	}
 	return fmt.Sprintf("Task %[1]s\n\n%[2]s\n"+
-		"- To delegate: `taskboard create TITLE --assignee @NAME`, then `taskboard update %[1]s --add-blocked-by NEW_ID`, and %[5]s. It comes back with the result.\n"+
-		"- If you cannot go on: `taskboard update %[1]s --status blocked -m WHY`, and %[3]s.\n"+
-		"- Before anything irreversible, ask instead of doing it: `taskboard create TITLE --type approval --then %[4]s --body EXACTLY_WHAT`. Once approved, it comes to you as a new task.\n"+
-		"The MCP tools task_create and task_update do the same.\n", b.ID, finish, pause, me, wait)
+		"- To delegate: `taskboard create TITLE --assignee @NAME%[6]s`, then `taskboard update %[1]s --add-blocked-by NEW_ID%[6]s`, and %[5]s. It comes back with the result.\n"+
+		"- If you cannot go on: `taskboard update %[1]s --status blocked -m WHY%[6]s`, and %[3]s.\n"+
+		"- Before anything irreversible, ask instead of doing it: `taskboard create TITLE --type approval --then %[4]s --body EXACTLY_WHAT%[6]s`. Once approved, it comes to you as a new task.\n"+
+		"The MCP tools task_create and task_update do the same.\n", b.ID, finish, pause, proc.Word(string(me)), wait, as)
 }
 
 func blockerFrames(blockers []Input) []string {
