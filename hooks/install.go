@@ -61,6 +61,9 @@ func Install(ctx context.Context, repo *git.Repo) error {
 	if err != nil {
 		return err
 	}
+	if err := migrate(ctx, repo, dir); err != nil {
+		return err
+	}
 	if len(missing(dir)) > 0 && shared(ctx, repo, dir) {
 		if dir, err = redirect(ctx, repo, dir); err != nil {
 			return err
@@ -76,12 +79,15 @@ func Install(ctx context.Context, repo *git.Repo) error {
 		if err := setAside(dir, name); err != nil {
 			return err
 		}
-		path := filepath.Join(dir, name)
-		if err := errors.Join(renameio.WriteFile(path, script(name), 0o755), os.Chmod(path, 0o755)); err != nil {
+		if err := writeHook(filepath.Join(dir, name), script(name)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func writeHook(path string, text []byte) error {
+	return errors.Join(renameio.WriteFile(path, text, 0o755), os.Chmod(path, 0o755))
 }
 
 // Missing lists the hooks, and the merge driver, that git would not run as this release has them.
@@ -111,57 +117,6 @@ func setting(ctx context.Context, repo *git.Repo, args ...string) string {
 func hooksDir(ctx context.Context, repo *git.Repo) (string, error) {
 	out, err := repo.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", "hooks")
 	return strings.TrimSuffix(string(out), "\n"), err
-}
-
-// shared reports whether the hooks folder is not the board's to write in:
-// core.hooksPath names it for other repositories too, or git tracks it.
-func shared(ctx context.Context, repo *git.Repo, dir string) bool {
-	if setting(ctx, repo, "core.hooksPath") == "" {
-		return false
-	}
-	tracked, _ := repo.Run(ctx, "ls-files", "--", ":(literal)"+dir)
-	info, err := os.Stat(dir)
-	return len(tracked) > 0 || setting(ctx, repo, "--local", "core.hooksPath") == "" || err == nil && !info.IsDir()
-}
-
-// redirect points core.hooksPath at a folder of this clone's own, from which every hook in theirs is still reached.
-func redirect(ctx context.Context, repo *git.Repo, theirs string) (string, error) {
-	ours := repo.Home("hooks")
-	if err := os.MkdirAll(ours, 0o777); err != nil {
-		return "", err
-	}
-	// Paths within the board are relative, so that it can be moved.
-	top, _ := filepath.EvalSymlinks(repo.Dir)
-	if inside, err := filepath.Rel(top, theirs); err == nil && filepath.IsLocal(inside) && repo.GitDir == repo.CommonDir {
-		theirs = filepath.Join("..", "..", inside)
-	}
-	_ = os.Remove(ours + previous)
-	if err := os.Symlink(theirs, ours+previous); err != nil {
-		return "", err
-	}
-	path := ours
-	if repo.GitDir == filepath.Join(repo.Dir, ".git") {
-		path = ".git/taskboard/hooks"
-	}
-	_, err := repo.Run(ctx, "config", "--local", "core.hooksPath", path)
-	return ours, err
-}
-
-// follow keeps a redirection true: it reaches the hooks that they have added
-// since, and holds in linked work trees, where a relative path would name nothing.
-func follow(ctx context.Context, repo *git.Repo) error {
-	ours := repo.Home("hooks")
-	if _, err := os.Lstat(ours + previous); err != nil {
-		return nil
-	}
-	if err := linkOthers(ours+previous, ours); err != nil {
-		return err
-	}
-	if _, err := repo.Run(ctx, "config", "--file", repo.Home("worktrees.config"), "core.hooksPath", ours); err != nil {
-		return err
-	}
-	_, err := repo.Run(ctx, "config", "--local", "includeIf.gitdir:./worktrees/.path", "taskboard/worktrees.config")
-	return err
 }
 
 // setAside moves someone else's hook to where ours will call it.

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"taskboard/cmd/view"
 	"taskboard/gitsync/board"
 	"taskboard/hooks"
+	"taskboard/store/task"
 )
 
 func initCommand() command {
@@ -19,7 +21,10 @@ func initCommand() command {
 		run: func(c *call) error {
 			dir := cmp.Or(c.arg(0), c.String("C"))
 			if dir == "" {
-				found, _ := c.dir()
+				found, err := c.dir()
+				if errors.Is(err, task.ErrConflict) {
+					return err
+				}
 				dir = cmp.Or(found, os.Getenv("TASKBOARD_DIR"), board.DefaultDir)
 			}
 			o, err := c.equip(dir)

@@ -3,6 +3,7 @@ package board
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"taskboard/gitsync/git"
 	"taskboard/store/config"
@@ -13,8 +14,8 @@ import (
 const DefaultDir = "SharedWorkspace/tasks"
 
 // Find gives the absolute path of the board: the one in `given` if that is
-// set, else the nearest one from the current folder upwards. From a linked
-// work tree of a code repository it searches again from the main work tree.
+// set, else the nearest one from the current folder upwards. Within a code
+// repository it goes on to that repository's other work trees.
 func Find(given string) (string, error) {
 	start, err := filepath.Abs(given)
 	if err != nil {
@@ -27,14 +28,27 @@ func Find(given string) (string, error) {
 		return "", task.Invalid("%s is no board: it has no %s", given, config.PolicyFile).
 			Mended(task.Remedy{Means: task.ByMakingBoard, Value: given, Effect: "makes it one"})
 	}
-	for _, from := range []func(string) string{filepath.Clean, mainWorkTree} {
-		for _, parent := range upwards(from(start)) {
-			if dir := boardIn(parent); dir != "" {
-				return dir, nil
-			}
-		}
+	if dir := nearest(upwards(start)); dir != "" {
+		return dir, nil
+	}
+	found := inOtherWorkTrees(start)
+	if len(found) > 1 {
+		return "", task.Conflict("this repository's work trees hold several boards: %s; -C DIR or TASKBOARD_DIR names one", strings.Join(found, ", "))
+	}
+	if len(found) == 1 {
+		return found[0], nil
 	}
 	return "", task.Invalid("no board here or in a parent folder").Mended(task.Remedy{Means: task.WithBoard})
+}
+
+// nearest gives the board in the first of these folders that has one, or "".
+func nearest(parents []string) string {
+	for _, parent := range parents {
+		if dir := boardIn(parent); dir != "" {
+			return dir
+		}
+	}
+	return ""
 }
 
 func boardIn(parent string) string {
@@ -70,18 +84,4 @@ func enclosing(dir string) *git.Repo {
 		}
 	}
 	return nil
-}
-
-// mainWorkTree gives the place in the main work tree that matches dir in a linked one, or "".
-func mainWorkTree(dir string) string {
-	repo := enclosing(dir)
-	if repo == nil {
-		return ""
-	}
-	defer func() { _ = repo.Close() }()
-	inside, err := filepath.Rel(repo.Dir, dir)
-	if repo.GitDir == repo.CommonDir || err != nil {
-		return ""
-	}
-	return filepath.Join(filepath.Dir(repo.CommonDir), inside)
 }
