@@ -53,7 +53,7 @@ func TestAMonthUnattended(t *testing.T) {
 		march(4, 15, 0):  func() { ask("buy", "2d"); ask("sell", "2d"); ask("short", "1d") },
 		march(4, 15, 15): func() { inbox("buy approval", "sell approval", "short approval", "crawl failed") },
 		march(4, 15, 30): func() { r.do(task.Approve, "buy", ""); r.do(task.Reject, "sell", "not now") },
-		march(5, 15, 0):  func() { inbox("crawl brake") },
+		march(5, 15, 0):  func() { inbox("crawl brake", "short expired"); r.do(task.Say, "short", "seen") },
 		march(10, 9, 0):  func() { write("mailbox", "letter-one\nletter-two\nletter-three\n") },
 		march(15, 8, 0): func() {
 			r.create("ada", "report", none, keys{"assignee": "@analyst", "require_approval": "true"})
