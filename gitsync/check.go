@@ -23,6 +23,10 @@ type Findings struct {
 	Problems task.Problems
 	// Reserved are the edits that only a person may make.
 	Reserved task.Problems
+	// Restarts are the edits that give a task another run. An agent makes them by command, where the brake counts them.
+	Restarts task.Problems
+	// Added are the tasks that are new.
+	Added []task.Task
 	// Tasks is how many valid task files were read.
 	Tasks int
 }
@@ -49,19 +53,20 @@ func Check(ctx context.Context, dir, base string, clock func() time.Time) (Findi
 // CheckStaged validates what a commit is about to bring. If an agent is
 // committing, it also refuses what only a person may do. The link needs no
 // Store: without one, or off the board's branch, all of HEAD is read first.
-func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent func(config.Policy) bool) (task.Problems, error) {
+func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent func(config.Policy) bool) (Findings, error) {
 	if len(staged) == 0 {
-		return nil, nil
+		return Findings{}, nil
 	}
 	_, head, err := l.Repo.Head()
 	if err != nil {
-		return nil, err
+		return Findings{}, err
 	}
 	if _, err := os.Stat(filepath.Join(l.Repo.GitDir, "MERGE_HEAD")); err == nil {
 		isAgent = nil // a merge brings other people's decisions
 	}
 	if i := slices.IndexFunc(staged, isPolicy); i >= 0 && staged[i].New.IsZero() {
-		return task.Problems{{Path: config.PolicyFile, Line: 1, Cause: "without it a clone is no board", Fix: "keep it: git checkout HEAD -- " + config.PolicyFile}}, nil
+		p := task.Problem{Path: config.PolicyFile, Line: 1, Cause: "without it a clone is no board", Fix: "keep it: git checkout HEAD -- " + config.PolicyFile}
+		return Findings{Problems: task.Problems{p}}, nil
 	}
 	s := l.stagedSource(head, staged)
 
@@ -83,7 +88,10 @@ func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent fun
 	if !indexed {
 		found, err = l.checkApart(ctx, head, s, isAgent)
 	}
-	return found.Problems, err
+	if isAgent == nil {
+		found.Added = nil // they are not the committer's
+	}
+	return found, err
 }
 
 // CheckFiles validates saved files as if they were committed on top of the
@@ -154,16 +162,23 @@ func (l *Link) check(ctx context.Context, tx *Tx, s source, isAgent func(config.
 			p := task.Problem{Path: v.task.Path, Line: v.file.Line("when"), Cause: warning, Fix: "check its schedule and this machine's clock", Warning: true}
 			found.Problems = append(found.Problems, p)
 		}
-		if refusal := guard(was, v, policy.People); refusal != nil {
+		if refusal := guard(tx, was, v, policy.People); refusal != nil {
 			p := task.Problem{Path: v.task.Path, Line: v.file.Line("status"), Cause: refusal.Error(), Fix: "undo this edit"}
 			found.Reserved = append(found.Reserved, p)
+		} else if restarts(was, v, tx.Facts) {
+			p := task.Problem{Path: v.task.Path, Line: v.file.Line("status"), Cause: "an agent cannot start " + string(was.ID) + " again by editing its file", Fix: "undo this edit, and use `taskboard reopen` or `taskboard update`"}
+			found.Restarts = append(found.Restarts, p)
+		}
+		if was.ID == "" {
+			found.Added = append(found.Added, v.task)
 		}
 	}
 	if err := im.run(nil); err != nil {
 		return found, err
 	}
-	if found.Reserved != nil && isAgent != nil && isAgent(policy) {
-		found.Problems = append(found.Problems, found.Reserved...)
+	found.Reserved = append(found.Reserved, guardPolicy(policy, tx.Policy)...)
+	if barred := slices.Concat(found.Reserved, found.Restarts); len(barred) > 0 && isAgent != nil && isAgent(policy) {
+		found.Problems = append(found.Problems, barred...)
 	}
 	after, err := faults(tx)
 	old := map[[2]string]bool{}
@@ -184,23 +199,4 @@ func faults(tx *Tx) (problems task.Problems, err error) {
 		problems = append(problems, f.Faults()...)
 	}
 	return problems, err
-}
-
-// guard refuses an edit that an agent may not make.
-func guard(was task.Task, v version, people []string) error {
-	to := cmp.Or(v.request.Status, v.task.Marks.Status)
-	if was.Seen.Status == "" {
-		was = task.Task{ID: v.task.ID, Spec: v.task.Spec, Marks: task.Marks{Status: task.Todo}}
-		if to != task.Done {
-			return nil
-		}
-	}
-	// The reason is all that holds an imported or braked task in backlog.
-	if to == task.Backlog && was.Marks.Status == to && was.Reason != "" && v.task.Reason != was.Reason {
-		to = task.Todo
-	}
-	if err := task.GuardSpec(was, v.task.Spec, people); err != nil || to == was.Marks.Status {
-		return err
-	}
-	return task.GuardStatus(was, to, people)
 }

@@ -75,7 +75,7 @@ func (tx *Tx) View() View { return View{tx.Reader, tx.Head, tx.Facts} }
 func (l *Link) facts(p config.Policy) task.Facts {
 	return task.Facts{
 		Now: l.Clock().UTC().Truncate(time.Second), Clone: l.Clone, People: p.People,
-		Markets: p.Markets, Market: p.Market, Failures: p.Limits.Failures, Lease: p.Limits.Lease,
+		Markets: p.Markets, Market: p.Market, Failures: p.Limits.Failures, Restarts: p.Limits.Restarts, Lease: p.Limits.Lease,
 	}
 }
 

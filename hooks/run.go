@@ -55,7 +55,8 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 	listing.Go(func() { staged, err = repo.Staged(ctx) })
 	// A sidecar that cannot be opened makes the check slower, not weaker.
 	link := &gitsync.Link{Repo: repo, Clock: o.Clock}
-	if b, err := board.Open(ctx, dir, o); err == nil {
+	b, unopened := board.Open(ctx, dir, o)
+	if unopened == nil {
 		defer func() { _ = b.Close() }()
 		link = b.Link
 	}
@@ -65,10 +66,15 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 	if leaks := board.StagedLeaks(repo, c, staged); leaks != nil {
 		return leaks, nil
 	}
-	return link.CheckStaged(ctx, staged, func(p config.Policy) bool {
+	found, err := link.CheckStaged(ctx, staged, func(p config.Policy) bool {
 		actor, err := c.Actor(ctx, repo, p)
 		return err != nil || !actor.Person
 	})
+	if err != nil || unopened != nil || found.Problems.Err() != nil {
+		return found.Problems, err
+	}
+	refused, err := b.Admit(ctx, c.Run, found.Added)
+	return append(found.Problems, refused...), err
 }
 
 // PostCommit imports after a commit or a merge. It never commits.

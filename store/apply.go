@@ -86,6 +86,11 @@ func (tx *Tx) Record(was task.Task, c task.Change, actor task.Actor) (task.Chang
 			return c, err
 		}
 	}
+	if c.Task.Satisfies() && !was.Satisfies() && c.Task.NeedsPerson(tx.Facts.People) {
+		if err := tx.attended(was.ID); err != nil {
+			return c, err
+		}
+	}
 	if c.Approved {
 		if err := tx.followUp(c.Task, actor); err != nil {
 			return c, err

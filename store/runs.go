@@ -64,7 +64,7 @@ func (tx *Tx) ForgetSkips(before time.Time) error {
 
 // Delegate notes that a run created a task, and returns how many it has created.
 func (tx *Tx) Delegate(run task.RunID, id task.ID) (n int, err error) {
-	if err = tx.exec("INSERT INTO delegated VALUES (?, ?)", run, id); err == nil {
+	if err = tx.exec("INSERT OR IGNORE INTO delegated VALUES (?, ?)", run, id); err == nil {
 		err = tx.one("SELECT count(*) FROM delegated WHERE run = ?", args{run}, &n)
 	}
 	return n, err

@@ -19,6 +19,7 @@ import (
 	"taskboard/cmd/view"
 	"taskboard/gitsync"
 	"taskboard/gitsync/board"
+	"taskboard/scan"
 	"taskboard/scan/advice"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -180,7 +181,7 @@ func (c *call) dir() (string, error) {
 }
 
 func (c *call) options() board.Options {
-	return board.Options{Clock: c.process.Clock, Log: c.log, Progress: c.progress(), Arbiter: c.process.Arbiter}
+	return board.Options{Clock: c.process.Clock, Log: c.log, Progress: c.progress(), Arbiter: c.process.Arbiter, Verify: scan.Verify}
 }
 
 // board opens the board for a command that may change it.

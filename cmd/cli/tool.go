@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"taskboard/store/config"
+	"taskboard/store/task"
 )
 
 func toolCommand() command {
@@ -19,6 +20,9 @@ func toolCommand() command {
 			name: "add", args: "NAME -- COMMAND...", least: 1, most: -1,
 			summary: "Register a tool, or replace one", about: "The command runs without a shell.", examples: add, flags: toolFlags(),
 			run: func(c *call) error {
+				if err := c.mayDefineTools(); err != nil {
+					return err
+				}
 				tool := config.Tool{Command: c.Args().Tail()}
 				if err := c.register("tool", &tool, func(l *config.Local) { l.Tools[c.name()] = tool }); err != nil {
 					return err
@@ -35,6 +39,19 @@ func toolCommand() command {
 			},
 		}},
 	}
+}
+
+// mayDefineTools refuses an agent, which could make its own check pass.
+func (c *call) mayDefineTools() error {
+	b, v, err := c.configuring()
+	if err != nil {
+		return err
+	}
+	actor, err := c.caller().Actor(c.ctx, b.Repo, v.Policy)
+	if err != nil || actor.Person {
+		return err
+	}
+	return task.Conflict("%s is an agent, and cannot define the tools that check its work; ask a person", actor.Name)
 }
 
 type namedTool struct {

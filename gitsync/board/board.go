@@ -24,7 +24,8 @@ type Board struct {
 	// Log is told what the board does or finds on its own.
 	Log *slog.Logger
 
-	gate gate
+	gate     gate
+	verifier Verifier
 }
 
 // Options are what a board needs from the process.
@@ -34,6 +35,8 @@ type Options struct {
 	Progress func(done, total int)
 	// Arbiter is a connection string that takes the place of the one in the local settings.
 	Arbiter string
+	// Verify runs `verify` tools. Without it, only a run or a person's override finishes a task that names one.
+	Verify Verifier
 	// Reading says that nothing will be changed. If the sidecar cannot be
 	// used, as on a full or read-only disk, the board is then read from git alone.
 	Reading bool
@@ -49,7 +52,7 @@ func Open(ctx context.Context, dir string, o Options) (*Board, error) {
 		return nil, err
 	}
 	b := &Board{Link: &gitsync.Link{Repo: repo, Clock: o.Clock, Progress: o.Progress}, Log: o.Log}
-	b.gate.given = o.Arbiter
+	b.gate.given, b.verifier = o.Arbiter, o.Verify
 	err = b.openSidecar()
 	if err == nil && o.Reading {
 		_, err = b.Look(ctx)

@@ -31,6 +31,8 @@ type operation struct {
 	Outcome
 	// refused is the caller's error although the transaction is stored.
 	refused error
+	// check is what finishing the task calls for, and passed what its tool has accepted.
+	check, passed Check
 	// stopping is the run that the operation has taken its task from.
 	stopping task.RunID
 }
@@ -50,7 +52,7 @@ func (b *Board) operate(ctx context.Context, c Caller, action task.Action, work 
 		return Outcome{}, err
 	}
 	op := &operation{ctx: ctx, board: b, caller: c}
-	err = b.Write(ctx, func(tx *gitsync.Tx) error {
+	err = op.write(func(tx *gitsync.Tx) error {
 		op.Tx, op.actor = tx, actor(tx.Policy)
 		if err := work(op); err != nil || op.Task.ID == "" {
 			return err
@@ -117,8 +119,15 @@ func (op *operation) apply(t task.Task, e task.Event) error {
 	if e.Action == task.Say && e.Text == "" {
 		return task.Invalid("a comment needs text").Mended(task.Remedy{Means: task.WithMessage})
 	}
+	e, err := op.gate(t, e)
+	if err != nil {
+		return err
+	}
 	change, err := op.board.Apply(op.ctx, op.Tx, t, e)
 	op.Task, op.refused = change.Task, change.Refused
+	if change.Task.Braked() && !t.Braked() {
+		op.Warnings = append(op.Warnings, change.Task.Reason+restsInBacklog)
+	}
 	if err == nil {
 		op.stopping = cmp.Or(op.stopping, op.displaced(t, change.Task))
 	}
@@ -126,6 +135,28 @@ func (op *operation) apply(t task.Task, e task.Event) error {
 		err = op.checkBlockers(change.Task)
 	}
 	return err
+}
+
+// gate gives an event what the brake and `verify` need to know, and keeps an agent's --force from passing a person.
+func (op *operation) gate(t task.Task, e task.Event) (_ task.Event, err error) {
+	if e.Action != task.Say && e.Action != task.Touch {
+		if e.Afresh, err = op.afresh(); err != nil {
+			return e, err
+		}
+	}
+	if e.Action != task.Finish {
+		return e, nil
+	}
+	if e.Force && !op.actor.Person {
+		if err := op.GuardBlockers(t, nil, op.Facts.People); err != nil {
+			return e, err
+		}
+	}
+	if t.Verify != "" {
+		op.check, err = op.checkOf(t, e.Text)
+		e.Verified = op.check.same(op.passed)
+	}
+	return e, err
 }
 
 // Do makes an event happen to the task that ref names. The event's actor is the caller.

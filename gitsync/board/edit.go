@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -84,44 +83,6 @@ func (op *operation) newID(wanted task.ID) (task.ID, error) {
 	}
 }
 
-// delegate records the parent of a task that a run creates, and applies the delegation limits.
-func (op *operation) delegate(file *taskfile.File) error {
-	if op.caller.Run == "" {
-		return nil
-	}
-	runs, err := op.Runs(store.RunFilter{ID: op.caller.Run})
-	if err != nil || len(runs) == 0 {
-		return err // a run of some other board
-	}
-	if given := file.Spec.Parent; given != "" && given != runs[0].Task {
-		op.Warnings = append(op.Warnings, fmt.Sprintf("the parent is %s, not %s: a task created during a run belongs to that run's task", runs[0].Task, given))
-	}
-	file.Spec.Parent = runs[0].Task
-	count, err := op.Delegate(op.caller.Run, file.ID)
-	if err != nil {
-		return err
-	}
-	limits, depth := op.Policy.Limits, 0
-	for id := file.Spec.Parent; id != "" && depth <= limits.Depth; depth++ {
-		parent, err := op.Find(id)
-		if err != nil {
-			return err
-		}
-		id = parent.Parent
-	}
-	switch {
-	case depth > limits.Depth:
-		file.Reason = fmt.Sprintf("%sit was delegated more than %d levels deep", task.BrakePrefix, limits.Depth)
-	case count > limits.TasksPerRun:
-		file.Reason = fmt.Sprintf("%srun %s created more than %d tasks", task.BrakePrefix, op.caller.Run, limits.TasksPerRun)
-	default:
-		return nil
-	}
-	file.Status = task.Backlog
-	op.Warnings = append(op.Warnings, file.Reason+"; it rests in backlog until a person releases it")
-	return nil
-}
-
 // Update changes a task's definition, its status, or both.
 func (b *Board) Update(ctx context.Context, c Caller, ref string, e Edit) (Outcome, error) {
 	return b.operate(ctx, c, "update", func(op *operation) error {
@@ -145,9 +106,17 @@ func (b *Board) Update(ctx context.Context, c Caller, ref string, e Edit) (Outco
 			if err := task.GuardSpec(was, spec, op.Facts.People); err != nil {
 				return err
 			}
+			if err := op.GuardBlockers(was, spec.BlockedBy, op.Facts.People); err != nil {
+				return err
+			}
 		}
 		if op.Task, err = op.Update(was, spec, op.actor); err != nil {
 			return err
+		}
+		if task.Restarted(was, op.Task, op.Facts.People) {
+			if err := op.apply(op.Task, task.Event{Action: task.Brake}); err != nil {
+				return err
+			}
 		}
 		if !slices.Equal(was.BlockedBy, spec.BlockedBy) {
 			if err := op.checkBlockers(op.Task); err != nil {

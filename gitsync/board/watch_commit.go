@@ -19,7 +19,6 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/git"
-	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -202,36 +201,11 @@ func (s *saves) validate(ctx context.Context) (warnings task.Problems, err error
 			for name, fault := range s.blame(faults) {
 				s.leave(name, fault.String())
 			}
-		} else if err := s.leaveReserved(ctx, found.Reserved); err != nil || len(s.files) == before {
+		} else if err := s.leaveGuarded(ctx, found); err != nil || len(s.files) == before {
 			return found.Problems, err
 		}
 	}
 	return nil, nil
-}
-
-// leaveReserved leaves out each edit that only a person may make, if an agent may have saved it.
-func (s *saves) leaveReserved(ctx context.Context, reserved task.Problems) error {
-	if len(reserved) == 0 {
-		return nil
-	}
-	if err := s.ReadReceipts(ctx, s.view); err != nil {
-		return err
-	}
-	runs, err := s.view.Runs(store.RunFilter{})
-	// Receipts go by the board's clock, in whole seconds.
-	ahead := time.Until(s.Clock())
-	for _, p := range reserved {
-		saved := s.when(p.Path)
-		first, last := saved.first.Add(ahead-time.Second), saved.last.Add(ahead+time.Second)
-		if _, edited := s.files[p.Path]; edited && slices.ContainsFunc(runs, func(r task.Run) bool {
-			ran := r.Clone == s.Clone && r.Outcome != task.Skipped && r.Outcome != task.Missed
-			return ran && r.Started.Before(last) && (r.Outcome == task.Running || r.Ended.After(first))
-		}) {
-			p.Fix = "an agent's run may have saved this edit, so `git commit` it yourself, or `git restore` the file"
-			s.leave(p.Path, p.String())
-		}
-	}
-	return err
 }
 
 // when gives the time over which a file was saved: now, if its event is yet to come.

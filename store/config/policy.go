@@ -44,6 +44,8 @@ type Limits struct {
 	// Depth and TasksPerRun bound delegation. Failures is the number of
 	// failed runs in a row that pauses a recurring task.
 	Depth, TasksPerRun, Failures int
+	// Restarts is how often agents may start a task again with no person in between.
+	Restarts int
 	// Lease is the length of a pulled claim, and Timeout that of a run.
 	Lease, Timeout time.Duration
 	// RunLease is how long the arbiter holds a run for alive after its last renewal.
@@ -55,7 +57,7 @@ func defaultPolicy() Policy {
 		Format: 1,
 		Branch: "main",
 		Zone:   time.UTC,
-		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
+		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Restarts: 8, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
 	}
 }
 

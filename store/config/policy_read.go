@@ -124,6 +124,8 @@ func (r *reader) limits(parent entry, l *Limits) {
 			r.number(e, 1, &l.Depth)
 		case "tasksperrun":
 			r.number(e, 1, &l.TasksPerRun)
+		case "restarts":
+			r.number(e, 1, &l.Restarts)
 		case "failures":
 			r.number(e, 1, &l.Failures)
 		case "runlease":
@@ -135,7 +137,7 @@ func (r *reader) limits(parent entry, l *Limits) {
 		case "timeout":
 			duration(e, &l.Timeout)
 		default:
-			r.unknown(e, "depth", "tasks_per_run", "failures", "lease", "run_lease", "timeout")
+			r.unknown(e, "depth", "tasks_per_run", "restarts", "failures", "lease", "run_lease", "timeout")
 			r.soften()
 		}
 	}

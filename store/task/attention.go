@@ -44,7 +44,7 @@ func (t Task) Attention() Attention {
 	switch {
 	case t.Archived:
 		return Attention{}
-	case t.braked():
+	case t.stopped():
 		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
 		return Attention{Kind: NeedsApproval, Message: "approve or reject it" + t.skips()}

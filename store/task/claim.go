@@ -39,6 +39,9 @@ func (x *transition) claim() error {
 		turn = Turn{}
 		x.Task.Marks.Round++
 	}
+	if t.When.Recurring() && !t.Marks.Again {
+		x.Task.Restarts = 0 // this run is the schedule's
+	}
 	x.spend(turn)
 	x.advance(InProgress)
 	m := &x.Task.Marks
@@ -189,7 +192,7 @@ func (x *transition) release() error {
 		return err
 	}
 	if t.Marks.Run != "" && x.unfinished() {
-		x.carryOn()
+		x.await()
 		x.Action = Release
 	} else {
 		// A dispatched agent that releases its task must not be started again, or

@@ -3,24 +3,15 @@ package task
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
-
-// BrakePrefix opens the reason of a task that a delegation limit put in backlog.
-const BrakePrefix = "brake: "
 
 // Imported is the reason of a task that was open on the board it came from, and rests in backlog here.
 const Imported = "imported, and held until a person releases it"
 
-func (t Task) braked() bool {
-	return t.Marks.Status == Backlog && strings.HasPrefix(t.Reason, BrakePrefix) ||
-		t.Marks.Status == Blocked && t.Marks.Fails > 0 && t.When.Recurring()
-}
-
 // withheld refuses an agent a task that only a person can release. It is nil for any other.
 func (t Task) withheld() error {
 	switch {
-	case t.braked():
+	case t.stopped():
 		return Conflict("%s was stopped by a brake, and only a person can release it", t.ID)
 	case t.Marks.Status == Backlog && t.Reason == Imported:
 		return Conflict("%s was imported, and only a person can release it", t.ID)
@@ -54,10 +45,12 @@ func GuardSpec(t Task, to Spec, people []string) error {
 	case len(changed) == 0:
 	case t.Marks.Status == InReview:
 		return Conflict("%s is under review, and an agent cannot change it; comment on it, or cancel the request and make a new one", t.ID)
-	case t.braked() && to.When != t.When:
+	case t.stopped() && to.When != t.When:
 		return t.withheld()
 	case t.RequireApproval && !to.RequireApproval:
 		return Conflict("an agent cannot drop require_approval from %s; ask a person", t.ID)
+	case t.Verify != "" && (to.Verify != t.Verify || to.Acceptance != t.Acceptance):
+		return Conflict("%s is checked by verify %s, and an agent cannot change that or its acceptance criteria; ask a person", t.ID, t.Verify)
 	case t.ForPerson(people) && !to.ForPerson(people), t.Type == Approval && to.Type != Approval:
 		return Conflict("%s waits for a person, and an agent cannot take it from them", t.ID)
 	case t.ID == FollowUp(t.Parent) && slices.ContainsFunc(changed, frozen):
@@ -124,6 +117,10 @@ func (x *transition) reopen() error {
 	x.decide(Todo)
 	x.redeliver()
 	x.say(KindReopen, x.e.Text)
+	// The brake has held back a run, which a time in the past would not bring.
+	if _, due := x.Task.Due(); t.Braked() && !due && t.Former != nil {
+		x.Task.Marks.Again = true
+	}
 	if t.When.Recurring() && x.e.Text != "" && t.Marks.Status != Backlog {
 		x.Task.Marks.Again = true
 	}

@@ -47,6 +47,9 @@ func (x *transition) finish() error {
 	case t.OpenBlockers > 0 && !e.Force:
 		x.await()
 	default:
+		if err := x.verified(); err != nil {
+			return err
+		}
 		if t.OpenBlockers > 0 {
 			x.remark("%s forced this: %s.", e.Actor.Name, t.blockedBy())
 		}
@@ -71,11 +74,8 @@ func (x *transition) succeed() {
 	}
 	x.Task.Marks.Again, x.Task.Marks.Fails = false, 0
 	x.Task.Unhandled = false
-	x.Task.Trouble, x.Task.Handovers = Attention{}, 0
+	x.Task.Trouble = Attention{}
 }
-
-// maxHandovers is how often agents may pass a task among themselves before a brake stops it.
-const maxHandovers = 8
 
 // unfinished reports whether a run's task is owed another. A blocker added
 // during the run may be done already, but the agent has not seen its result.
@@ -89,17 +89,6 @@ func (x *transition) unfinished() bool {
 func (x *transition) handedOver() bool {
 	t, name := x.Task, x.Task.Assignee.Name()
 	return !t.When.Recurring() && (t.ForPerson(x.f.People) || name != "" && name != cmp.Or(t.Marks.Holder, x.e.Actor.Name))
-}
-
-// carryOn ends the claim of a run that leaves its task unfinished.
-func (x *transition) carryOn() {
-	if x.handedOver() && !x.Task.ForPerson(x.f.People) {
-		x.Task.Handovers++
-	}
-	if x.await(); x.Task.Handovers > maxHandovers {
-		x.Task.Marks.Status, x.Task.Marks.Again, x.Task.Handovers = Backlog, false, 0
-		x.Task.Reason = fmt.Sprintf("%sit was handed from agent to agent more than %d times", BrakePrefix, maxHandovers)
-	}
 }
 
 // await ends a claim whose task now waits for other tasks, or for its new assignee.
@@ -137,7 +126,7 @@ func (x *transition) end() {
 	switch run.Outcome {
 	case Succeeded:
 		if x.unfinished() {
-			x.carryOn()
+			x.await()
 			return
 		}
 		x.Action = Finish

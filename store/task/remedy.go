@@ -15,6 +15,7 @@ const (
 	ByRestarting  Means = "reopen_or_run"
 	ByDeciding    Means = "decide"
 	ByFinishing   Means = "finish"
+	ByOverriding  Means = "override"
 	BySyncing     Means = "sync"
 	ByUnblocking  Means = "unblock" // Value lists the blockers.
 	ByAddingAgent Means = "add_agent"

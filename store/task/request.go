@@ -113,6 +113,7 @@ func (m Marks) fresh() bool { return m.Round == 0 && m.Step == 0 }
 // obeys blockers. A request that does not stand is answered by a comment whose
 // id depends on the request alone, so that it is answered once in all clones.
 func Request(t Task, request Marks, f Facts) Change {
+	t.Restarts = 0
 	x := &transition{Change: Change{Task: t, Action: "reconcile"}, e: Event{Actor: Actor{Person: true}}, f: f}
 	answer := func(format string, args ...any) {
 		x.remark("The file was edited to say `status: %s`. "+format, append([]any{request.Status}, args...)...)
@@ -138,13 +139,16 @@ func Request(t Task, request Marks, f Facts) Change {
 	}
 
 	refusal := x.mayMove(to)
+	overrides := t.Verify != "" && t.Type != Approval && (to == Done || to == InReview) && from != InReview && from != Done
 	switch {
 	case refusal != nil && to != from:
 		outrank(t.Marks, t.Reason)
 		answer("It stays %s: %s.", from, refusal)
+		return x.Change
 	case t.OpenBlockers > 0 && (to == InProgress || to == InReview || to == Done):
 		outrank(t.Marks, t.Reason)
 		answer("It stays %s: %s.", t.Status(), t.blockedBy())
+		return x.Change
 	case to == Done && t.RequireApproval && from != InReview && from != Done:
 		outrank(t.Marks.Decided(InReview, t.Spec), "")
 		answer("It requires approval, so it is in_review.")
@@ -168,6 +172,10 @@ func Request(t Task, request Marks, f Facts) Change {
 		} else if to == Canceled && !from.Closed() {
 			x.verdict("was canceled")
 		}
+	}
+	if overrides {
+		x.remark("It was finished by an edit of the file: verify %s did not check the result.", t.Verify)
+		x.Comments[len(x.Comments)-1].ID = "c-" + Digest(string(t.ID), request.String(), "verify")
 	}
 	return x.Change
 }

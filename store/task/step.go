@@ -23,6 +23,8 @@ const (
 	Say     Action = "comment"
 	// Touch only renews the lease of a holder who edits the task.
 	Touch Action = "touch"
+	// Brake only counts an edit by which an agent has restarted the task.
+	Brake Action = "brake"
 )
 
 // The events that the scanner, import and the clock cause.
@@ -53,6 +55,11 @@ type Event struct {
 	// Force overrides another's claim, on record. With Dispatch it starts the
 	// task outside its schedule.
 	Force bool
+	// Verified says, with Finish, that the task's verify tool has accepted the result.
+	Verified bool
+	// Afresh says that the event comes from a run which a person or a schedule
+	// asked for. That run is no lap of a loop, so the count of restarts begins anew.
+	Afresh bool
 	// Version, if set, must be the task's: the person decides on what they saw.
 	Version string
 	// Elsewhere is, with Finish, the task's status in a clone that has overtaken the claim.
@@ -108,6 +115,7 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 		return Change{}, err
 	}
 	x.noteYield(t)
+	x.count(t)
 	if x.Task.Marks.Status == InProgress && x.Task.Claim.Holder == e.Actor.Name && x.Task.Claim.Lease > 0 {
 		x.Task.Claim.Expires = f.Now.Add(x.Task.Claim.Lease)
 	}
@@ -142,7 +150,7 @@ func (x *transition) run() error {
 		x.say(KindComment, x.e.Text)
 	case Abandon:
 		x.advance(Todo)
-	case Touch:
+	case Touch, Brake:
 	case Poll:
 		return x.poll()
 	case Pass:

@@ -44,8 +44,8 @@ type Task struct {
 	Claim   Claim `json:"claim,omitzero"`
 	// Former lists the latest holders, whose late results are still kept.
 	Former []string `json:"former,omitzero"`
-	// Handovers counts the runs here that have passed the task to another agent since it was last finished.
-	Handovers int `json:"handovers,omitzero"`
+	// Restarts counts how often agents have given the task another run here since a person or its schedule did.
+	Restarts int `json:"restarts,omitzero"`
 	// Briefed is the position of the last comment that a successful run was shown.
 	Briefed int64 `json:"briefed,omitzero"`
 	// Trouble is what a person should know about the last run.
@@ -95,6 +95,8 @@ type Facts struct {
 	Market  string
 	// Failures is how many failed runs in a row pause a recurring task.
 	Failures int
+	// Restarts is how often agents may start a task again; zero stands for DefaultRestarts.
+	Restarts int
 	// Lease is the default length of a pulled claim.
 	Lease time.Duration
 }
@@ -123,6 +125,9 @@ func (s Spec) ForPerson(people []string) bool {
 	named := func(person string) bool { return strings.EqualFold(person, s.Assignee.Name()) }
 	return s.Type == Approval || s.Type == HumanInput || s.Assignee == Human || slices.ContainsFunc(people, named)
 }
+
+// NeedsPerson reports whether the task cannot become done without a person.
+func (s Spec) NeedsPerson(people []string) bool { return s.ForPerson(people) || s.RequireApproval }
 
 // Version identifies what a person is asked to approve or answer: the
 // definition and, through the marks, the round and the result under review.

@@ -1,0 +1,96 @@
+package board
+
+import (
+	"context"
+	"fmt"
+
+	"taskboard/gitsync"
+	"taskboard/store"
+	"taskboard/store/task"
+	"taskboard/store/taskfile"
+)
+
+const restsInBacklog = "; it rests in backlog until a person releases it"
+
+// afresh reports whether the caller is a run that a person or a schedule asked for.
+func (op *operation) afresh() (bool, error) {
+	if op.caller.Run == "" {
+		return false, nil
+	}
+	t, err := op.Find(op.caller.Task)
+	if err != nil || t.ID == "" || t.Restarts > 0 {
+		return false, err
+	}
+	origin, err := op.Origin(t)
+	return origin == "" || t.When.Recurring(), err
+}
+
+// delegate records the parent of a task that a run creates, and applies the delegation limits.
+func (op *operation) delegate(file *taskfile.File) error {
+	if op.caller.Run == "" {
+		return nil
+	}
+	parent, excess, err := countDelegation(op.Tx, op.caller.Run, file.ID)
+	if err != nil || parent == "" {
+		return err
+	}
+	if given := file.Spec.Parent; given != "" && given != parent {
+		op.Warnings = append(op.Warnings, fmt.Sprintf("the parent is %s, not %s: a task created during a run belongs to that run's task", parent, given))
+	}
+	file.Spec.Parent = parent
+	if excess != "" {
+		file.Status, file.Reason = task.Backlog, task.BrakePrefix+excess
+		op.Warnings = append(op.Warnings, file.Reason+restsInBacklog)
+	}
+	return nil
+}
+
+// countDelegation notes that a run creates a task. It gives the run's task,
+// or "" for a run of some other board, and the limit that is passed, if any.
+func countDelegation(tx *gitsync.Tx, run task.RunID, id task.ID) (parent task.ID, excess string, err error) {
+	runs, err := tx.Runs(store.RunFilter{ID: run})
+	if err != nil || len(runs) == 0 {
+		return "", "", err
+	}
+	count, err := tx.Delegate(run, id)
+	if err != nil {
+		return "", "", err
+	}
+	limits, depth := tx.Policy.Limits, 0
+	for above := runs[0].Task; above != "" && depth <= limits.Depth; depth++ {
+		t, err := tx.Find(above)
+		if err != nil {
+			return "", "", err
+		}
+		if above, err = tx.Origin(t); err != nil {
+			return "", "", err
+		}
+	}
+	switch {
+	case depth > limits.Depth:
+		excess = fmt.Sprintf("it was delegated more than %d levels deep", limits.Depth)
+	case count > limits.TasksPerRun:
+		excess = fmt.Sprintf("run %s created more than %d tasks", run, limits.TasksPerRun)
+	}
+	return runs[0].Task, excess, nil
+}
+
+// Admit counts the new task files that a run is about to commit as delegated, and reports those past a limit.
+func (b *Board) Admit(ctx context.Context, run task.RunID, added []task.Task) (refused task.Problems, err error) {
+	if run == "" || len(added) == 0 {
+		return nil, nil
+	}
+	err = b.Write(ctx, func(tx *gitsync.Tx) error {
+		for _, t := range added {
+			_, excess, err := countDelegation(tx, run, t.ID)
+			if err != nil {
+				return err
+			}
+			if excess != "" {
+				refused = append(refused, task.Problem{Path: t.Path, Line: 1, Cause: task.BrakePrefix + excess, Fix: "`taskboard create` puts it in backlog for a person"})
+			}
+		}
+		return nil
+	})
+	return refused, err
+}

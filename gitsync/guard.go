@@ -1,0 +1,54 @@
+package gitsync
+
+import (
+	"cmp"
+	"slices"
+
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+// guard refuses an edit that only a person may make.
+func guard(tx *Tx, was task.Task, v version, people []string) error {
+	to := cmp.Or(v.request.Status, v.task.Marks.Status)
+	if was.Seen.Status == "" {
+		was = task.Task{ID: v.task.ID, Spec: v.task.Spec, Marks: task.Marks{Status: task.Todo}}
+		if to != task.Done && (to != task.InReview || was.Verify == "" || was.Type == task.Approval) {
+			return nil
+		}
+	}
+	// The reason is all that holds an imported or braked task in backlog.
+	if to == task.Backlog && was.Marks.Status == to && was.Reason != "" && v.task.Reason != was.Reason {
+		to = task.Todo
+	}
+	if err := task.GuardSpec(was, v.task.Spec, people); err != nil {
+		return err
+	}
+	if err := tx.GuardBlockers(was, v.task.BlockedBy, people); err != nil || to == was.Marks.Status {
+		return err
+	}
+	if err := task.GuardStatus(was, to, people); err != nil || to != task.Done && to != task.InReview {
+		return err
+	}
+	if v.task.Verify != "" && v.task.Type != task.Approval {
+		return task.Conflict("%s is checked by verify %s, so an agent finishes it with `taskboard done %[1]s`", was.ID, v.task.Verify)
+	}
+	return tx.GuardBlockers(v.task, nil, people)
+}
+
+// restarts reports whether an edit gives a task another run.
+func restarts(was task.Task, v version, f task.Facts) bool {
+	t := v.task
+	if v.request != (task.Marks{}) {
+		t = task.Request(t, v.request, f).Task
+	}
+	return task.Restarted(was, t, f.People)
+}
+
+// guardPolicy reports a change to who may decide, or to the brakes.
+func guardPolicy(was, now config.Policy) task.Problems {
+	if slices.Equal(was.People, now.People) && was.Limits == now.Limits {
+		return nil
+	}
+	return task.Problems{{Path: config.PolicyFile, Line: 1, Cause: "only a person can change `people` or `limits`", Fix: "undo this edit"}}
+}

@@ -1,0 +1,22 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"taskboard/gitsync/board"
+	"taskboard/scan/agent"
+	"taskboard/store/config"
+)
+
+// Verify is the board.Verifier: it checks a result that comes from no run, as a run's is checked.
+func Verify(ctx context.Context, b *board.Board, tool config.Tool, c board.Check) error {
+	call := agent.ToolCall{Tool: tool, Board: b.Dir(), Workspace: b.Workspace(), Task: c.Task.ID, Spec: c.Task.Spec, Timeout: c.Timeout}
+	err := agent.Verify(ctx, call, c.Result)
+	printed := strings.TrimSpace(agent.Printed(err))
+	if err != nil && !strings.Contains(err.Error(), printed) {
+		return fmt.Errorf("%w\nIt printed:\n%s", err, printed)
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"taskboard/store/task"
+)
+
+// GuardBlockers refuses an agent to free t from any of its blockers but those
+// kept, if that blocker waits for a person's decision, itself or through others.
+func (r Reader) GuardBlockers(t task.Task, kept []task.ID, people []string) error {
+	dropped := slices.DeleteFunc(slices.Clone(t.BlockedBy), func(id task.ID) bool { return slices.Contains(kept, id) })
+	if len(dropped) == 0 {
+		return nil
+	}
+	lost, err := r.gates(dropped, people)
+	if err != nil || len(lost) == 0 {
+		return err
+	}
+	left, err := r.gates(kept, people)
+	if err != nil {
+		return err
+	}
+	for _, gate := range lost {
+		if !slices.Contains(left, gate) {
+			return task.Conflict("%s waits for a person's decision on %s, and an agent cannot go past that; ask a person", t.ID, gate)
+		}
+	}
+	return nil
+}
+
+// gates lists the tasks that only a person can make done, among the given
+// blockers and those behind them. A rejected approval is one: it keeps holding.
+func (r Reader) gates(blockers []task.ID, people []string) (gates []task.ID, err error) {
+	seen := map[task.ID]bool{}
+	for queue := slices.Clone(blockers); len(queue) > 0; queue = queue[1:] {
+		if seen[queue[0]] {
+			continue
+		}
+		seen[queue[0]] = true
+		t, err := r.Find(queue[0])
+		if err != nil {
+			return nil, err
+		}
+		if t.Marks.Status == task.Done {
+			continue
+		}
+		if t.NeedsPerson(people) {
+			gates = append(gates, t.ID)
+		}
+		queue = append(queue, t.BlockedBy...)
+	}
+	return gates, nil
+}
+
+// Origin gives the task whose run created t here, or else t's parent.
+func (r Reader) Origin(t task.Task) (task.ID, error) {
+	var creator string
+	err := r.one("SELECT runs.task FROM delegated CROSS JOIN runs ON runs.id = delegated.run WHERE delegated.task = ?", args{t.ID}, &creator)
+	return cmp.Or(task.ID(creator), t.Parent), err
+}
+
+// attended clears the restarts of the tasks that waited for a person's decision.
+func (tx *Tx) attended(decided task.ID) error {
+	waiting, err := tx.tasks("WHERE id IN (SELECT task FROM edges WHERE blocker = ?)", decided)
+	for _, was := range waiting {
+		t := was
+		t.Restarts = 0
+		if _, err := tx.Save(was, t); err != nil {
+			return err
+		}
+	}
+	return err
+}
