@@ -26,7 +26,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 	t, spec := was, file.Spec
 	var displaced []task.Comment
 	var err error
-	if was.ID != "" {
+	if _, known := im.last[id]; known || was.ID != "" {
 		if spec, displaced, err = im.overlay(id, spec); err != nil {
 			return err
 		}
@@ -95,9 +95,13 @@ func (im *importer) overlay(id task.ID, spec task.Spec) (_ task.Spec, displaced 
 		e.Patch.Keys = slices.DeleteFunc(e.Patch.Keys, func(k task.Key) bool {
 			lost := slices.Contains(differs, k) && (slices.Contains(changed, k) || unfit.Err() != nil)
 			if lost {
+				cause := fmt.Sprintf("A commit came before %s's change of `%s`, and stands.", e.Actor.Name, k)
+				if e.Revision != 0 {
+					cause = fmt.Sprintf("A commit made from an older copy also changed `%s`, and stands.", k)
+				}
 				displaced = append(displaced, task.Comment{
 					Author: task.System().Name, At: im.tx.Facts.Now, Kind: task.KindBoard,
-					Text: fmt.Sprintf("A commit came before %s's change of `%s`, and stands. The displaced value was:\n\n%s", e.Actor.Name, k, taskfile.Show(e.Patch.Spec, k)),
+					Text: cause + " The displaced value was:\n\n" + taskfile.Show(e.Patch.Spec, k),
 				})
 			}
 			return lost

@@ -20,8 +20,8 @@ type importer struct {
 	link   *Link
 	tx     *Tx
 	source source
-	// tip is the commit that is imported, if the source is one.
-	tip git.Hash
+	// since is the commit against which a stale copy shows, and tip the one that is imported, if the source is one.
+	since, tip git.Hash
 	// rewound are the tasks whose revision went back by a reset, not by a stale copy.
 	rewound map[task.ID]bool
 	// reread parses the files that have not changed as well.
@@ -31,7 +31,7 @@ type importer struct {
 	// warnings are those of the files that were parsed.
 	warnings task.Problems
 
-	// last holds, as Old, the file that each changed task had at the last import.
+	// last holds, as Old, the file that each changed task had at since.
 	last map[task.ID]git.Change
 	// unsettled are the ids whose set of files has changed.
 	unsettled map[task.ID]bool
@@ -44,7 +44,7 @@ type importer struct {
 }
 
 func newImporter(ctx context.Context, l *Link, tx *Tx, s source) *importer {
-	return &importer{ctx: ctx, link: l, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
+	return &importer{ctx: ctx, since: tx.Tip, link: l, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
 }
 
 // run imports the source. landed are the tasks whose entries have just left
@@ -75,6 +75,11 @@ func (im *importer) run(landed []task.ID) error {
 	}
 	if err := im.pages(changes); err != nil {
 		return err
+	}
+	if im.since.IsZero() && !im.tip.IsZero() {
+		if err := im.recallLast(); err != nil {
+			return err
+		}
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.IsZero() || !im.tx.Policy.IsTask(c.Path) })
 	done := 0

@@ -33,11 +33,31 @@ func (l *Link) readVersion(head Head, path string, blob git.Hash) committed {
 	return committed{file, path, data, taskfile.Revision(data)}
 }
 
+// recallLast gives a first import the files as of the newest write-back. A stale
+// copy committed since then has yet to be repaired in git.
+func (im *importer) recallLast() error {
+	repo := im.link.Repo
+	err := repo.Log(im.ctx, func(e git.Entry) bool {
+		im.since = e.Hash
+		return false
+	}, "-1", "--first-parent", "--grep=^Action: ", im.tip.String(), "--")
+	if err != nil || im.since.IsZero() {
+		return err
+	}
+	changes, err := repo.Diff(im.since, im.tip)
+	for _, c := range changes {
+		if old := im.link.readVersion(im.tx.Head, c.Path, c.Old); old.revision > 0 {
+			im.last[old.ID] = c
+		}
+	}
+	return err
+}
+
 // restoreStale notices a file whose revision has gone back since last, its
 // version at the previous import. It was made from a stale copy, and what changed
 // since that copy was taken goes into the outbox again, unless git reverted it.
 func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
-	if im.tx.Tip.IsZero() || last.Old.IsZero() || last.Old == p.New || im.rewound[id] {
+	if im.since.IsZero() || last.Old.IsZero() || last.Old == p.New || im.rewound[id] {
 		return nil
 	}
 	l, tx := im.link, im.tx
@@ -60,12 +80,12 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 		Task: id, Op: "stale-" + p.New.String(), Actor: task.System(), At: tx.Facts.Now,
 		Action: "reconcile", Title: p.file.Spec.Title, Revision: revision + 1,
 	}
-	reverted, err := l.Repo.Reverts(im.ctx, tx.Tip, im.tip, p.Path)
+	reverted, err := l.Repo.Reverts(im.ctx, im.since, im.tip, p.Path)
 	if err != nil {
 		return err
 	}
 	if !reverted {
-		base, err := l.versionAt(im.ctx, tx.Head, last.Path, copied)
+		base, err := im.versionAt(last.Path, copied)
 		if err != nil {
 			return err
 		}
@@ -77,10 +97,10 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 }
 
 // versionAt finds the newest version of a file that had the revision, if history has one.
-func (l *Link) versionAt(ctx context.Context, head Head, path string, revision int) (committed, error) {
-	blobs, err := l.Repo.Versions(ctx, head.Tip, path)
+func (im *importer) versionAt(path string, revision int) (committed, error) {
+	blobs, err := im.link.Repo.Versions(im.ctx, im.since, path)
 	for _, blob := range blobs {
-		if v := l.readVersion(head, path, blob); v.data != nil && v.revision == revision {
+		if v := im.link.readVersion(im.tx.Head, path, blob); v.data != nil && v.revision == revision {
 			return v, nil
 		}
 	}
