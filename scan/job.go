@@ -19,11 +19,6 @@ import (
 	"taskboard/store/task"
 )
 
-const (
-	// resultLimit is how much of a result or a tool's output goes into the task's file.
-	resultLimit = 16 << 10
-)
-
 // job is one run of an agent, or one poll of a tool. It is claimed by the
 // loop, and then belongs to its own goroutine until it is sent to ended.
 type job struct {
@@ -97,7 +92,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		}
 		change, err := b.Apply(ctx, tx, t, task.Event{
 			Action: task.Dispatch, Actor: task.Actor{Name: j.to.name}, Force: j.scanner.only != "",
-			Run: task.Run{ID: id, Started: tx.Facts.Now}, Text: agent.Cut(j.to.poll.Message, resultLimit),
+			Run: task.Run{ID: id, Started: tx.Facts.Now}, Text: j.to.poll.Message,
 		})
 		if err != nil {
 			return err
@@ -290,9 +285,7 @@ func (j *job) end(ctx context.Context, tx *gitsync.Tx, result agent.Result) erro
 		t.Briefed = j.briefed
 	}
 	e := j.ending()
-	if e.Text, e.Denied = agent.Cut(result.Text, resultLimit), result.Denied; e.Text != result.Text {
-		e.Text += "\n\nThe whole of it is in the log of run " + string(j.run.ID) + "."
-	}
+	e.Text, e.Denied = result.Text, result.Denied
 	change, err := j.scanner.board.Apply(ctx, tx, t, e)
 	if err != nil {
 		return err
