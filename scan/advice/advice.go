@@ -46,6 +46,8 @@ func shell(r task.Remedy, actor string) string {
 		return on("approve") + " or " + on("reject")
 	case task.ByFinishing:
 		return on("done")
+	case task.ByOverriding:
+		return on("done --force")
 	case task.BySyncing:
 		return "`taskboard sync`"
 	case task.ByUnblocking:
