@@ -77,7 +77,7 @@ func (in *inbox) add(t task.Task, a task.Attention, key ...any) {
 // Inbox reads everything that needs a person, most urgent first.
 func (r Reader) Inbox(f task.Facts) ([]Item, error) {
 	in := &inbox{Reader: r, facts: f}
-	for _, part := range []func() error{in.own, in.questions, in.behindCanceled, in.quarantined, in.alerts} {
+	for _, part := range []func() error{in.own, in.ahead, in.questions, in.behindCanceled, in.quarantined, in.alerts} {
 		if err := part(); err != nil {
 			return nil, err
 		}

@@ -23,6 +23,11 @@ type Marks struct {
 	// It is kept apart from Spent because Spent takes part in the order: raising
 	// it would make the merge depend on the order of merging.
 	Floor time.Time `json:"floor,omitzero"`
+	// Rewinds counts how often a person gave back occurrences that a wrong clock
+	// spent. What was spent under a lower count is void.
+	Rewinds int `json:"rewinds,omitzero"`
+	// FloorRewinds is Floor's own count, if marks that lost a merge had a higher one.
+	FloorRewinds int `json:"floor_rewinds,omitzero"`
 	// Again says that one run is owed although the occurrence is spent.
 	Again bool `json:"again,omitzero"`
 	// Fails counts a recurring task's failed runs in a row.
@@ -46,6 +51,8 @@ func (m Marks) String() string {
 	add(true, "step", strconv.Itoa(m.Step))
 	add(!m.Spent.IsZero(), "spent", m.Spent.Format(time.RFC3339))
 	add(!m.Floor.IsZero(), "floor", m.Floor.Format(time.RFC3339))
+	add(m.Rewinds > 0, "rewinds", strconv.Itoa(m.Rewinds))
+	add(m.FloorRewinds > 0, "floor_rewinds", strconv.Itoa(m.FloorRewinds))
 	add(m.Again, "again", "true")
 	add(m.Fails > 0, "fails", strconv.Itoa(m.Fails))
 	add(m.Holder != "", "holder", strconv.Quote(m.Holder))
@@ -55,9 +62,10 @@ func (m Marks) String() string {
 }
 
 // Compare orders marks from earlier to later: by round, then ended over not
-// ended, then spent, then step, then text. Floor takes no part.
+// ended, then rewinds, then spent, then step, then text. Floor takes no part.
 func (m Marks) Compare(other Marks) int {
 	m.Floor, other.Floor = time.Time{}, time.Time{}
+	m.FloorRewinds, other.FloorRewinds = 0, 0
 	if m == other {
 		return 0
 	}
@@ -70,6 +78,7 @@ func (m Marks) Compare(other Marks) int {
 	if order := cmp.Or(
 		cmp.Compare(m.Round, other.Round),
 		cmp.Compare(ended(m), ended(other)),
+		cmp.Compare(m.Rewinds, other.Rewinds),
 		m.Spent.Compare(other.Spent),
 		cmp.Compare(m.Step, other.Step),
 		cmp.Compare(m.Status, other.Status), // the text begins with it, and is slow to make
@@ -79,27 +88,43 @@ func (m Marks) Compare(other Marks) int {
 	return cmp.Compare(m.String(), other.String())
 }
 
-// Merge keeps the later marks and the latest occurrence that either spent.
+// Merge keeps the later marks and the latest occurrence that either spent since the last rewind.
 // It is commutative, associative and idempotent.
 func (m Marks) Merge(other Marks) Marks {
-	used := later(m.Used(), other.Used())
+	rewinds := max(m.rewinds(), other.rewinds())
+	var used time.Time
+	for _, side := range []Marks{m, other} {
+		if side.rewinds() == rewinds {
+			used = later(used, side.Used())
+		}
+	}
 	if m.Compare(other) < 0 {
 		m = other
 	}
-	if m.Floor = used; !used.After(m.Spent) {
-		m.Floor = time.Time{}
+	m.Floor, m.FloorRewinds = time.Time{}, 0
+	if rewinds > m.Rewinds {
+		m.Floor, m.FloorRewinds = used, rewinds
+	} else if used.After(m.Spent) {
+		m.Floor = used
 	}
 	return m
 }
 
 // Used is the latest occurrence known to be spent.
-func (m Marks) Used() time.Time { return later(m.Spent, m.Floor) }
+func (m Marks) Used() time.Time {
+	if m.FloorRewinds > m.Rewinds {
+		return m.Floor
+	}
+	return later(m.Spent, m.Floor)
+}
+
+func (m Marks) rewinds() int { return max(m.Rewinds, m.FloorRewinds) }
 
 // Decided returns the marks that stand for a decision to move to status: one
 // round up, with no claim. It depends on the file alone, so every clone that
 // reads the same hand edit arrives at the same marks.
 func (m Marks) Decided(status Status, s Spec) Marks {
-	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor}
+	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds}
 	switch {
 	case status != Todo:
 	case s.When.IsZero():

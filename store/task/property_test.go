@@ -2,6 +2,7 @@ package task_test
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -79,6 +80,11 @@ func TestAnyEventsKeepTheInvariants(t *testing.T) {
 			if changed && w.Marks.Status == task.InProgress && (was.Marks.Status != task.Todo || was.OpenBlockers > 0 || was.Running) {
 				t.Fatalf("%s claimed a task that was %s", name, was.state())
 			}
+			if w.Marks.Rewinds > was.Marks.Rewinds {
+				// A person has said that what lies ahead is to run.
+				maps.DeleteFunc(recorded, func(at string, _ bool) bool { return at > w.facts.Now.Format(time.RFC3339) })
+				maps.DeleteFunc(dispatched, func(at string, _ bool) bool { return at[0] != 'r' && at[:20] > w.facts.Now.Format(time.RFC3339) })
+			}
 			for _, run := range w.last.Runs {
 				if name != "end" && run.Occurrence[0] != 'r' {
 					if recorded[run.Occurrence] {
@@ -121,9 +127,17 @@ func anyMarks() *rapid.Generator[task.Marks] {
 	})
 }
 
+func anyRewoundMarks() *rapid.Generator[task.Marks] {
+	return rapid.Custom(func(t *rapid.T) task.Marks {
+		m := anyMarks().Draw(t, "marks")
+		m.Rewinds = rapid.IntRange(0, 2).Draw(t, "rewinds")
+		return m
+	})
+}
+
 func TestMergeIsCommutativeAssociativeAndIdempotent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		a, b, c := anyMarks().Draw(t, "a"), anyMarks().Draw(t, "b"), anyMarks().Draw(t, "c")
+		a, b, c := anyRewoundMarks().Draw(t, "a"), anyRewoundMarks().Draw(t, "b"), anyRewoundMarks().Draw(t, "c")
 		for law, pair := range map[string][2]task.Marks{
 			"commutative": {a.Merge(b), b.Merge(a)},
 			"associative": {a.Merge(b).Merge(c), a.Merge(b.Merge(c))},

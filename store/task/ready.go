@@ -234,7 +234,9 @@ func Warnings(t Task, f Facts) []string {
 	if _, ok := t.Due(); !ok && t.Marks.Spent.IsZero() && t.Passed.IsZero() {
 		warnings = append(warnings, t.spentBecause())
 	}
-	if used := t.Marks.Used(); used.After(f.Now) {
+	if ahead := t.Ahead(f); ahead.Kind != "" {
+		warnings = append(warnings, ahead.Message)
+	} else if used := t.Marks.Used(); used.After(f.Now) {
 		warnings = append(warnings, "its last run is in the future, at "+stamp(used)+", and nothing runs until after that")
 	}
 	if c := t.calendar(f); c != nil && len(preview(s, c, t.floor(), 1)) == 0 && !s.Next(t.floor()).IsZero() {
