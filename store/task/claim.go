@@ -72,9 +72,9 @@ func (x *transition) spend(turn Turn) {
 	m := &x.Task.Marks
 	switch {
 	case !turn.Planned.IsZero():
-		m.Spent = later(m.Used(), turn.Planned)
+		m.Spent, m.Rewinds = later(m.Used(), turn.Planned), m.rewinds()
 	case x.Task.When.IsZero():
-		m.Spent = later(m.Used(), x.f.Now)
+		m.Spent, m.Rewinds = later(m.Used(), x.f.Now), m.rewinds()
 	}
 	*m = m.Merge(*m)
 	m.Again = false

@@ -116,6 +116,9 @@ func (x *transition) reopen() error {
 	}
 	x.decide(Todo)
 	x.redeliver()
+	if x.e.Actor.Person {
+		x.rewind()
+	}
 	x.say(KindReopen, x.e.Text)
 	// The brake has held back a run, which a time in the past would not bring.
 	if _, due := x.Task.Due(); t.Braked() && !due && t.Former != nil {

@@ -78,6 +78,9 @@ func Read(t Task, file Filed, f Facts) (_ Task, request Marks) {
 	case own.Compare(t.Marks) >= 0:
 		t = t.WithMarks(own.Merge(t.Marks), file.Reason, f)
 	default:
+		if own.rewinds() > t.Marks.rewinds() {
+			t = t.rewound(f.Now)
+		}
 		t.Marks = t.Marks.Merge(own)
 	}
 	return t, request

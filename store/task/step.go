@@ -225,6 +225,9 @@ func (x *transition) adopt(m Marks, reason string) {
 func (t Task) WithMarks(m Marks, reason string, f Facts) Task {
 	was := t.Marks
 	t.Marks, t.Reason = m, reason
+	if m.rewinds() > was.rewinds() {
+		t = t.rewound(f.Now)
+	}
 	if was.Status == Backlog && m.Status != Backlog {
 		t.Since = f.Now
 	}
