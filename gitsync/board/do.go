@@ -88,6 +88,7 @@ func (b *Board) Settle(ctx context.Context) error {
 
 // Apply is the one way in which an event reaches a task, for callers and the scanner alike.
 func (b *Board) Apply(ctx context.Context, tx *gitsync.Tx, t task.Task, e task.Event) (task.Change, error) {
+	e = b.masked(e)
 	switch e.Action {
 	case task.Take, task.Dispatch, task.Poll, task.Approve:
 		if tx.Unsound != nil {

@@ -186,6 +186,7 @@ func (op *operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 	if set == nil {
 		set = map[task.Key]string{}
 	}
+	op.board.maskProse(set)
 	if _, cleared := set["when"]; cleared {
 		spec.When = schedule.When{}
 		delete(set, "when")
