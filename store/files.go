@@ -47,9 +47,14 @@ func (r Reader) FilesOf(id task.ID) ([]File, error) { return r.files("WHERE task
 // Quarantined reads every path that has a fault.
 func (r Reader) Quarantined() ([]File, error) { return r.files("WHERE broken != '' OR clash != ''") }
 
-// FaultyFiles reads the quarantined paths to tell a person of. The first file of a long cycle stands for all of it.
+// FaultyFiles reads the quarantined paths to tell a person of.
 func (r Reader) FaultyFiles() ([]File, error) {
 	files, err := r.Quarantined()
+	return OnePerLongCycle(files), err
+}
+
+// OnePerLongCycle lets the first file of a long cycle stand for all of it. It changes files.
+func OnePerLongCycle(files []File) []File {
 	told := map[string]bool{}
 	return slices.DeleteFunc(files, func(f File) bool {
 		faults := f.Faults()
@@ -59,7 +64,7 @@ func (r Reader) FaultyFiles() ([]File, error) {
 		repeated := told[faults[0].Cause]
 		told[faults[0].Cause] = true
 		return repeated
-	}), err
+	})
 }
 
 // SaveFile stores a path.

@@ -26,10 +26,12 @@ type Quarantine struct {
 
 // QuarantineOf reads the quarantined files.
 func QuarantineOf(r store.Reader) (Quarantine, error) {
-	files, err := r.FaultyFiles()
+	files, err := r.Quarantined()
 	q := Quarantine{Count: len(files), Tasks: map[task.ID]bool{}}
 	for _, file := range files {
 		q.Tasks[file.Task] = true
+	}
+	for _, file := range store.OnePerLongCycle(files) {
 		if len(q.Files) < namedFiles {
 			q.Files = append(q.Files, QuarantinedFile{file.Task, file.Path, task.OneLine(file.Faults()[0].Cause, 200)})
 		}
