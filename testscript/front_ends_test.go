@@ -127,7 +127,7 @@ func (w world) damageTable(table string) {
 	var list string
 	err = db.QueryRow("SELECT json_group_array(rootpage) FROM sqlite_schema WHERE tbl_name = ? AND rootpage > 0", table).Scan(&list)
 	var pages []int
-	if err := errors.Join(err, db.Close(), json.Unmarshal([]byte(list), &pages)); err != nil {
+	if err := errors.Join(err, json.Unmarshal([]byte(list), &pages)); err != nil {
 		w.Fatal(err)
 	}
 	w.damageDatabase(func(db []byte) []byte {
@@ -136,6 +136,11 @@ func (w world) damageTable(table string) {
 		}
 		return db
 	})
+	// A write makes running processes forget the pages that they have cached.
+	_, err = db.Exec("INSERT INTO meta VALUES ('damaged', '')")
+	if err := errors.Join(err, db.Close()); err != nil {
+		w.Fatal(err)
+	}
 }
 
 func TestDoctorFindsAReadOnlyRepository(t *testing.T) {

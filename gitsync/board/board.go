@@ -109,15 +109,15 @@ func (b *Board) Recover(ctx context.Context, err error, again func() error) erro
 	if !store.Damaged(err) {
 		return err
 	}
-	if err := b.Repair(ctx); err != nil {
+	if err := b.repair(ctx); err != nil {
 		return err
 	}
 	return again()
 }
 
-// Repair replaces a damaged database by one rebuilt from git, and keeps the
+// repair replaces a damaged database by one rebuilt from git, and keeps the
 // damaged file. Whatever can still be read of the outbox is carried over.
-func (b *Board) Repair(ctx context.Context) error {
+func (b *Board) repair(ctx context.Context) error {
 	_ = b.Link.Flush(ctx)
 	owed, unread := b.Store.Read().Outbox()
 	kept, err := b.Store.SetAside(b.Clock())

@@ -18,7 +18,7 @@ func (x *transition) verified() error {
 	switch {
 	case t.Verify == "" || e.Verified:
 	case e.Force && e.Actor.Person:
-		x.remark("%s used --force: verify %s did not check the result.", e.Actor.Name, t.Verify)
+		x.remark("%s forced this: verify %s did not check the result.", e.Actor.Name, t.Verify)
 	default:
 		return Unverified{t}
 	}
