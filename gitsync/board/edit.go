@@ -186,7 +186,6 @@ func (op *operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 	if set == nil {
 		set = map[task.Key]string{}
 	}
-	op.board.maskProse(set)
 	if _, cleared := set["when"]; cleared {
 		spec.When = schedule.When{}
 		delete(set, "when")
@@ -217,6 +216,7 @@ func (op *operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 			return spec, err
 		}
 	}
+	op.board.maskProse(set)
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		if err := taskfile.Set(&spec, key, set[key], op.Context()); err != nil {
 			return spec, err
