@@ -54,7 +54,8 @@ func (b *Board) operate(ctx context.Context, c Caller, action task.Action, work 
 	op := &operation{ctx: ctx, board: b, caller: c}
 	err = op.write(func(tx *gitsync.Tx) error {
 		op.Tx, op.actor = tx, actor(tx.Policy)
-		if err := work(op); err != nil || op.Task.ID == "" {
+		err := b.Writable(tx, func() error { return work(op) })
+		if err != nil || op.Task.ID == "" {
 			return err
 		}
 		// The caller is told the state after time has acted: a new approval is in_review.
