@@ -59,7 +59,7 @@ func (a *announcer) run(ctx context.Context, done <-chan struct{}) {
 			last = true
 		}
 		if err := a.announce(ctx); err != nil && ctx.Err() == nil {
-			a.board.Log.Warn("new inbox entries were not passed on; this is tried again", "error", err)
+			a.board.Log.Warn("new inbox entries were not passed on; this is tried again", "error", a.board.Masker().Mask(err.Error()))
 			a.failedAt = time.Now()
 		}
 		select {

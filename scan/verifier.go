@@ -12,7 +12,10 @@ import (
 
 // Verify is the board.Verifier: it checks a result that comes from no run, as a run's is checked.
 func Verify(ctx context.Context, b *board.Board, tool config.Tool, c board.Check) error {
-	call := agent.ToolCall{Tool: tool, Board: b.Dir(), Workspace: b.Workspace(), Task: c.Task.ID, Spec: c.Task.Spec, Timeout: c.Timeout}
+	if tool.Secrets.Unread != nil {
+		return tool.Secrets.Unread
+	}
+	call := agent.ToolCall{Tool: tool, Board: b.Dir(), Workspace: b.Workspace(), Task: c.Task.ID, Spec: c.Task.Spec, Timeout: c.Timeout, Masker: b.Masker()}
 	err := agent.Verify(ctx, call, c.Result)
 	printed := strings.TrimSpace(agent.Printed(err))
 	if err != nil && !strings.Contains(err.Error(), printed) {
