@@ -278,6 +278,9 @@ func (j *job) end(ctx context.Context, tx *gitsync.Tx, result agent.Result) erro
 			return err
 		}
 	}
+	if t.Verify != "" && t.Verify != j.task.Verify {
+		j.task.Verify, j.unverified = t.Verify, errors.New("it was set during the run, so it did not check the result")
+	}
 	if j.unverified != nil && j.finishes(t, tx.Facts) {
 		j.run.Outcome, j.run.Detail = task.Failed, task.OneLine("verify "+j.task.Verify+": "+j.unverified.Error()+" "+j.run.Detail, 500)
 	}
