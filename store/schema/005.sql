@@ -1,0 +1,2 @@
+-- What a reset drops is read from git.
+DROP TABLE landings;
