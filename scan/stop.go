@@ -24,6 +24,8 @@ func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 		case !j.lost(ctx, v, t):
 		case t.Archived:
 			j.stop(fmt.Errorf("%w: its file was deleted", errTaken))
+		case v.Policy.Arbiter != "" && t.Marks.Round == j.task.Marks.Round && t.Marks.Status == task.Todo:
+			j.stop(errLeaseLost) // another clone has taken the run for dead
 		default:
 			j.stop(fmt.Errorf("%w: it was set to %s", errTaken, t.Marks.Status))
 		}
@@ -40,6 +42,8 @@ func (j *job) lost(ctx context.Context, v gitsync.View, t task.Task) bool {
 		return true
 	case j.task.Marks.Run == "":
 		return t.Marks.Status != task.Todo // a poll
+	case t.Marks.Round == j.task.Marks.Round && t.Marks.Status == task.InProgress:
+		return false // two clones have started it; both results are kept, or the arbiter's lease ends one
 	}
 	return t.TakenFrom(j.task.Marks) && !j.typedByAgent(ctx, v, t)
 }
