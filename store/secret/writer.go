@@ -48,7 +48,7 @@ func (w *Writer) Flush() error { return w.pass(len(w.held)) }
 // safeCut gives a place in an unfinished line that no secret lies across, whatever follows.
 func (w *Writer) safeCut() int {
 	cut := len(w.held) - w.reach
-	spans := w.masker.find(string(w.held))
+	spans := w.find(w.held)
 	slices.SortFunc(spans, func(a, b span) int { return b.from - a.from })
 	for _, s := range spans {
 		if s.from < cut && cut < s.to {
@@ -62,8 +62,20 @@ func (w *Writer) pass(n int) error {
 	if n == 0 {
 		return nil
 	}
-	text := w.masker.Mask(string(w.held[:n]))
+	text := w.held[:n]
+	if spans := w.find(text); len(spans) > 0 {
+		text = []byte(mask(string(text), spans))
+	}
+	_, err := w.to.Write(text)
 	w.held = slices.Delete(w.held, 0, n)
-	_, err := io.WriteString(w.to, text)
 	return err
+}
+
+// find copies no text that is plainly free of secrets, as most of a flood is.
+func (w *Writer) find(text []byte) []span {
+	has := func(value string) bool { return bytes.Contains(text, []byte(value)) }
+	if !has("://") && !slices.ContainsFunc(w.masker.values, has) {
+		return nil
+	}
+	return w.masker.find(string(text))
 }
