@@ -20,8 +20,8 @@ linters:
         cmd-web:
           files: ["${base-path}/cmd/web/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}]
-        cmd-view:
-          files: ["${base-path}/cmd/view/*.go", "!$test"]
+        cmd-api:
+          files: ["${base-path}/cmd/api/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}, {pkg: taskboard/cmd/web$}]
         hooks:
           files: ["${base-path}/hooks/*.go", "!$test"]
@@ -29,48 +29,60 @@ linters:
         scan:
           files: ["${base-path}/scan/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}]
+        scan-run:
+          files: ["${base-path}/scan/run/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan$}]
         scan-agent:
           files: ["${base-path}/scan/agent/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan$}]
-        gitsync-board:
-          files: ["${base-path}/gitsync/board/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan$}, {pkg: taskboard/scan/run$}]
+        scan-advice:
+          files: ["${base-path}/scan/advice/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan$}, {pkg: taskboard/scan/run$}, {pkg: taskboard/scan/agent$}]
         gitsync-migrate:
           files: ["${base-path}/gitsync/migrate/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/board$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}]
+        gitsync-watch:
+          files: ["${base-path}/gitsync/watch/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}]
+        gitsync-repo:
+          files: ["${base-path}/gitsync/repo/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync/watch$}]
         gitsync:
           files: ["${base-path}/gitsync/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/board$}, {pkg: taskboard/gitsync/migrate$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync/watch$}, {pkg: taskboard/gitsync/repo$}]
+        gitsync-arbiter:
+          files: ["${base-path}/gitsync/arbiter/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync/watch$}, {pkg: taskboard/gitsync/repo$}, {pkg: taskboard/gitsync$}]
         gitsync-git:
           files: ["${base-path}/gitsync/git/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/board$}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync/watch$}, {pkg: taskboard/gitsync/repo$}, {pkg: taskboard/gitsync$}, {pkg: taskboard/gitsync/arbiter$}]
         gitsync-proc:
           files: ["${base-path}/gitsync/proc/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/board$}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync$}, {pkg: taskboard/gitsync/git$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync/migrate$}, {pkg: taskboard/gitsync/watch$}, {pkg: taskboard/gitsync/repo$}, {pkg: taskboard/gitsync$}, {pkg: taskboard/gitsync/arbiter$}, {pkg: taskboard/gitsync/git$}]
+        store-board:
+          files: ["${base-path}/store/board/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}]
         store:
           files: ["${base-path}/store/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}]
-        store-arbiter:
-          files: ["${base-path}/store/arbiter/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}]
         store-config:
           files: ["${base-path}/store/config/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}]
         store-taskfile:
           files: ["${base-path}/store/taskfile/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}, {pkg: taskboard/store/config$}]
-        store-task:
-          files: ["${base-path}/store/task/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}]
-        store-market:
-          files: ["${base-path}/store/market/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/task$}]
-        store-schedule:
-          files: ["${base-path}/store/schedule/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/arbiter$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/task$}, {pkg: taskboard/store/market$}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}, {pkg: taskboard/store/config$}]
         store-secret:
           files: ["${base-path}/store/secret/*.go", "!$test"]
-          deny: [{pkg: taskboard}]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}]
+        store-task:
+          files: ["${base-path}/store/task/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/secret$}]
+        store-market:
+          files: ["${base-path}/store/market/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/secret$}, {pkg: taskboard/store/task$}]
+        store-schedule:
+          files: ["${base-path}/store/schedule/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd}, {pkg: taskboard/hooks}, {pkg: taskboard/scan}, {pkg: taskboard/gitsync}, {pkg: taskboard/store/board$}, {pkg: taskboard/store$}, {pkg: taskboard/store/config$}, {pkg: taskboard/store/taskfile$}, {pkg: taskboard/store/secret$}, {pkg: taskboard/store/task$}, {pkg: taskboard/store/market$}]
   exclusions:
     rules:
       - {path: '_test\.go$|^cmd/taskboard/|^gitsync/proc/|^testscript/', linters: [forbidigo]}

@@ -27,7 +27,8 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 	var displaced []task.Comment
 	var err error
 	if _, known := im.last[id]; known || was.ID != "" {
-		if spec, displaced, err = im.overlay(id, spec); err != nil {
+		spec, displaced, err = im.overlay(id, spec)
+		if err != nil {
 			return err
 		}
 	}
@@ -43,7 +44,8 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 	if im.inspect != nil {
 		im.inspect(was, v)
 	}
-	if t, err = tx.Save(was, v.task); err != nil {
+	t, err = tx.Save(was, v.task)
+	if err != nil {
 		return err
 	}
 
@@ -57,12 +59,13 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		}
 	}
 	if was.ID != "" || len(file.Comments) > 0 {
-		if v.lacking, err = tx.UniteComments(t, file.Comments); err != nil {
+		v.lacking, err = tx.UniteComments(t, file.Comments)
+		if err != nil {
 			return err
 		}
 	}
 	if displaced != nil {
-		if _, err := tx.Record(t, task.Change{Task: t, Action: task.Say, Comments: displaced}, task.System()); err != nil {
+		if _, err := tx.Record(t, task.Change{Task: t, Action: task.ActionComment, Comments: displaced}, task.System()); err != nil {
 			return err
 		}
 	}
@@ -86,7 +89,7 @@ func (im *importer) overlay(id task.ID, spec task.Spec) (_ task.Spec, displaced 
 			e.Create, e.Path = nil, ""
 		}
 		for _, k := range e.Patch.Keys {
-			if carried, fits := taskfile.Carry(k, e.Before, e.Patch.Spec, spec, im.tx.Context(), textMerge(im.ctx, im.link.Repo)); fits {
+			if carried, fits := taskfile.Carry(k, e.Before, e.Patch.Spec, spec, im.tx.Context(), textMerge(im.ctx, im.clone.repo)); fits {
 				e.Before, e.Patch.Spec = e.Before.With(spec, k), e.Patch.Spec.With(carried, k)
 			}
 		}

@@ -34,59 +34,61 @@ type Findings struct {
 // Check validates the files in dir, and writes nothing. With a base, it
 // reports the faults that base already had as warnings.
 func Check(ctx context.Context, dir, base string, clock func() time.Time) (Findings, error) {
-	l := &Link{Clock: clock}
+	cl := &Clone{clock: clock}
 	if base == "" {
-		return l.checkApart(ctx, git.Hash{}, folderSource(dir), nil)
+		return cl.checkApart(ctx, git.Hash{}, folderSource(dir), nil)
 	}
 	var err error
-	if l.Repo, err = git.Open(dir); err != nil {
+	cl.repo, err = git.Open(dir)
+	if err != nil {
 		return Findings{}, task.Invalid("--base needs the board's git repository: %v", err)
 	}
-	defer func() { _ = l.Repo.Close() }()
-	out, err := l.Repo.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", base+"^{commit}")
+	defer func() { _ = cl.repo.Close() }()
+	out, err := cl.repo.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", base+"^{commit}")
 	if err != nil {
 		return Findings{}, task.Invalid("--base %s is no commit here; fetch it first", base)
 	}
-	return l.checkApart(ctx, plumbing.NewHash(strings.TrimSpace(string(out))), folderSource(dir), nil)
+	return cl.checkApart(ctx, plumbing.NewHash(strings.TrimSpace(string(out))), folderSource(dir), nil)
 }
 
 // CheckStaged validates what a commit is about to bring. If an agent is
 // committing, it also refuses what only a person may do. The link needs no
 // Store: without one, or off the board's branch, all of HEAD is read first.
-func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent func(config.Policy) bool) (Findings, error) {
+func (cl *Clone) CheckStaged(ctx context.Context, staged []git.Change, isAgent func(config.Policy) bool) (Findings, error) {
 	if len(staged) == 0 {
 		return Findings{}, nil
 	}
-	_, head, err := l.Repo.Head()
+	_, head, err := cl.repo.Head()
 	if err != nil {
 		return Findings{}, err
 	}
-	if _, err := os.Stat(filepath.Join(l.Repo.GitDir, "MERGE_HEAD")); err == nil {
+	if _, err := os.Stat(filepath.Join(cl.repo.GitDir, "MERGE_HEAD")); err == nil {
 		isAgent = nil // a merge brings other people's decisions
 	}
 	if i := slices.IndexFunc(staged, isPolicy); i >= 0 && staged[i].New.IsZero() {
 		p := task.Problem{Path: config.PolicyFile, Line: 1, Cause: "without it a clone is no board", Fix: "keep it: git checkout HEAD -- " + config.PolicyFile}
 		return Findings{Problems: task.Problems{p}}, nil
 	}
-	s := l.stagedSource(head, staged)
+	s := cl.stagedSource(head, staged)
 
 	var found Findings
 	indexed := false
-	if l.Store != nil {
-		err = l.Store.Rehearse(func(inner *store.Tx) error {
-			tx, err := l.begin(inner)
+	if cl.store != nil {
+		err = cl.store.Rehearse(func(inner *store.Tx) error {
+			tx, err := cl.begin(inner)
 			if err == nil {
-				err = l.importTip(ctx, tx, false)
+				err = cl.importTip(ctx, tx, false)
 			}
-			if indexed = err == nil && tx.Tip == head; !indexed {
+			indexed = err == nil && tx.Tip == head
+			if !indexed {
 				return nil
 			}
-			found, err = l.check(ctx, tx, s, isAgent)
+			found, err = cl.check(ctx, tx, s, isAgent)
 			return err
 		})
 	}
 	if !indexed {
-		found, err = l.checkApart(ctx, head, s, isAgent)
+		found, err = cl.checkApart(ctx, head, s, isAgent)
 	}
 	if isAgent == nil {
 		found.Added = nil // they are not the committer's
@@ -96,7 +98,7 @@ func (l *Link) CheckStaged(ctx context.Context, staged []git.Change, isAgent fun
 
 // CheckFiles validates saved files as if they were committed on top of the
 // tip. A file with no content is deleted.
-func (l *Link) CheckFiles(ctx context.Context, files map[string][]byte) (found Findings, err error) {
+func (cl *Clone) CheckFiles(ctx context.Context, files map[string][]byte) (found Findings, err error) {
 	var changes []git.Change
 	for path, data := range files {
 		c := git.Change{Path: path}
@@ -105,12 +107,12 @@ func (l *Link) CheckFiles(ctx context.Context, files map[string][]byte) (found F
 		}
 		changes = append(changes, c)
 	}
-	err = l.Store.Rehearse(func(inner *store.Tx) error {
-		tx, err := l.begin(inner)
-		if err = cmp.Or(err, l.importTip(ctx, tx, false)); err != nil {
+	err = cl.store.Rehearse(func(inner *store.Tx) error {
+		tx, err := cl.begin(inner)
+		if err = cmp.Or(err, cl.importTip(ctx, tx, false)); err != nil {
 			return err
 		}
-		s := l.stagedSource(tx.Tip, changes)
+		s := cl.stagedSource(tx.Tip, changes)
 		committed := s.read
 		s.read = func(path string, blob git.Hash) ([]byte, error) {
 			if data, ok := files[path]; ok {
@@ -118,28 +120,29 @@ func (l *Link) CheckFiles(ctx context.Context, files map[string][]byte) (found F
 			}
 			return committed(path, blob)
 		}
-		found, err = l.check(ctx, tx, s, nil)
+		found, err = cl.check(ctx, tx, s, nil)
 		return err
 	})
 	return found, err
 }
 
-func (l *Link) checkApart(ctx context.Context, base git.Hash, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
+func (cl *Clone) checkApart(ctx context.Context, base git.Hash, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
 	scratch, err := store.Scratch()
 	if err != nil {
 		return found, err
 	}
 	defer func() { _ = scratch.Close() }()
 	err = scratch.Rehearse(func(inner *store.Tx) error {
-		tx, err := l.begin(inner)
+		tx, err := cl.begin(inner)
 		if err == nil && !base.IsZero() {
 			// A newer policy at the base must not stop the commit that takes it back.
-			if err = newImporter(ctx, l, tx, l.commitSource(git.Hash{}, base)).run(nil); errors.Is(err, config.ErrNewer) {
+			err = newImporter(ctx, cl, tx, cl.commitSource(git.Hash{}, base)).run(nil)
+			if errors.Is(err, config.ErrNewer) {
 				err = nil
 			}
 		}
 		if err == nil {
-			found, err = l.check(ctx, tx, s, isAgent)
+			found, err = cl.check(ctx, tx, s, isAgent)
 		}
 		return err
 	})
@@ -147,14 +150,14 @@ func (l *Link) checkApart(ctx context.Context, base git.Hash, s source, isAgent 
 }
 
 // check imports the source and reports its warnings and the faults that it brings.
-func (l *Link) check(ctx context.Context, tx *Tx, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
+func (cl *Clone) check(ctx context.Context, tx *Tx, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
 	before, err := faults(tx)
 	if err != nil {
 		return found, err
 	}
 	// The policy that is being changed does not decide who may change what.
 	policy := tx.Policy
-	im := newImporter(ctx, l, tx, s)
+	im := newImporter(ctx, cl, tx, s)
 	im.inspect = func(was task.Task, v version) {
 		found.Tasks++
 		found.Problems = append(found.Problems, formatFaults(tx.Policy, v.task.Path, v.file)...)

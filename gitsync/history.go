@@ -12,12 +12,13 @@ import (
 	"taskboard/gitsync/git"
 	"taskboard/store"
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // ReadReceipts takes in the receipts of the commits that it has not seen: all
 // of them after a rebuild, and other clones' after a sync. Import leaves this
 // to those who need receipts, because it walks history.
-func (l *Link) ReadReceipts(ctx context.Context, v View) error {
+func (cl *Clone) ReadReceipts(ctx context.Context, v View) error {
 	meta, err := v.Meta()
 	if err != nil || v.Tip.IsZero() || meta[store.Receipts] == v.Tip.String() {
 		return err
@@ -27,7 +28,7 @@ func (l *Link) ReadReceipts(ctx context.Context, v View) error {
 		args = append(args, "^"+read.String())
 	}
 	var runs []task.Run
-	err = l.Repo.Log(ctx, func(e git.Entry) bool {
+	err = cl.repo.Log(ctx, func(e git.Entry) bool {
 		if run, ok := receipt(e.Message); ok {
 			runs = append(runs, run)
 		}
@@ -36,7 +37,7 @@ func (l *Link) ReadReceipts(ctx context.Context, v View) error {
 	if err != nil {
 		return err
 	}
-	return l.Store.Write(func(tx *store.Tx) error {
+	return cl.store.Write(func(tx *store.Tx) error {
 		tx.Facts = v.Facts
 		for _, run := range slices.Backward(runs) {
 			if err := tx.SaveRun(run); err != nil {
@@ -73,25 +74,26 @@ func eventOf(e git.Entry) Event {
 }
 
 // History gives the board's newest commits, up to limit unless that is 0, and the number of all.
-func (l *Link) History(ctx context.Context, v View, limit int) (events []Event, total int, err error) {
+func (cl *Clone) History(ctx context.Context, v View, limit int) (events []Event, total int, err error) {
 	events = []Event{}
 	if v.Tip.IsZero() {
 		return events, 0, nil
 	}
-	err = l.Repo.Log(ctx, func(e git.Entry) bool {
+	err = cl.repo.Log(ctx, func(e git.Entry) bool {
 		events = append(events, eventOf(e))
 		return len(events) != limit
 	}, v.Tip.String())
-	if total = len(events); err != nil || total != limit {
+	total = len(events)
+	if err != nil || total != limit {
 		return events, total, err
 	}
-	out, err := l.Repo.Run(ctx, "rev-list", "--count", v.Tip.String())
+	out, err := cl.repo.Run(ctx, "rev-list", "--count", v.Tip.String())
 	total, _ = strconv.Atoi(strings.TrimSpace(string(out)))
 	return events, total, err
 }
 
 // HistoryOf gives one task's commits, newest first.
-func (l *Link) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, error) {
+func (cl *Clone) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, error) {
 	events := []Event{}
 	if v.Tip.IsZero() {
 		return events, nil
@@ -99,14 +101,14 @@ func (l *Link) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, err
 	// The board's own commits name their tasks. Only the others, and the
 	// moves made by `archive`, need their trees compared.
 	edits := map[git.Hash]bool{}
-	err := l.Repo.Log(ctx, func(e git.Entry) bool {
+	err := cl.repo.Log(ctx, func(e git.Entry) bool {
 		edits[e.Hash] = true
 		return true
 	}, "--follow", "--find-renames=90%", "--extended-regexp", "--invert-grep", "--grep=^Action: ([^a]|a[^r])", v.Tip.String(), "--", ":(literal)"+t.Path)
 	if err != nil {
 		return nil, err
 	}
-	err = l.Repo.Log(ctx, func(e git.Entry) bool {
+	err = cl.repo.Log(ctx, func(e git.Entry) bool {
 		event := eventOf(e)
 		named := slices.Contains(event.Tasks, t.ID)
 		if named || edits[e.Hash] {
@@ -119,8 +121,8 @@ func (l *Link) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, err
 }
 
 // StatusChanges gives, for each path, the time of the last commit that changed its `status:` line.
-func (l *Link) StatusChanges(ctx context.Context, v View) (map[string]time.Time, error) {
-	out, err := l.Repo.Run(ctx, "log", "--no-show-signature", "-i", "-G^status *:", "--name-only", "-z", "--format=%x01%at", v.Tip.String(), "--")
+func (cl *Clone) StatusChanges(ctx context.Context, v View) (map[string]time.Time, error) {
+	out, err := cl.repo.Run(ctx, "log", "--no-show-signature", "-i", "-G^status *:", "--name-only", "-z", "--format=%x01%at", v.Tip.String(), "--")
 	changed := map[string]time.Time{}
 	var at time.Time
 	for field := range strings.SplitSeq(string(out), "\x00") {
@@ -133,4 +135,30 @@ func (l *Link) StatusChanges(ctx context.Context, v View) (map[string]time.Time,
 		}
 	}
 	return changed, err
+}
+
+// Migrated gives every task as a migration committed it.
+func (cl *Clone) Migrated(ctx context.Context, v View) (map[task.ID]taskfile.File, error) {
+	out, err := cl.repo.Run(ctx, "rev-list", "--parents", "--grep=^Action: migrate$", v.Tip.String(), "--")
+	past := map[task.ID]taskfile.File{}
+	for line := range strings.Lines(string(out)) {
+		commit, parent, _ := strings.Cut(strings.TrimSpace(line), " ")
+		changes, err := cl.repo.Diff(plumbing.NewHash(parent), plumbing.NewHash(commit))
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range changes {
+			if !c.Old.IsZero() || !v.Policy.IsTask(c.Path) {
+				continue
+			}
+			data, err := cl.repo.Blob(c.New, taskfile.MaxSize)
+			if err != nil {
+				return nil, err
+			}
+			if file, _ := taskfile.Parse(c.Path, data, v.Context()); file.ID != "" {
+				past[file.ID] = file
+			}
+		}
+	}
+	return past, err
 }

@@ -17,7 +17,7 @@ import (
 // validator: pre-commit and `check` import too, and read what was quarantined.
 type importer struct {
 	ctx    context.Context
-	link   *Link
+	clone  *Clone
 	tx     *Tx
 	source source
 	// since is the commit against which a stale copy shows, and tip the one that is imported, if the source is one.
@@ -43,8 +43,8 @@ type importer struct {
 	requests map[task.ID]version
 }
 
-func newImporter(ctx context.Context, l *Link, tx *Tx, s source) *importer {
-	return &importer{ctx: ctx, since: tx.Tip, link: l, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
+func newImporter(ctx context.Context, cl *Clone, tx *Tx, s source) *importer {
+	return &importer{ctx: ctx, since: tx.Tip, clone: cl, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
 }
 
 // run imports the source. landed are the tasks whose entries have just left
@@ -67,7 +67,8 @@ func (im *importer) run(landed []task.ID) error {
 	im.last = map[task.ID]git.Change{}
 	for _, c := range changes {
 		if im.added == nil || isPolicy(c) {
-			if lastID[c.Path], err = im.tx.ForgetFile(c.Path); err != nil {
+			lastID[c.Path], err = im.tx.ForgetFile(c.Path)
+			if err != nil {
 				return err
 			}
 			im.unsettled[lastID[c.Path]], im.last[lastID[c.Path]] = true, c
@@ -87,8 +88,9 @@ func (im *importer) run(landed []task.ID) error {
 		if err := im.add(p, lastID[p.Path]); err != nil {
 			return err
 		}
-		if done++; im.link.Progress != nil {
-			im.link.Progress(done, len(changes))
+		done++
+		if im.clone.progress != nil {
+			im.clone.progress(done, len(changes))
 		}
 	}
 	delete(im.unsettled, "")
@@ -118,7 +120,8 @@ func (im *importer) changes() ([]git.Change, error) {
 	if err == nil && !im.reread && !slices.ContainsFunc(changes, isPolicy) {
 		return changes, nil
 	}
-	if changes, err = im.source.all(); err != nil {
+	changes, err = im.source.all()
+	if err != nil {
 		return nil, err
 	}
 	stored, err := im.tx.Files()
@@ -157,7 +160,8 @@ func (im *importer) policy(c git.Change) error {
 		return err
 	}
 	if problems == nil {
-		if _, problems, err = config.ParsePolicy(text); err != nil {
+		_, problems, err = config.ParsePolicy(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -166,11 +170,15 @@ func (im *importer) policy(c git.Change) error {
 	if err != nil {
 		return err
 	}
-	if _, had := meta[store.Policy]; problems.Err() == nil || !had || im.tx.Unsound != nil {
-		if err := cmp.Or(im.tx.SetMeta(store.Policy, string(text)), im.tx.setPolicy(string(text))); err != nil {
+	if _, had := meta[store.Policy]; problems.Err() == nil || !had || im.tx.PolicyFault != nil {
+		if err := im.tx.SetMeta(store.Policy, string(text)); err != nil {
 			return err
 		}
-		im.link.obey(im.tx)
+		im.tx.Rules, err = rulesOf(string(text))
+		if err != nil {
+			return err
+		}
+		im.clone.obey(im.tx)
 	}
 	return im.tx.SaveFile(store.File{Path: c.Path, Blob: c.New, Broken: problems.Faults()})
 }
@@ -203,7 +211,8 @@ func (im *importer) add(p parsed, lastID task.ID) error {
 		}
 	}
 	if im.added != nil && !im.added[row.Task] {
-		if im.added[row.Task] = true; row.Broken == nil {
+		im.added[row.Task] = true
+		if row.Broken == nil {
 			return im.adopt(row.Task, row.Path, task.Task{}, p.file)
 		}
 	}

@@ -32,7 +32,7 @@ func (im *importer) pages(changes []git.Change) error {
 }
 
 func (im *importer) readPage(id task.ID, c git.Change) error {
-	data, err := im.link.Repo.Blob(c.New, taskfile.MaxPage)
+	data, err := im.clone.repo.Blob(c.New, taskfile.MaxPage)
 	if errors.Is(err, git.ErrTooLarge) {
 		return nil // the board writes no such page
 	}
@@ -48,7 +48,7 @@ func (im *importer) readPage(id task.ID, c git.Change) error {
 // restorePage brings back a deleted page, as for any comment that git has
 // lost, unless it was purged from the history too.
 func (im *importer) restorePage(id task.ID, c git.Change) error {
-	data, err := im.link.Repo.Blob(c.Old, taskfile.MaxPage)
+	data, err := im.clone.repo.Blob(c.Old, taskfile.MaxPage)
 	if errors.Is(err, plumbing.ErrObjectNotFound) || errors.Is(err, git.ErrTooLarge) {
 		return im.tx.SavePage(id, c.Path, nil)
 	}

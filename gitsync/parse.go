@@ -31,7 +31,8 @@ func (im *importer) read(c git.Change) ([]byte, task.Problems, error) {
 func (im *importer) parse(c git.Change) parsed {
 	p := parsed{Change: c}
 	var data []byte
-	if data, p.problems, p.err = im.read(c); p.err == nil && p.problems == nil {
+	data, p.problems, p.err = im.read(c)
+	if p.err == nil && p.problems == nil {
 		p.file, p.problems = taskfile.Parse(c.Path, data, im.tx.Context())
 	}
 	return p
@@ -46,8 +47,8 @@ const (
 // parseAll reads and parses on a second core while its caller stores.
 func (im *importer) parseAll(changes []git.Change) iter.Seq[parsed] {
 	return func(yield func(parsed) bool) {
-		if len(changes) > batchFiles && im.link.Repo != nil {
-			im.link.Repo.SortForReading(changes)
+		if len(changes) > batchFiles && im.clone.repo != nil {
+			im.clone.repo.SortForReading(changes)
 		}
 		batches, stop := make(chan []parsed, 8), make(chan struct{})
 		go func() {

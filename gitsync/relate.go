@@ -69,7 +69,8 @@ func (im *importer) judge(id task.ID, blockers task.Problem) error {
 
 	was, err := im.tx.Find(id)
 	t := was
-	if t.Fault = ""; len(faults) > 0 {
+	t.Fault = ""
+	if len(faults) > 0 {
 		t.Fault = faults[0].String()
 	}
 	if err == nil && (changed || t.Fault != was.Fault) {

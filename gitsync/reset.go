@@ -17,7 +17,7 @@ import (
 
 // replay turns the board's commits that a reset has dropped into outbox entries again.
 type replay struct {
-	*Link
+	*Clone
 	tx *Tx
 	// files holds each task that the reset changed, as the entries so far leave
 	// it. The version is zero while the task has no file.
@@ -29,15 +29,15 @@ type replay struct {
 
 // requeue returns to the outbox what a reset since the last import has taken
 // from someone else. It comes before the import, so that the board never acts on the loss.
-func (l *Link) requeue(ctx context.Context, tx *Tx, branch string, tip git.Hash) (tasks []task.ID, rewound map[task.ID]bool, err error) {
+func (cl *Clone) requeue(ctx context.Context, tx *Tx, branch string, tip git.Hash) (tasks []task.ID, rewound map[task.ID]bool, err error) {
 	if branch != tx.Branch {
 		return nil, nil, nil
 	}
-	dropped, err := l.Repo.Dropped(ctx, branch, tx.Tip, tip)
+	dropped, err := cl.repo.Dropped(ctx, branch, tx.Tip, tip)
 	if err != nil || len(dropped) == 0 {
 		return nil, nil, err
 	}
-	r := replay{Link: l, tx: tx, files: map[task.ID]committed{}, rewound: map[task.ID]bool{}}
+	r := replay{Clone: cl, tx: tx, files: map[task.ID]committed{}, rewound: map[task.ID]bool{}}
 	before, after, err := r.versions(tx.Tip, tip)
 	if err != nil {
 		return nil, nil, err
@@ -45,13 +45,13 @@ func (l *Link) requeue(ctx context.Context, tx *Tx, branch string, tip git.Hash)
 	for id := range before {
 		r.files[id] = after[id]
 	}
-	purged, err := l.purged(ctx)
+	purged, err := cl.purged(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, commit := range dropped {
 		for _, old := range purged {
-			gone, _ := l.Repo.Contains(ctx, old, commit.Hash)
+			gone, _ := cl.repo.Contains(ctx, old, commit.Hash)
 			commit.Meant = commit.Meant || gone
 		}
 		if err := r.add(ctx, commit); err != nil {
@@ -66,15 +66,15 @@ func (l *Link) requeue(ctx context.Context, tx *Tx, branch string, tip git.Hash)
 
 // purged lists the tips that sync has seen and that their remotes have since
 // lost. A reset that follows such a rewrite must not bring anything back.
-func (l *Link) purged(ctx context.Context) (tips []git.Hash, err error) {
-	entries, _ := os.ReadDir(l.Repo.Home())
+func (cl *Clone) purged(ctx context.Context) (tips []git.Hash, err error) {
+	entries, _ := os.ReadDir(cl.repo.Home())
 	for _, entry := range entries {
 		if memo, _ := filepath.Match("synced-*", entry.Name()); !memo {
 			continue
 		}
-		text, _ := os.ReadFile(l.Repo.Home(entry.Name()))
+		text, _ := os.ReadFile(cl.repo.Home(entry.Name()))
 		tip := plumbing.NewHash(string(text))
-		out, err := l.Repo.Run(ctx, "rev-list", "--ignore-missing", "-1", tip.String(), "--not", "--remotes", "--")
+		out, err := cl.repo.Run(ctx, "rev-list", "--ignore-missing", "-1", tip.String(), "--not", "--remotes", "--")
 		if err != nil {
 			return nil, err
 		}
@@ -87,10 +87,10 @@ func (l *Link) purged(ctx context.Context) (tips []git.Hash, err error) {
 
 // versions reads, from both commits, the tasks whose files differ between them.
 func (r *replay) versions(from, to git.Hash) (before, after map[task.ID]committed, err error) {
-	changes, err := r.Repo.Diff(from, to)
+	changes, err := r.repo.Diff(from, to)
 	before, after = map[task.ID]committed{}, map[task.ID]committed{}
 	for _, c := range changes {
-		old, next := r.readVersion(r.tx.Head, c.Path, c.Old), r.readVersion(r.tx.Head, c.Path, c.New)
+		old, next := r.readVersion(r.tx.Head(), c.Path, c.Old), r.readVersion(r.tx.Head(), c.Path, c.New)
 		// A file with no id has that of its path.
 		id := cmp.Or(old.ID, next.ID)
 		if old.data != nil {
@@ -153,8 +153,9 @@ func (r *replay) add(ctx context.Context, commit git.Drop) error {
 func (r *replay) patch(ctx context.Context, e *store.Entry, old, next committed, now task.Spec) task.Spec {
 	want := now
 	for _, key := range old.Spec.Diff(next.Spec) {
-		carried, fits := taskfile.Carry(key, old.Spec, next.Spec, want, r.tx.Context(), textMerge(ctx, r.Repo))
-		if want = carried; !fits {
+		carried, fits := taskfile.Carry(key, old.Spec, next.Spec, want, r.tx.Context(), textMerge(ctx, r.repo))
+		want = carried
+		if !fits {
 			want = want.With(next.Spec, key)
 		}
 	}

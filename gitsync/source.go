@@ -27,17 +27,17 @@ type source struct {
 	read func(path string, blob git.Hash) ([]byte, error)
 }
 
-func (l *Link) commitSource(from, to git.Hash) source {
+func (cl *Clone) commitSource(from, to git.Hash) source {
 	return source{
-		changes: sync.OnceValues(func() ([]git.Change, error) { return l.Repo.Diff(from, to) }),
-		all:     func() ([]git.Change, error) { return l.Repo.Diff(git.Hash{}, to) },
-		read:    func(_ string, blob git.Hash) ([]byte, error) { return l.Repo.Blob(blob, taskfile.MaxSize) },
+		changes: sync.OnceValues(func() ([]git.Change, error) { return cl.repo.Diff(from, to) }),
+		all:     func() ([]git.Change, error) { return cl.repo.Diff(git.Hash{}, to) },
+		read:    func(_ string, blob git.Hash) ([]byte, error) { return cl.repo.Blob(blob, taskfile.MaxSize) },
 	}
 }
 
 // stagedSource is the commit head with the staged changes on top.
-func (l *Link) stagedSource(head git.Hash, staged []git.Change) source {
-	s := l.commitSource(head, head)
+func (cl *Clone) stagedSource(head git.Hash, staged []git.Change) source {
+	s := cl.commitSource(head, head)
 	committed := s.all
 	s.changes = func() ([]git.Change, error) { return staged, nil }
 	s.all = func() ([]git.Change, error) {

@@ -18,11 +18,11 @@ type committed struct {
 }
 
 // readVersion gives the zero version for no file, and for one that is not a valid task.
-func (l *Link) readVersion(head Head, path string, blob git.Hash) committed {
+func (cl *Clone) readVersion(head Head, path string, blob git.Hash) committed {
 	if blob.IsZero() || !head.Policy.IsTask(path) {
 		return committed{}
 	}
-	data, err := l.Repo.Blob(blob, taskfile.MaxSize)
+	data, err := cl.repo.Blob(blob, taskfile.MaxSize)
 	if err != nil {
 		return committed{}
 	}
@@ -36,7 +36,7 @@ func (l *Link) readVersion(head Head, path string, blob git.Hash) committed {
 // recallLast gives a first import the files as of the newest write-back. A stale
 // copy committed since then has yet to be repaired in git.
 func (im *importer) recallLast() error {
-	repo := im.link.Repo
+	repo := im.clone.repo
 	err := repo.Log(im.ctx, func(e git.Entry) bool {
 		im.since = e.Hash
 		return false
@@ -46,7 +46,7 @@ func (im *importer) recallLast() error {
 	}
 	changes, err := repo.Diff(im.since, im.tip)
 	for _, c := range changes {
-		if old := im.link.readVersion(im.tx.Head, c.Path, c.Old); old.revision > 0 {
+		if old := im.clone.readVersion(im.tx.Head(), c.Path, c.Old); old.revision > 0 {
 			im.last[old.ID] = c
 		}
 	}
@@ -60,9 +60,9 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 	if im.since.IsZero() || last.Old.IsZero() || last.Old == p.New || im.rewound[id] {
 		return nil
 	}
-	l, tx := im.link, im.tx
+	cl, tx := im.clone, im.tx
 	// An old version that git has pruned, or that was too large, has no revision.
-	old, _ := l.Repo.Blob(last.Old, taskfile.MaxSize)
+	old, _ := cl.repo.Blob(last.Old, taskfile.MaxSize)
 	revision := taskfile.Revision(old)
 	if revision == 0 {
 		return nil
@@ -80,7 +80,7 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 		Task: id, Op: "stale-" + p.New.String(), Actor: task.System(), At: tx.Facts.Now,
 		Action: "reconcile", Title: p.file.Spec.Title, Revision: revision + 1,
 	}
-	reverted, err := l.Repo.Reverts(im.ctx, im.since, im.tip, p.Path)
+	reverted, err := cl.repo.Reverts(im.ctx, im.since, im.tip, p.Path)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 		if err != nil {
 			return err
 		}
-		if latest := l.readVersion(tx.Head, last.Path, last.Old); base.data != nil && latest.data != nil {
+		if latest := cl.readVersion(tx.Head(), last.Path, last.Old); base.data != nil && latest.data != nil {
 			setKeys(&entry, base.Spec, latest.Spec)
 		}
 	}
@@ -98,9 +98,9 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 
 // versionAt finds the newest version of a file that had the revision, if history has one.
 func (im *importer) versionAt(path string, revision int) (committed, error) {
-	blobs, err := im.link.Repo.Versions(im.ctx, im.since, path)
+	blobs, err := im.clone.repo.Versions(im.ctx, im.since, path)
 	for _, blob := range blobs {
-		if v := im.link.readVersion(im.tx.Head, path, blob); v.data != nil && v.revision == revision {
+		if v := im.clone.readVersion(im.tx.Head(), path, blob); v.data != nil && v.revision == revision {
 			return v, nil
 		}
 	}

@@ -37,29 +37,29 @@ type Synced struct {
 	Pending error
 }
 
-// Sync fetches the board's branch, merges it and pushes. It never leaves a
+// syncOnce fetches the board's branch, merges it and pushes. It never leaves a
 // merge under way: what only a person can decide is a task.ErrConflict that
 // names the fix, and then neither branch has taken anything from the other.
 // Syncs may run at once, in one clone or in many.
-func (l *Link) Sync(ctx context.Context, o SyncOptions) (Synced, error) {
-	v, err := l.Look(ctx)
+func (cl *Clone) syncOnce(ctx context.Context, o SyncOptions) (Synced, error) {
+	v, err := cl.Import(ctx)
 	if err != nil {
 		return Synced{}, err
 	}
-	remote, err := l.Repo.Remote(ctx, o.Remote, v.Branch)
+	remote, err := cl.repo.Remote(ctx, o.Remote, v.Branch)
 	if errors.Is(err, git.ErrNoRemote) {
 		return Synced{}, task.Invalid("%v", err)
 	} else if err != nil {
 		return Synced{}, err
 	}
 	remote.Attended = o.Attended
-	s := &syncer{Link: l, remote: remote, done: Synced{Remote: remote.Name, Branch: remote.Branch}}
+	s := &syncer{Clone: cl, remote: remote, done: Synced{Remote: remote.Name, Branch: remote.Branch}}
 	err = s.run(ctx)
 	return s.done, err
 }
 
 type syncer struct {
-	*Link
+	*Clone
 	remote git.Remote
 	done   Synced
 }
@@ -70,7 +70,7 @@ func (s *syncer) run(ctx context.Context) error {
 	for round := range rounds {
 		// Clones that have just collided must not collide again.
 		time.Sleep(rand.N(1 + time.Duration(round)*40*time.Millisecond))
-		s.done.Pending = s.Flush(context.WithoutCancel(ctx))
+		s.done.Pending = s.commitOutbox(context.WithoutCancel(ctx))
 		theirs, err := s.pull(ctx)
 		if err != nil {
 			return err
@@ -82,7 +82,8 @@ func (s *syncer) run(ctx context.Context) error {
 			return nil
 		}
 		proc.Step("sync.settled")
-		if refusal, refusedAt = s.remote.Push(ctx, s.done.Tip), theirs; refusal == nil {
+		refusal, refusedAt = s.remote.Push(ctx, s.done.Tip), theirs
+		if refusal == nil {
 			s.done.Pushed = true
 			proc.Step("sync.pushed")
 			return s.remember(s.done.Tip)
@@ -94,7 +95,8 @@ func (s *syncer) run(ctx context.Context) error {
 // pull takes in the remote's branch, and gives its tip.
 func (s *syncer) pull(ctx context.Context) (theirs git.Hash, err error) {
 	for first := true; ; first = false {
-		if theirs, err = s.fetch(ctx); err == nil {
+		theirs, err = s.fetch(ctx)
+		if err == nil {
 			err = s.join(ctx, theirs)
 		}
 		if _, apart := errors.AsType[estranged](err); !apart || !first {
@@ -109,11 +111,11 @@ func (s *syncer) pull(ctx context.Context) (theirs git.Hash, err error) {
 
 // join brings theirs into the board's branch, and commits what importing it causes.
 func (s *syncer) join(ctx context.Context, theirs git.Hash) error {
-	v, err := s.Look(ctx)
+	v, err := s.Import(ctx)
 	if err != nil {
 		return err
 	}
-	has, err := s.Repo.Contains(ctx, v.Tip, theirs)
+	has, err := s.repo.Contains(ctx, v.Tip, theirs)
 	if err == nil && !has && !theirs.IsZero() {
 		// An interrupt must not cut a landing short: finishing takes less time than recovering.
 		err = s.land(context.WithoutCancel(ctx), theirs)
@@ -121,19 +123,20 @@ func (s *syncer) join(ctx context.Context, theirs git.Hash) error {
 	if err != nil {
 		return err
 	}
-	s.done.Tip, err = s.Repo.Tip(s.remote.Branch)
+	s.done.Tip, err = s.repo.Tip(s.remote.Branch)
 	return err
 }
 
 // land merges under the lock, or busy writers would move the branch under every merge.
 func (s *syncer) land(ctx context.Context, theirs git.Hash) error {
-	unlock, err := s.Repo.Lock(ctx)
+	unlock, err := s.repo.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	for range attempts {
-		if err = s.mergeAndLand(ctx, theirs); !errors.Is(err, git.ErrMoved) {
+		err = s.mergeAndLand(ctx, theirs)
+		if !errors.Is(err, git.ErrMoved) {
 			break
 		}
 	}
@@ -143,7 +146,7 @@ func (s *syncer) land(ctx context.Context, theirs git.Hash) error {
 		return err
 	}
 	proc.Step("sync.landed")
-	if _, err := s.Look(ctx); err != nil {
+	if _, err := s.Import(ctx); err != nil {
 		return err
 	}
 	proc.Step("sync.imported")
@@ -152,14 +155,14 @@ func (s *syncer) land(ctx context.Context, theirs git.Hash) error {
 }
 
 func (s *syncer) mergeAndLand(ctx context.Context, theirs git.Hash) error {
-	v, err := s.Look(ctx)
+	v, err := s.Import(ctx)
 	if err != nil {
 		return err
 	}
 	if v.Branch != s.remote.Branch {
 		return fmt.Errorf("the board has just moved to the branch %s; sync again", v.Branch)
 	}
-	m := &treeMerge{Link: s.Link, head: v.Head, remote: s.remote.String()}
+	m := &treeMerge{Clone: s.Clone, head: v.Head, remote: s.remote.String()}
 	next, err := m.commits(ctx, v.Tip, theirs)
 	if err != nil || next == v.Tip {
 		return err

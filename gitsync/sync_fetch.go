@@ -30,12 +30,13 @@ func (s *syncer) fetch(ctx context.Context) (theirs git.Hash, err error) {
 		return theirs, err
 	}
 	// The fetch moves the remote-tracking branch, and what that knew must outlive a kill.
-	if later, _ := s.Repo.Contains(ctx, tracked, seen); later || seen.IsZero() {
+	if later, _ := s.repo.Contains(ctx, tracked, seen); later || seen.IsZero() {
 		if err := s.remember(tracked); err != nil {
 			return theirs, err
 		}
 	}
-	if theirs, err = s.remote.Tip(ctx); err == nil && !theirs.IsZero() && theirs != tracked {
+	theirs, err = s.remote.Tip(ctx)
+	if err == nil && !theirs.IsZero() && theirs != tracked {
 		err = s.remote.Fetch(ctx)
 	}
 	if err != nil {
@@ -60,7 +61,7 @@ func (s *syncer) fetch(ctx context.Context) (theirs git.Hash, err error) {
 
 // lost finds a commit of the board's branch that an earlier tip of the remote had, and theirs has not.
 func (s *syncer) lost(ctx context.Context, theirs git.Hash, earlier ...git.Hash) (lost git.Hash, err error) {
-	ours, err := s.Repo.Tip(s.remote.Branch)
+	ours, err := s.repo.Tip(s.remote.Branch)
 	if err != nil || ours.IsZero() {
 		return lost, err
 	}
@@ -69,22 +70,22 @@ func (s *syncer) lost(ctx context.Context, theirs git.Hash, earlier ...git.Hash)
 			continue
 		}
 		// An earlier tip that git has pruned was never merged here.
-		if has, err := s.Repo.Has(tip); err != nil {
+		if has, err := s.repo.Has(tip); err != nil {
 			return lost, err
 		} else if !has {
 			continue
 		}
-		shared, err := s.Repo.MergeBases(ctx, ours, tip)
+		shared, err := s.repo.MergeBases(ctx, ours, tip)
 		if err != nil {
 			return lost, err
 		}
 		for _, commit := range shared {
-			kept, err := s.Repo.Contains(ctx, theirs, commit)
+			kept, err := s.repo.Contains(ctx, theirs, commit)
 			if err != nil {
 				return lost, err
 			}
 			// The newest is wanted, since the fix replays all that comes after it.
-			if older, _ := s.Repo.Contains(ctx, lost, commit); !kept && !older {
+			if older, _ := s.repo.Contains(ctx, lost, commit); !kept && !older {
 				lost = commit
 			}
 		}
@@ -95,7 +96,7 @@ func (s *syncer) lost(ctx context.Context, theirs git.Hash, earlier ...git.Hash)
 // memo is the file with the remote's last accepted tip. The remote-tracking
 // branch cannot serve alone: any `git fetch` moves it past a rewrite.
 func (s *syncer) memo() string {
-	return s.Repo.Home("synced-" + task.Digest(s.remote.String()))
+	return s.repo.Home("synced-" + task.Digest(s.remote.String()))
 }
 
 func (s *syncer) remembered() git.Hash {

@@ -55,7 +55,7 @@ func (m *treeMerge) lineages(base, ours, theirs git.Hash) ([]lineage, error) {
 
 // fates says what became of each of base's files that side has changed, and lists side's new files.
 func (m *treeMerge) fates(base, side git.Hash) (fates map[file]file, added []file, err error) {
-	oldLeaves, newLeaves, err := m.Repo.Leaves(base, side)
+	oldLeaves, newLeaves, err := m.repo.Leaves(base, side)
 	before, errBefore := m.identify(oldLeaves)
 	after, errAfter := m.identify(newLeaves)
 	fates, added = pair(before, after, byPathAndID, byID, byPath, byContent)
@@ -79,7 +79,7 @@ func (m *treeMerge) parse(leaf git.Leaf) (parsed taskfile.File, valid bool, err 
 	if !leaf.Regular() || !m.head.Policy.IsTask(leaf.Path) {
 		return parsed, false, nil
 	}
-	data, err := m.Repo.Blob(leaf.Hash, taskfile.MaxSize)
+	data, err := m.repo.Blob(leaf.Hash, taskfile.MaxSize)
 	if errors.Is(err, git.ErrTooLarge) {
 		return parsed, false, nil
 	}

@@ -23,7 +23,7 @@ const mergeLimit = 16 << 20
 // follows files by likeness, and small task files are all alike. The result
 // means the same if the sides are swapped, so clones that merge at once agree.
 type treeMerge struct {
-	*Link
+	*Clone
 	head Head
 	// remote is what a person would call their side.
 	remote string
@@ -40,7 +40,7 @@ func (m *treeMerge) commits(ctx context.Context, ours, theirs git.Hash) (git.Has
 	if ours.IsZero() {
 		return theirs, nil
 	}
-	bases, err := m.Repo.MergeBases(ctx, ours, theirs)
+	bases, err := m.repo.MergeBases(ctx, ours, theirs)
 	switch {
 	case err != nil:
 		return ours, err
@@ -57,8 +57,9 @@ func (m *treeMerge) commits(ctx context.Context, ours, theirs git.Hash) (git.Has
 	slices.SortFunc(bases, func(a, b git.Hash) int { return cmp.Compare(a.String(), b.String()) })
 	base := bases[0]
 	for _, other := range bases[1:] {
-		inner := &treeMerge{Link: m.Link, head: m.head, remote: m.remote, inner: true}
-		if base, err = inner.commits(ctx, base, other); err != nil {
+		inner := &treeMerge{Clone: m.Clone, head: m.head, remote: m.remote, inner: true}
+		base, err = inner.commits(ctx, base, other)
+		if err != nil {
 			return ours, err
 		}
 	}
@@ -70,8 +71,8 @@ func (m *treeMerge) commits(ctx context.Context, ours, theirs git.Hash) (git.Has
 	for _, note := range m.notes {
 		text += "> " + task.OneLine(note, 500) + "\n\n"
 	}
-	c := git.Commit{Author: author(task.System()), At: m.Clock(), Message: text + "Action: sync\n", Parents: []git.Hash{theirs}}
-	return m.Repo.Graft(ours, c, leaves, m.blobs)
+	c := git.Commit{Author: author(task.System()), At: m.clock(), Message: text + "Action: sync\n", Parents: []git.Hash{theirs}}
+	return m.repo.Graft(ours, c, leaves, m.blobs)
 }
 
 // trees gives the edits that make ours into the merge: deletions, then leaves.
@@ -125,7 +126,8 @@ func (m *treeMerge) file(ctx context.Context, l lineage) (file, error) {
 	}
 	merged := file{l.ours.Leaf, cmp.Or(l.ours.id, l.theirs.id)}
 	merged.Mode = pick(l.base.Mode, l.ours.Mode, l.theirs.Mode)
-	if merged.Path = min(l.ours.Path, l.theirs.Path); !l.base.none() {
+	merged.Path = min(l.ours.Path, l.theirs.Path)
+	if !l.base.none() {
 		part := func(of func(string) string) string { return pick(of(l.base.Path), of(l.ours.Path), of(l.theirs.Path)) }
 		merged.Path = path.Join(part(path.Dir), part(path.Base))
 	}
@@ -143,7 +145,7 @@ func (m *treeMerge) file(ctx context.Context, l lineage) (file, error) {
 	for i, f := range []file{l.base, l.ours, l.theirs} {
 		var err error
 		if f.Regular() {
-			texts[i], err = m.Repo.Blob(f.Hash, mergeLimit)
+			texts[i], err = m.repo.Blob(f.Hash, mergeLimit)
 		}
 		if errors.Is(err, git.ErrTooLarge) || !f.none() && !f.Regular() {
 			return m.dispute(l, "file"), nil
@@ -151,7 +153,7 @@ func (m *treeMerge) file(ctx context.Context, l lineage) (file, error) {
 			return merged, err
 		}
 	}
-	data, conflicts := Merge(ctx, m.Repo, m.head, merged.Path, texts[0], texts[1], texts[2])
+	data, conflicts := Merge(ctx, m.repo, m.head, merged.Path, texts[0], texts[1], texts[2])
 	if len(conflicts) > 0 {
 		return m.dispute(l, strings.Join(conflicts, " and ")), nil
 	}

@@ -38,7 +38,7 @@ func (m *treeMerge) place(files []outcome, base git.Hash, changed []lineage) err
 		if o.Path == o.from.ours.Path || o.Path == o.from.theirs.Path || vacated[o.Path] {
 			return true, nil
 		}
-		blob, err := m.Repo.File(base, o.Path)
+		blob, err := m.repo.File(base, o.Path)
 		return blob.IsZero(), err
 	}
 	slices.SortFunc(files, func(a, b outcome) int { return cmp.Or(cmp.Compare(a.id, b.id), cmp.Compare(a.Path, b.Path)) })
@@ -57,7 +57,8 @@ func (m *treeMerge) place(files []outcome, base git.Hash, changed []lineage) err
 			}
 			o.Path = otherName(wanted, o.id, n)
 		}
-		if placed[strings.ToLower(o.Path)] = *o; o.Path != wanted {
+		placed[strings.ToLower(o.Path)] = *o
+		if o.Path != wanted {
 			m.notes = append(m.notes, fmt.Sprintf("two files were named %s, so %s is now in %s", wanted, o.id, o.Path))
 		}
 	}

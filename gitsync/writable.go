@@ -7,7 +7,7 @@ import (
 
 // Writable runs work, and refuses it if a file would not take one of its
 // changes. So nothing is acknowledged whose commit could never be made.
-func (l *Link) Writable(tx *Tx, work func() error) error {
+func (cl *Clone) Writable(tx *Tx, work func() error) error {
 	_, before, err := tx.OutboxSpan()
 	if err != nil {
 		return err
@@ -19,16 +19,16 @@ func (l *Link) Writable(tx *Tx, work func() error) error {
 	if err != nil {
 		return err
 	}
-	return l.rehearse(tx, entries)
+	return cl.rehearse(tx, entries)
 }
 
-func (l *Link) rehearse(tx *Tx, entries []store.Entry) error {
+func (cl *Clone) rehearse(tx *Tx, entries []store.Entry) error {
 	var b batch
-	if err := b.take(l.Repo, tx, entries); err != nil {
+	if err := b.take(cl.repo, tx, entries); err != nil {
 		return err
 	}
 	for _, e := range b.entries {
-		if _, err := b.apply(e, map[string][]byte{}); err != nil {
+		if _, err := b.add(e, map[string][]byte{}); err != nil {
 			return task.Invalid("nothing was changed: %v", err)
 		}
 	}

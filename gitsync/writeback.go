@@ -19,47 +19,57 @@ import (
 // attempts is how often a write-back starts again because the branch moved.
 const attempts = 8
 
-// Flush commits the outbox. When writers queue up, the first commits the
+// WriteBack passes on what the outbox holds. Its error says why something is still pending.
+func (cl *Clone) WriteBack(ctx context.Context) error {
+	// An interrupt must not cut a landing short: finishing takes less time than recovering.
+	ctx = context.WithoutCancel(ctx)
+	_ = cl.tellArbiter(ctx) // the next claim or tick tries again, and says what is wrong
+	commit := func() error { return cl.commitOutbox(ctx) }
+	return cl.Recover(ctx, commit(), commit)
+}
+
+// commitOutbox commits the outbox. When writers queue up, the first commits the
 // entries of all. An error says why something is still pending; it loses nothing.
-func (l *Link) Flush(ctx context.Context) error {
-	_, newest, err := l.Store.Read().OutboxSpan()
+func (cl *Clone) commitOutbox(ctx context.Context) error {
+	_, newest, err := cl.store.Read().OutboxSpan()
 	if err != nil || newest == 0 {
 		return err
 	}
 	proc.Step("writeback.queued")
-	unlock, err := l.Repo.Lock(ctx)
+	unlock, err := cl.repo.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if oldest, _, err := l.Store.Read().OutboxSpan(); err != nil || oldest == 0 || oldest > newest {
+	if oldest, _, err := cl.store.Read().OutboxSpan(); err != nil || oldest == 0 || oldest > newest {
 		return err
 	}
-	l.Repo.Yield(ctx)
-	return l.flush(ctx)
+	cl.repo.Yield(ctx)
+	return cl.flush(ctx)
 }
 
 // flush is Flush for a caller that holds the repository's lock.
-func (l *Link) flush(ctx context.Context) (err error) {
+func (cl *Clone) flush(ctx context.Context) (err error) {
 	for range attempts {
-		if err = l.writeBack(ctx); !errors.Is(err, git.ErrMoved) {
+		err = cl.writeBack(ctx)
+		if !errors.Is(err, git.ErrMoved) {
 			break
 		}
 	}
 	return err
 }
 
-func (l *Link) writeBack(ctx context.Context) error {
+func (cl *Clone) writeBack(ctx context.Context) error {
 	var b batch
-	if err := l.Write(ctx, func(tx *Tx) error { return b.read(l.Repo, tx) }); err != nil {
+	if err := cl.Write(ctx, func(tx *Tx) error { return b.read(cl.repo, tx) }); err != nil {
 		return err
 	}
 	if len(b.entries) == 0 {
 		return b.waiting
 	}
-	if err := l.Repo.Busy(b.Branch); err != nil {
+	if err := cl.repo.Busy(b.Branch); err != nil {
 		if b.entries[0].Actor != b.entries[len(b.entries)-1].Actor {
-			l.Repo.Crowded()
+			cl.repo.NoteHeldUp()
 		}
 		return err
 	}
@@ -67,22 +77,23 @@ func (l *Link) writeBack(ctx context.Context) error {
 	next := b.Tip
 	if len(commits) > 0 {
 		var err error
-		if next, err = l.Repo.Build(b.Tip, commits); err != nil {
+		next, err = cl.repo.Build(b.Tip, commits)
+		if err != nil {
 			return err
 		}
 	}
 	proc.Step("writeback.built")
-	if err := l.Store.Write(func(tx *store.Tx) error { return b.board(tx, seqs, next) }); err != nil {
+	if err := cl.store.Write(func(tx *store.Tx) error { return b.noteLanding(tx, seqs, next) }); err != nil {
 		return err
 	}
 	proc.Step("writeback.boarded")
 	if next != b.Tip {
-		if err := l.Land(ctx, b.Head, next); err != nil {
+		if err := cl.Land(ctx, b.Head, next); err != nil {
 			return err
 		}
 	}
 	proc.Step("writeback.landed")
-	err := l.Write(ctx, func(tx *Tx) error {
+	err := cl.Write(ctx, func(tx *Tx) error {
 		meta, err := tx.Meta()
 		if err != nil || meta[store.Receipts] != b.Tip.String() {
 			return err
@@ -94,9 +105,9 @@ func (l *Link) writeBack(ctx context.Context) error {
 
 // Land moves the board's branch from head's tip to next, beneath any
 // uncommitted edits. The caller holds the repository's lock.
-func (l *Link) Land(ctx context.Context, head Head, next git.Hash) error {
-	return l.Repo.Land(ctx, head.Branch, head.Tip, next, func(path string, base, board, person []byte) ([]byte, bool) {
-		merged, conflicts := Merge(ctx, l.Repo, head, path, base, person, board)
+func (cl *Clone) Land(ctx context.Context, head Head, next git.Hash) error {
+	return cl.repo.Land(ctx, head.Branch, head.Tip, next, func(path string, base, board, person []byte) ([]byte, bool) {
+		merged, conflicts := Merge(ctx, cl.repo, head, path, base, person, board)
 		return merged, len(conflicts) == 0
 	})
 }
@@ -146,7 +157,7 @@ func (b *batch) read(repo *git.Repo, tx *Tx) error {
 }
 
 func (b *batch) take(repo *git.Repo, tx *Tx, entries []store.Entry) error {
-	*b = batch{Head: tx.Head, repo: repo, files: map[task.ID]*draft{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
+	*b = batch{Head: tx.Head(), repo: repo, files: map[task.ID]*draft{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
 	for _, e := range entries {
 		if _, known := b.files[e.Task]; !known {
 			files, err := tx.FilesOf(e.Task)
@@ -157,7 +168,8 @@ func (b *batch) take(repo *git.Repo, tx *Tx, entries []store.Entry) error {
 				b.waiting = fmt.Errorf("%s is quarantined; mend it and commit", files[0].Path)
 				continue
 			}
-			if b.files[e.Task] = nil; len(files) == 1 {
+			b.files[e.Task] = nil
+			if len(files) == 1 {
 				data, err := repo.Blob(files[0].Blob, taskfile.MaxSize)
 				if err != nil {
 					return err
@@ -185,7 +197,7 @@ func (b *batch) plan() (commits []git.Commit, seqs []int64) {
 		files := map[string][]byte{}
 		var told []store.Entry
 		for _, e := range rest[:n] {
-			changed, err := b.apply(e, files)
+			changed, err := b.add(e, files)
 			if err != nil {
 				b.stuck[e.Task], b.waiting = err, err
 				continue
@@ -204,8 +216,8 @@ func (b *batch) plan() (commits []git.Commit, seqs []int64) {
 	return commits, seqs
 }
 
-// apply adds an entry's change to a commit's files.
-func (b *batch) apply(e store.Entry, files map[string][]byte) (changed bool, err error) {
+// add adds an entry's change to a commit's files.
+func (b *batch) add(e store.Entry, files map[string][]byte) (changed bool, err error) {
 	file := b.files[e.Task]
 	switch {
 	case b.stuck[e.Task] != nil:
@@ -277,14 +289,14 @@ func otherName(wanted string, id task.ID, n int) string {
 	return strings.TrimSuffix(wanted, path.Ext(wanted)) + "-" + task.Digest(string(id), fmt.Sprint(n))[:6] + ".md"
 }
 
-// board notes which commit carries the entries, and keeps the inbox true about files that refuse a patch.
-func (b *batch) board(tx *store.Tx, seqs []int64, commit git.Hash) error {
+// noteLanding notes which commit carries the entries, and keeps the inbox true about files that refuse a patch.
+func (b *batch) noteLanding(tx *store.Tx, seqs []int64, commit git.Hash) error {
 	for id := range b.files {
 		if _, err := tx.SetAlert(store.AlertOf(task.NeedsFile, string(id), id, b.stuck[id])); err != nil {
 			return err
 		}
 	}
-	return tx.Board(seqs, commit.String())
+	return tx.SetLanding(seqs, commit.String())
 }
 
 // author is an actor as git knows it.

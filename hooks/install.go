@@ -43,7 +43,12 @@ func script(name string) []byte {
 
 // Install adds the hooks and the merge driver to a board's repository. Hooks
 // that are there go on working, and installing twice changes nothing.
-func Install(ctx context.Context, repo *git.Repo) error {
+func Install(ctx context.Context, board string) error {
+	repo, err := git.Open(board)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = repo.Close() }()
 	program, err := os.Executable()
 	if err != nil {
 		return err
@@ -65,7 +70,8 @@ func Install(ctx context.Context, repo *git.Repo) error {
 		return err
 	}
 	if len(missing(dir)) > 0 && shared(ctx, repo, dir) {
-		if dir, err = redirect(ctx, repo, dir); err != nil {
+		dir, err = redirect(ctx, repo, dir)
+		if err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/git"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -33,7 +33,7 @@ func Hold(dir string) error {
 
 // PreCommit checks what is staged in the work tree dir. From now until the
 // `git commit` that started this process ends, write-backs hold back.
-func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options) (task.Problems, error) {
+func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Options) (task.Problems, error) {
 	repo, err := git.Open(dir)
 	if err != nil {
 		return nil, err
@@ -54,20 +54,21 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 	var listing sync.WaitGroup
 	listing.Go(func() { staged, err = repo.Staged(ctx) })
 	// A sidecar that cannot be opened makes the check slower, not weaker.
-	link := &gitsync.Link{Repo: repo, Clock: o.Clock}
-	b, unopened := board.Open(ctx, dir, o)
+	clone := gitsync.Unopened(repo, o)
+	b, unopened := gitsync.Open(ctx, dir, o)
 	if unopened == nil {
 		defer func() { _ = b.Close() }()
-		link = b.Link
+		clone = b
 	}
-	if listing.Wait(); err != nil {
+	listing.Wait()
+	if err != nil {
 		return nil, err
 	}
-	if leaks := board.StagedLeaks(repo, c, staged); leaks != nil {
+	if leaks := gitsync.StagedLeaks(repo, c, staged); leaks != nil {
 		return leaks, nil
 	}
-	found, err := link.CheckStaged(ctx, staged, func(p config.Policy) bool {
-		actor, err := c.Actor(ctx, repo, p)
+	found, err := clone.CheckStaged(ctx, staged, func(p config.Policy) bool {
+		actor, err := clone.Actor(ctx, c, p)
 		return err != nil || !actor.Person
 	})
 	if err != nil || unopened != nil || found.Problems.Err() != nil {
@@ -78,7 +79,7 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o board.Options)
 }
 
 // PostCommit imports after a commit or a merge. It never commits.
-func PostCommit(ctx context.Context, dir string, o board.Options) error {
+func PostCommit(ctx context.Context, dir string, o gitsync.Options) error {
 	repo, err := git.Open(dir)
 	if err != nil {
 		return err
@@ -88,12 +89,12 @@ func PostCommit(ctx context.Context, dir string, o board.Options) error {
 		return nil
 	}
 	_ = repo.EndCommit(os.Getppid()) // the mark lapses anyway when git ends
-	b, err := board.Open(ctx, dir, o)
+	b, err := gitsync.Open(ctx, dir, o)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = b.Close() }()
-	_, err = b.Link.Look(ctx)
+	_, err = b.Import(ctx)
 	return err
 }
 
@@ -107,7 +108,8 @@ func Merge(ctx context.Context, dir, base, ours, theirs, path string) error {
 	defer func() { _ = repo.Close() }()
 	var versions [3][]byte
 	for i, name := range []string{base, ours, theirs} {
-		if versions[i], err = os.ReadFile(name); err != nil {
+		versions[i], err = os.ReadFile(name)
+		if err != nil {
 			return err
 		}
 	}
@@ -116,7 +118,7 @@ func Merge(ctx context.Context, dir, base, ours, theirs, path string) error {
 	if err != nil {
 		policy, _, _ = config.ParsePolicy(nil)
 	}
-	merged, conflicts := gitsync.Merge(ctx, repo, gitsync.Head{Policy: policy}, path, versions[0], versions[1], versions[2])
+	merged, conflicts := gitsync.Merge(ctx, repo, gitsync.Head{Rules: board.Rules{Policy: policy}}, path, versions[0], versions[1], versions[2])
 	if err := os.WriteFile(ours, merged, 0o666); err != nil || len(conflicts) == 0 {
 		return err
 	}

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"taskboard/gitsync/board"
 	"taskboard/scan"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
@@ -44,11 +44,11 @@ type server struct {
 
 func (r *rig) serve() server {
 	s := server{r, make(logLines, 1000)}
-	r.Log = slog.New(slog.NewTextHandler(s.log, nil))
+	*r.Log() = *slog.New(slog.NewTextHandler(s.log, nil))
 	ctx, stop := context.WithCancel(r.t.Context())
 	ended := make(chan error)
 	go func() {
-		_, err := scan.Run(ctx, r.Board, scan.Serve)
+		_, err := scan.Run(ctx, r.Clone, scan.Serve)
 		ended <- err
 	}()
 	r.t.Cleanup(func() {
@@ -63,7 +63,7 @@ func (s server) await(text string) {
 	s.t.Helper()
 	giveUp := time.After(time.Minute)
 	for {
-		s.Store.Signal()
+		must(s.Configure(func(*config.Local) error { return nil })) // it signals a change
 		select {
 		case logged := <-s.log:
 			if strings.Contains(logged, text) {
@@ -130,7 +130,7 @@ func TestLogsLastThirtyDaysSkipsNinetyAndReceiptsForGood(t *testing.T) {
 	r := hourly(t)
 	first := utc("2027-01-04 10:00:00")
 	r.scanAt(first)
-	r.do(task.Cancel, "hourly", "")
+	r.do(task.ActionCancel, "hourly", "")
 	receipt, missed := ran("2027-01-04 10:00:00", "2027-01-04 10:00:00"), line(first, "hourly", task.Missed, "2027-01-04T09:00:00Z")
 	log := r.RunLog(r.runs()[0].ID)
 
@@ -151,8 +151,8 @@ func TestLogsLastThirtyDaysSkipsNinetyAndReceiptsForGood(t *testing.T) {
 
 func TestTheOldestLogsGoPastOneGibibyte(t *testing.T) {
 	r := hourly(t)
-	now := r.Clock()
-	r.check(os.MkdirAll(r.Repo.Home("logs"), 0o777))
+	now := r.Now()
+	r.check(os.MkdirAll(r.Home("logs"), 0o777))
 	for age, id := range []task.RunID{"r-2", "r-1", "r-3"} {
 		r.check(os.WriteFile(r.RunLog(id), nil, 0o666))
 		r.check(os.Truncate(r.RunLog(id), 400<<20))
@@ -160,7 +160,7 @@ func TestTheOldestLogsGoPastOneGibibyte(t *testing.T) {
 	}
 	r.scanAt(now)
 	var kept []string
-	for _, entry := range must(os.ReadDir(r.Repo.Home("logs"))) {
+	for _, entry := range must(os.ReadDir(r.Home("logs"))) {
 		kept = append(kept, entry.Name())
 	}
 	sameLines(t, "logs", kept, "r-1.log", "r-2.log")

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"taskboard/gitsync"
+	"taskboard/gitsync/arbiter"
 	"taskboard/gitsync/proc"
 	"taskboard/store"
-	"taskboard/store/arbiter"
 	"taskboard/store/task"
 )
 
@@ -96,7 +96,7 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 
 // passOver records the occurrences that are skipped or missed, and lists the tasks that are due but not ready.
 func (s *scanner) passOver(ctx context.Context, v gitsync.View) (unready []task.ID, err error) {
-	choosy, err := v.Choosy(v.Facts.Now)
+	choosy, err := v.DueMaySkip(v.Facts.Now)
 	if err != nil {
 		return nil, err
 	}
@@ -107,7 +107,7 @@ func (s *scanner) passOver(ctx context.Context, v gitsync.View) (unready []task.
 		}
 		return wait == nil
 	})
-	return unready, s.board.Pass(ctx, v, choosy)
+	return unready, skip(ctx, s.board, v, choosy)
 }
 
 // pickOnce fixes, at the first tick of a single scan, which tasks it will run.
@@ -161,8 +161,8 @@ func (s *scanner) hold(t task.Task, to route, wait task.Wait) {
 
 // start begins a task's poll or run, or says what it waits for.
 func (s *scanner) start(ctx context.Context, r router, t task.Task) (route, *task.Wait, error) {
-	if r.Unsound != nil {
-		return route{}, &task.Wait{Code: "policy", Why: r.Unsound.Error()}, nil
+	if r.PolicyFault != nil {
+		return route{}, &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
 	}
 	to, wait, err := r.route(t)
 	if wait != nil || err != nil {

@@ -68,11 +68,13 @@ func (j *job) topic() task.ID {
 // a wait or an error, the occurrence is spent for good.
 func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err error) {
 	b := j.scanner.board
-	if j.slot, err = firstFree(r.slots(j.to)...); j.slot == nil {
+	j.slot, err = firstFree(r.slots(j.to)...)
+	if j.slot == nil {
 		return j.to.busy(), err
 	}
 	id := task.RunID(store.NewID("r"))
-	if j.alive, err = proc.TryLock(b.RunLock(id)); err != nil {
+	j.alive, err = proc.TryLock(b.RunLock(id))
+	if err != nil {
 		return nil, err
 	}
 	err = b.Write(ctx, func(tx *gitsync.Tx) error {
@@ -84,14 +86,15 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		if t.Diff(j.task.Spec) != nil || t.Woken != j.task.Woken || t.Unhandled != j.task.Unhandled {
 			return task.Conflict("%s changed while it was being started", t.ID)
 		}
-		if wait, err = r.budget(j.to.name); wait != nil || err != nil {
+		wait, err = r.budget(j.to.name)
+		if wait != nil || err != nil {
 			return err
 		}
 		if err := j.brief(r.View, t); err != nil {
 			return err
 		}
-		change, err := b.Apply(ctx, tx, t, task.Event{
-			Action: task.Dispatch, Actor: task.Actor{Name: j.to.name}, Force: j.scanner.only != "",
+		change, err := tx.Apply(t, task.Event{
+			Action: task.ActionStart, Actor: task.Actor{Name: j.to.name}, Force: j.scanner.only != "",
 			Run: task.Run{ID: id, Started: tx.Facts.Now}, Text: j.to.poll.Message,
 		})
 		if err != nil {
@@ -100,7 +103,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		j.task, j.run = change.Task, change.Runs[len(change.Runs)-1]
 		j.briefing.Planned, _ = time.Parse(time.RFC3339, j.run.Occurrence) // a round has no planned time
 		if missed := change.Runs[0]; missed.Outcome == task.Missed {
-			b.Log.Info("missed", "task", t.ID, "detail", missed.Detail)
+			b.Log().Info("missed", "task", t.ID, "detail", missed.Detail)
 		}
 		j.briefed, err = tx.LastComment(t.ID)
 		proc.Step("dispatch.claiming")
@@ -171,7 +174,7 @@ func briefOf(v gitsync.View, t task.Task, resumed bool) (brief agent.Brief, err 
 func (j *job) runAgent(ctx context.Context) {
 	b, t := j.scanner.board, j.task
 	proc.Step("dispatch.claimed")
-	b.Log.Info("started", "task", t.ID, "title", t.Title, "agent", j.to.name, "run", j.run.ID)
+	b.Log().Info("started", "task", t.ID, "title", t.Title, "agent", j.to.name, "run", j.run.ID)
 	if j.policy.Arbiter != "" {
 		go j.keepLease(ctx, j.began)
 	}
@@ -182,7 +185,7 @@ func (j *job) runAgent(ctx context.Context) {
 		Timeout: j.timeout(), Lock: j.alive, Masker: b.Masker(), Log: b.RunLog(j.run.ID),
 		Before: func() {
 			if j.starting.Load() {
-				_ = b.Settle(ctx) // the loop's next try says what is wrong
+				_ = b.WriteBack(ctx) // the loop's next try says what is wrong
 			}
 			j.starting.Store(false)
 			began = time.Now()
@@ -208,7 +211,7 @@ func (j *job) runAgent(ctx context.Context) {
 	if result.Lost {
 		j.run.Detail = task.OneLine("Its conversation was lost, so it started fresh. "+j.run.Detail, 500)
 	}
-	j.run.Ended = b.Clock().UTC().Truncate(time.Second)
+	j.run.Ended = b.Now().UTC().Truncate(time.Second)
 	j.store(ctx, func(tx *gitsync.Tx) error { return j.end(ctx, tx, result) })
 	proc.Step("dispatch.ended")
 	agent.LogEnd(b.RunLog(j.run.ID), j.run)
@@ -218,18 +221,18 @@ func (j *job) runAgent(ctx context.Context) {
 	if j.run.Detail != "" {
 		attrs = append(attrs, "detail", j.run.Detail)
 	}
-	b.Log.Info(string(j.run.Outcome), attrs...)
+	b.Log().Info(string(j.run.Outcome), attrs...)
 }
 
 // ending is the event that ends the run.
 func (j *job) ending() task.Event {
-	return task.Event{Action: task.End, Actor: task.Actor{Name: j.to.name}, Run: j.run, Began: j.task.Marks}
+	return task.Event{Action: task.ActionFinish, Actor: task.Actor{Name: j.to.name}, Run: j.run, Began: j.task.Marks}
 }
 
 // finishes reports whether the run's end would finish t. It would not if the agent has delegated, say.
 func (j *job) finishes(t task.Task, f task.Facts) bool {
 	change, _ := task.Step(t, j.ending(), f)
-	return change.Action == task.Finish
+	return change.Action == task.ActionDone
 }
 
 // verify checks what the agent printed, after what it gave with `done`.
@@ -289,7 +292,7 @@ func (j *job) end(ctx context.Context, tx *gitsync.Tx, result agent.Result) erro
 	}
 	e := j.ending()
 	e.Text, e.Denied = result.Text, result.Denied
-	change, err := j.scanner.board.Apply(ctx, tx, t, e)
+	change, err := tx.Apply(t, e)
 	if err != nil {
 		return err
 	}
@@ -304,6 +307,6 @@ func (j *job) reportCheck(tx *gitsync.Tx, t task.Task) error {
 	}
 	comment := task.Comment{Author: j.task.Verify, At: tx.Facts.Now, Kind: task.KindFailure, Run: j.run.ID}
 	comment.Text = "The check " + j.task.Verify + " failed, and printed:\n\n" + printed
-	_, err := tx.Record(t, task.Change{Task: t, Action: task.Say, Comments: []task.Comment{comment}}, task.System())
+	_, err := tx.Record(t, task.Change{Task: t, Action: task.ActionComment, Comments: []task.Comment{comment}}, task.System())
 	return err
 }

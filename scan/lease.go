@@ -59,7 +59,7 @@ func (j *job) renew(ctx context.Context, patience time.Duration) (held bool, err
 // contested reports whether the task is, or could be, claimed. If its agent has
 // finished it or reported a blocker, the agent needs no lease to end its output.
 func (j *job) contested() bool {
-	t, err := j.scanner.board.Store.Read().Find(j.task.ID)
+	t, err := j.scanner.board.Read().Find(j.task.ID)
 	return err != nil || t.Marks.Status == task.InProgress || t.Marks.Status == task.Todo
 }
 

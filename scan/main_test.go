@@ -10,10 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/gitsync/proc"
 	"taskboard/scan"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
@@ -53,7 +54,7 @@ type keys = map[task.Key]string
 
 // rig is a real board whose clock moves only when it is set. Its one person is ada.
 type rig struct {
-	*board.Board
+	*api.Board
 	t   *testing.T
 	now atomic.Int64
 }
@@ -66,7 +67,7 @@ func newRig(t *testing.T, start time.Time, agents, tools map[string]config.Tool)
 	r.check(os.Mkdir(dir, 0o777))
 	r.check(os.WriteFile(filepath.Join(dir, config.PolicyFile), []byte("format: 1\nbranch: main\ntimezone: UTC\npeople: [ada]\nmarket: NYSE\n"), 0o666))
 	clock := func() time.Time { return time.Unix(r.now.Load(), 0) }
-	r.Board = must(board.Init(t.Context(), dir, board.Options{Clock: clock, Log: slog.New(slog.DiscardHandler)}))
+	r.Board = must(api.Init(t.Context(), dir, api.Options{Clock: clock, Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() { r.check(r.Close()) })
 	must(r.Configure(func(local *config.Local) error {
 		local.Agents, local.Tools = map[string]config.Agent{}, tools
@@ -110,14 +111,14 @@ func (r *rig) update(id task.ID, e board.Edit) {
 func (r *rig) scanAt(now time.Time) {
 	r.t.Helper()
 	r.set(now)
-	_, err := scan.Run(r.t.Context(), r.Board, scan.Drain)
+	_, err := scan.Run(r.t.Context(), r.Clone, scan.Drain)
 	r.check(err)
 }
 
 // loseDatabase leaves git as the only truth.
 func (r *rig) loseDatabase() {
 	r.t.Helper()
-	r.check(os.Remove(r.Repo.Home("board.db")))
+	r.check(os.Remove(r.Home("board.db")))
 }
 
 // line is one run or record: when it was made, and what became of which occurrence.
@@ -125,7 +126,7 @@ func line(at time.Time, id task.ID, outcome task.Outcome, occurrence string) str
 	return fmt.Sprintf("%s %s %s %s", stamp(at), id, outcome, occurrence)
 }
 
-func (r *rig) runs() []task.Run { return must(r.Store.Read().Runs(store.RunFilter{})) }
+func (r *rig) runs() []task.Run { return must(r.Read().Runs(store.RunFilter{})) }
 
 func (r *rig) lines() (lines []string) {
 	for _, run := range r.runs() {
@@ -136,7 +137,7 @@ func (r *rig) lines() (lines []string) {
 
 func (r *rig) inbox() (entries []string) {
 	v := must(r.Look(r.t.Context()))
-	for _, item := range must(v.Inbox(v.Facts)) {
+	for _, item := range must(v.Inbox()) {
 		entries = append(entries, fmt.Sprint(item.Task.ID, " ", item.Kind))
 	}
 	return entries

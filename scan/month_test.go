@@ -47,30 +47,31 @@ func TestAMonthUnattended(t *testing.T) {
 	ask := func(id task.ID, expires string) {
 		r.create("analyst", id, none, keys{"type": "approval", "then": "@trader", "onlyWhenMarketOpen": "true", "expires": expires})
 	}
-	inbox := func(want ...string) { sameLines(t, "inbox at "+stamp(r.Clock()), r.inbox(), want...) }
+	inbox := func(want ...string) { sameLines(t, "inbox at "+stamp(r.Now()), r.inbox(), want...) }
 	story := map[time.Time]func(){
 		march(3, 9, 0):   func() { write("mailbox", "letter-one\n") },
 		march(4, 15, 0):  func() { ask("buy", "2d"); ask("sell", "2d"); ask("short", "1d") },
 		march(4, 15, 15): func() { inbox("buy approval", "sell approval", "short approval", "crawl failed") },
-		march(4, 15, 30): func() { r.do(task.Approve, "buy", ""); r.do(task.Reject, "sell", "not now") },
-		march(5, 15, 0):  func() { inbox("crawl brake", "short expired"); r.do(task.Say, "short", "seen") },
+		march(4, 15, 30): func() { r.do(task.ActionApprove, "buy", ""); r.do(task.ActionReject, "sell", "not now") },
+		march(5, 15, 0):  func() { inbox("crawl brake", "short expired"); r.do(task.ActionComment, "short", "seen") },
 		march(10, 9, 0):  func() { write("mailbox", "letter-one\nletter-two\nletter-three\n") },
 		march(15, 8, 0): func() {
 			r.create("ada", "report", none, keys{"assignee": "@analyst", "require_approval": "true"})
 			r.create("ada", "publish", none, keys{"assignee": "@trader", "blocked_by": "report"})
 		},
-		march(16, 8, 0):  func() { inbox("report review", "crawl brake"); r.do(task.Reject, "report", "cite the source") },
-		march(17, 8, 0):  func() { r.do(task.Approve, "report", "") },
-		march(24, 16, 0): func() { write("mended", ""); r.do(task.Reopen, "crawl", "") },
+		march(16, 8, 0):  func() { inbox("report review", "crawl brake"); r.do(task.ActionReject, "report", "cite the source") },
+		march(17, 8, 0):  func() { r.do(task.ActionApprove, "report", "") },
+		march(24, 16, 0): func() { write("mended", ""); r.do(task.ActionReopen, "crawl", "") },
 		march(25, 15, 0): func() { ask("hedge", "1w") },
-		march(26, 15, 0): func() { r.do(task.Approve, "hedge", "") },
+		march(26, 15, 0): func() { r.do(task.ActionApprove, "hedge", "") },
 	}
 
 	want := planMonth()
 	times := slices.AppendSeq(want.scans, maps.Keys(story))
 	slices.SortFunc(times, time.Time.Compare)
 	for _, now := range slices.Compact(times) {
-		if r.set(now); story[now] != nil {
+		r.set(now)
+		if story[now] != nil {
 			story[now]()
 		}
 		if served(now).Equal(now) {
@@ -94,7 +95,7 @@ func TestAMonthUnattended(t *testing.T) {
 		t.Errorf("the tool was run %d times, want %d", got, len(polls()))
 	}
 	inbox()
-	if log := must(r.Repo.Run(t.Context(), "log", "--format=%s", "--grep=^Task: mail$")); strings.Count(string(log), "\n") != 5 {
+	if log := must(r.Git(t.Context(), "log", "--format=%s", "--grep=^Task: mail$")); strings.Count(string(log), "\n") != 5 {
 		t.Errorf("want the poll's creation and the start and end of two runs, and no commit for a quiet poll; got\n%s", log)
 	}
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/scan/advice"
 	"taskboard/scan/agent"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -38,7 +38,7 @@ type notice struct {
 
 // announcer passes new inbox entries on, beside the loop, so that a slow command holds up no tick.
 type announcer struct {
-	board    *board.Board
+	board    *gitsync.Clone
 	kick     chan struct{}
 	failedAt time.Time
 }
@@ -59,7 +59,7 @@ func (a *announcer) run(ctx context.Context, done <-chan struct{}) {
 			last = true
 		}
 		if err := a.announce(ctx); err != nil && ctx.Err() == nil {
-			a.board.Log.Warn("new inbox entries were not passed on; this is tried again", "error", a.board.Masker().Mask(err.Error()))
+			a.board.Log().Warn("new inbox entries were not passed on; this is tried again", "error", a.board.Masker().Mask(err.Error()))
 			a.failedAt = time.Now()
 		}
 		select {
@@ -73,7 +73,7 @@ func (a *announcer) announce(ctx context.Context) error {
 	if ctx.Err() != nil || time.Since(a.failedAt) < notifyRetry {
 		return nil
 	}
-	v, err := a.board.Link.Look(ctx)
+	v, err := a.board.Import(ctx)
 	if err != nil {
 		return err
 	}
@@ -105,8 +105,8 @@ func (a *announcer) announce(ctx context.Context) error {
 }
 
 // news gives the inbox's entries that have not been passed on, and the keys of those that have left it.
-func news(v gitsync.View) (fresh []store.Item, gone []string, err error) {
-	items, err := v.Inbox(v.Facts)
+func news(v gitsync.View) (fresh []board.InboxEntry, gone []string, err error) {
+	items, err := v.Inbox()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +125,7 @@ func news(v gitsync.View) (fresh []store.Item, gone []string, err error) {
 }
 
 func (a *announcer) mark(notified bool, keys ...string) error {
-	return a.board.Store.Write(func(tx *store.Tx) error {
+	return a.board.Note(func(tx *store.Tx) error {
 		for _, key := range keys {
 			if err := tx.SetNotified(key, notified); err != nil {
 				return err
@@ -135,11 +135,11 @@ func (a *announcer) mark(notified bool, keys ...string) error {
 	})
 }
 
-func (a *announcer) pass(ctx context.Context, v gitsync.View, item store.Item) error {
+func (a *announcer) pass(ctx context.Context, v gitsync.View, item board.InboxEntry) error {
 	t, masker := item.Task, a.board.Masker()
 	t.Title, item.Message = masker.Mask(t.Title), masker.Mask(item.Message)
 	item.Attention = item.Worded(advice.Shell)
-	a.board.Log.Info("needs a person", "kind", item.Kind, "task", t.ID, "title", t.Title, "message", item.Message)
+	a.board.Log().Info("needs a person", "kind", item.Kind, "task", t.ID, "title", t.Title, "message", item.Message)
 	local, err := a.board.Local()
 	if err != nil || len(local.Notify) == 0 {
 		return err

@@ -20,7 +20,8 @@ type pace struct {
 }
 
 func (p *pace) ran(took time.Duration) {
-	if p.quick++; took >= quickRun {
+	p.quick++
+	if took >= quickRun {
 		p.quick = 0
 	}
 }

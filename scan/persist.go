@@ -17,7 +17,7 @@ func (j *job) store(ctx context.Context, work func(*gitsync.Tx) error) {
 	b := j.scanner.board
 	err := j.persist(func() error { return b.Write(context.WithoutCancel(ctx), work) })
 	if err != nil {
-		b.Log.Error("the end of a run could not be stored", "task", j.task.ID, "error", err)
+		b.Log().Error("the end of a run could not be stored", "task", j.task.ID, "error", err)
 	}
 }
 

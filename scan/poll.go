@@ -21,7 +21,8 @@ func (j *job) claimPoll(ctx context.Context) (wait *task.Wait, err error) {
 	for i := range places {
 		places[i] = b.LockPath("polls", fmt.Sprint(i))
 	}
-	if j.slot, err = firstFree(places...); j.slot != nil {
+	j.slot, err = firstFree(places...)
+	if j.slot != nil {
 		j.alive, err = firstFree(b.LockPath("poll", string(j.task.ID)))
 	}
 	if j.alive == nil {
@@ -37,7 +38,7 @@ func (j *job) claimPoll(ctx context.Context) (wait *task.Wait, err error) {
 		if err != nil {
 			return err
 		}
-		_, err = b.Apply(ctx, tx, t, task.Event{Action: task.Poll, Actor: task.System(), Force: j.scanner.only != ""})
+		_, err = tx.Apply(t, task.Event{Action: task.ActionPoll, Actor: task.System(), Force: j.scanner.only != ""})
 		return err
 	})
 }
@@ -54,7 +55,8 @@ func (j *job) runTool(ctx context.Context) {
 			return err
 		}
 		change := task.Change{Task: t, Action: "poll"}
-		if change.Comments, err = j.reportTool(tx, failure); err != nil {
+		change.Comments, err = j.reportTool(tx, failure)
+		if err != nil {
 			return err
 		}
 		if failure == nil {

@@ -23,7 +23,7 @@ const (
 // prune removes old run logs, and old records of skipped and missed occurrences.
 func (s *scanner) prune(v gitsync.View) error {
 	b, now := s.board, v.Facts.Now
-	mark := b.Repo.Home("pruned")
+	mark := b.Home("pruned")
 	if info, err := os.Stat(mark); err == nil && now.Sub(info.ModTime()).Abs() < pruneEvery {
 		return nil
 	}
@@ -34,7 +34,7 @@ func (s *scanner) prune(v gitsync.View) error {
 	}
 	_ = os.Chtimes(mark, now, now)
 
-	entries, _ := os.ReadDir(b.Repo.Home("logs"))
+	entries, _ := os.ReadDir(b.Home("logs"))
 	var logs []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -44,13 +44,14 @@ func (s *scanner) prune(v gitsync.View) error {
 	slices.SortFunc(logs, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var size int64
 	for _, log := range logs {
-		if size += log.Size(); size > keepLogBytes || log.ModTime().Before(days.ago(keepLogDays)) {
-			if err := os.Remove(b.Repo.Home("logs", log.Name())); err != nil && !os.IsNotExist(err) {
+		size += log.Size()
+		if size > keepLogBytes || log.ModTime().Before(days.ago(keepLogDays)) {
+			if err := os.Remove(b.Home("logs", log.Name())); err != nil && !os.IsNotExist(err) {
 				return err
 			}
 		}
 	}
-	return b.Store.Write(func(tx *store.Tx) error { return tx.ForgetSkips(days.ago(keepSkipDays)) })
+	return b.Note(func(tx *store.Tx) error { return tx.ForgetSkips(days.ago(keepSkipDays)) })
 }
 
 // workedDays are the latest dates, in UTC, on which a scanner ran, oldest first.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/proc"
 	"taskboard/store"
 	"taskboard/store/config"
@@ -31,11 +30,11 @@ const (
 // router finds what in this clone would run a task.
 type router struct {
 	gitsync.View
-	board *board.Board
+	board *gitsync.Clone
 	local config.Local
 }
 
-func newRouter(b *board.Board, v gitsync.View) (router, error) {
+func newRouter(b *gitsync.Clone, v gitsync.View) (router, error) {
 	local, err := b.Local()
 	return router{v, b, local}, err
 }
@@ -71,7 +70,8 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	}
 
 	var known bool
-	if to.agent, known = r.local.Agents[to.name]; !known && config.ValidName(to.name) != nil {
+	to.agent, known = r.local.Agents[to.name]
+	if !known && config.ValidName(to.name) != nil {
 		return to, &task.Wait{Code: codeAgent, Why: to.name + " is neither an agent nor one of the policy's people", Fix: "add the name to `people` in " + config.PolicyFile}, nil
 	} else if !known {
 		why := fmt.Sprintf("this clone has no agent %s (it has: %s)", to.name, cmp.Or(strings.Join(names, ", "), "none"))
@@ -83,7 +83,8 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	if wait := r.tools(t); wait != nil || !t.HasOutput() {
 		return to, wait, nil
 	}
-	if to.poll, err = r.Poll(t.ID); to.poll.Context != nil {
+	to.poll, err = r.Poll(t.ID)
+	if to.poll.Context != nil {
 		to.fresh = !*to.poll.Context
 	}
 	return to, nil, err

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/store/task"
@@ -49,7 +48,7 @@ type Report struct {
 }
 
 type scanner struct {
-	board *board.Board
+	board *gitsync.Clone
 	log   *slog.Logger
 	mode  Mode
 	// only is the task to start outside its schedule, if that is all there is to do.
@@ -75,7 +74,7 @@ type scanner struct {
 
 // Run reconciles, and then runs the loop. When ctx ends it stops its agents,
 // records them as interrupted and returns.
-func Run(ctx context.Context, b *board.Board, mode Mode) (Report, error) {
+func Run(ctx context.Context, b *gitsync.Clone, mode Mode) (Report, error) {
 	if mode == Serve {
 		release, err := proc.Share(b.LockPath("scanner"))
 		if err != nil {
@@ -87,20 +86,20 @@ func Run(ctx context.Context, b *board.Board, mode Mode) (Report, error) {
 }
 
 // RunTask starts one task now, outside its schedule, and waits for it.
-func RunTask(ctx context.Context, b *board.Board, id task.ID) (Report, error) {
+func RunTask(ctx context.Context, b *gitsync.Clone, id task.ID) (Report, error) {
 	return (&scanner{board: b, only: id, picked: map[task.ID]bool{id: true}}).loop(ctx)
 }
 
 // serving reports whether a `serve` is running on this clone.
-func serving(b *board.Board) bool { return proc.Held(b.LockPath("scanner")) }
+func serving(b *gitsync.Clone) bool { return proc.Held(b.LockPath("scanner")) }
 
 func (s *scanner) loop(ctx context.Context) (Report, error) {
-	s.log, s.jobs, s.ended = s.board.Log, map[task.ID]*job{}, make(chan *job)
+	s.log, s.jobs, s.ended = s.board.Log(), map[task.ID]*job{}, make(chan *job)
 	s.lost = map[task.ID]time.Time{}
 	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}}
-	reconciled, err := s.board.Reconcile(ctx, false)
+	reconciled, err := Reconcile(ctx, s.board, false)
 	err = s.board.Recover(ctx, err, func() (err error) {
-		reconciled, err = s.board.Reconcile(ctx, false)
+		reconciled, err = Reconcile(ctx, s.board, false)
 		return err
 	})
 	if err != nil {
@@ -148,7 +147,8 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 		if !watching {
 			// One more tick covers what changed before the watch began.
 			watching, nap = true, 0
-			if changes, err = s.board.Changes(ctx, v.Branch); err != nil {
+			changes, err = s.board.Changes(ctx, v.Branch)
+			if err != nil {
 				s.log.Warn("cannot watch the board, so it is polled", "error", err)
 			}
 		}
@@ -170,7 +170,8 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 
 // tick does all that is to be done now, and says how long nothing more will be.
 func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, err error) {
-	if v, err = s.board.Look(ctx); err != nil {
+	v, err = s.board.Look(ctx)
+	if err != nil {
 		return v, retryNap, err
 	}
 	if err := s.stopTaken(ctx, v); err != nil {
@@ -200,14 +201,14 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	}
 	next, err := v.NextWake(v.Facts.Now)
 	if !next.IsZero() {
-		nap = min(nap, next.Sub(s.board.Clock()))
+		nap = min(nap, next.Sub(s.board.Now()))
 	}
 	return v, nap, err
 }
 
 // holdAfterSleep says how much longer dispatch waits because the machine has just woken.
 func (s *scanner) holdAfterSleep() time.Duration {
-	awake, wall := time.Now(), s.board.Clock().Round(0)
+	awake, wall := time.Now(), s.board.Now().Round(0)
 	if !s.awake.IsZero() && s.mode == Serve && wall.Sub(s.wall)-awake.Sub(s.awake) > networkDelay {
 		s.log.Info("the machine slept or its clock jumped; dispatch waits for the network", "for", networkDelay)
 		s.holdUntil = wall.Add(networkDelay)
@@ -222,7 +223,7 @@ func (s *scanner) holdAfterSleep() time.Duration {
 }
 
 func (s *scanner) settle(ctx context.Context) error {
-	err := s.board.Settle(ctx)
+	err := s.board.WriteBack(ctx)
 	if err != nil {
 		s.complain("a commit is pending", "cause", err)
 	}

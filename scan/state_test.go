@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"taskboard/gitsync/board"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
@@ -21,8 +21,8 @@ func TestACopyOfARunningTasksFileHarmsNeither(t *testing.T) {
 
 	copied := strings.Replace(string(must(os.ReadFile(filepath.Join(r.Workspace(), "copied")))), "id: first", "id: second", 1)
 	r.check(os.WriteFile(filepath.Join(r.Dir(), "second.md"), []byte(copied), 0o666))
-	must(r.Repo.Run(t.Context(), "add", "second.md"))
-	must(r.Repo.Run(t.Context(), "-c", "user.name=ada", "-c", "user.email=ada@example.com", "commit", "-m", "Copy a task"))
+	must(r.Git(t.Context(), "add", "second.md"))
+	must(r.Git(t.Context(), "-c", "user.name=ada", "-c", "user.email=ada@example.com", "commit", "-m", "Copy a task"))
 	r.scanAt(now)
 
 	v := must(r.Look(t.Context()))
@@ -43,7 +43,7 @@ func TestSettingTodoRestartsAnInterruptedTask(t *testing.T) {
 	r := newRig(t, now, map[string]config.Tool{"bot": sh("echo ok")}, nil)
 	r.create("ada", "once", schedule.When{}, keys{"assignee": "@bot"})
 	// No process holds this run's lock, so it is found dead.
-	_, err := r.Do(t.Context(), board.Caller{Name: "bot"}, "once", task.Event{Action: task.Dispatch, Run: task.Run{ID: "r-1", Started: now}})
+	_, err := r.Do(t.Context(), board.Caller{Name: "bot"}, "once", task.Event{Action: task.ActionStart, Run: task.Run{ID: "r-1", Started: now}})
 	r.check(err)
 	r.scanAt(now)
 	sameLines(t, "inbox", r.inbox(), "once interrupted")

@@ -60,7 +60,7 @@ func (j *job) typedByAgent(ctx context.Context, v gitsync.View, t task.Task) boo
 		typed = status
 	}
 	since := j.tip.String() + ".." + v.Tip.String()
-	author, err := j.scanner.board.Repo.Run(ctx, "log", "--format=%an", "-G^status: *"+string(typed), since, "--", ":(literal)"+t.Path)
+	author, err := j.scanner.board.Git(ctx, "log", "--format=%an", "-G^status: *"+string(typed), since, "--", ":(literal)"+t.Path)
 	if err != nil {
 		return false
 	}

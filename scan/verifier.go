@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"strings"
 
-	"taskboard/gitsync/board"
+	"taskboard/gitsync"
 	"taskboard/scan/agent"
+	"taskboard/store/board"
 	"taskboard/store/config"
 )
 
-// Verify is the board.Verifier: it checks a result that comes from no run, as a run's is checked.
-func Verify(ctx context.Context, b *board.Board, tool config.Tool, c board.Check) error {
+// Verify checks a result that comes from no run, as a run's is checked.
+func Verify(ctx context.Context, b *gitsync.Clone, tool config.Tool, c board.Check) error {
 	if tool.Secrets.Unread != nil {
 		return tool.Secrets.Unread
 	}

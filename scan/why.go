@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/proc"
 	"taskboard/scan/advice"
 	"taskboard/store"
@@ -34,7 +33,7 @@ func (v Verdict) Starts() bool { return v.Code == "ready" }
 const shownBlockers = 8
 
 // Why says why a task is not running, and what would change that.
-func Why(ctx context.Context, b *board.Board, v gitsync.View, t task.Task) (Verdict, error) {
+func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (Verdict, error) {
 	r, err := newRouter(b, v)
 	if err == nil && r.budgeted() {
 		err = b.ReadReceipts(ctx, v)
@@ -66,7 +65,7 @@ func Why(ctx context.Context, b *board.Board, v gitsync.View, t task.Task) (Verd
 }
 
 // Unattended says what this clone lacks to run an open task by itself.
-func Unattended(b *board.Board, v gitsync.View, t task.Task) ([]string, error) {
+func Unattended(b *gitsync.Clone, v gitsync.View, t task.Task) ([]string, error) {
 	r, err := newRouter(b, v)
 	return r.unattended(t), err
 }
@@ -89,7 +88,8 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 	verdict := Verdict{ID: t.ID, Title: t.Title, Warnings: []string{}}
 	turn, wait := task.Ready(t, r.Facts)
 	var err error
-	if verdict.Ready = wait == nil; verdict.Ready {
+	verdict.Ready = wait == nil
+	if verdict.Ready {
 		verdict.Agent, wait, err = r.hindrance(t, turn)
 	} else if wait.Code == "blockers" {
 		wait.Fix, wait.Remedy = "it is freed when all its blockers are done", task.Remedy{}
@@ -103,8 +103,8 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 
 // hindrance says what keeps a ready task from starting in this clone.
 func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task.Wait, err error) {
-	if r.Unsound != nil {
-		return "", &task.Wait{Code: "policy", Why: r.Unsound.Error()}, nil
+	if r.PolicyFault != nil {
+		return "", &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
 	}
 	to, wait, err := r.route(t)
 	if wait != nil || err != nil {
@@ -118,7 +118,8 @@ func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task
 	if turn.Poll {
 		return to.name, &task.Wait{Code: "ready", Why: "it is due for a poll of " + t.ToolName}, nil
 	}
-	if wait, err = r.budget(to.name); wait != nil || err != nil {
+	wait, err = r.budget(to.name)
+	if wait != nil || err != nil {
 		return to.name, wait, err
 	}
 	if !slices.ContainsFunc(r.slots(to), func(path string) bool { return !proc.Held(path) }) {
@@ -146,7 +147,7 @@ func (r router) blockers(t task.Task) (string, error) {
 }
 
 // Plan says, without changing anything, what a tick would do with each task that is due for an agent.
-func Plan(ctx context.Context, b *board.Board) ([]Verdict, error) {
+func Plan(ctx context.Context, b *gitsync.Clone) ([]Verdict, error) {
 	v, err := b.Look(ctx)
 	if err == nil {
 		err = b.ReadReceipts(ctx, v)

@@ -39,9 +39,9 @@ func (r Reader) Vocabulary() (assignees, labels []string, err error) {
 	return assignees, slices.Compact(labels), err
 }
 
-// Fronts lists, in the order of List, up to limit tasks at which chains of
+// ChainStarts lists, in the order of List, up to limit tasks at which chains of
 // blockers stand: open tasks that have a blocker or a dependant, and no blocker that is still to be worked on.
-func (r Reader) Fronts(limit int) ([]task.ID, error) {
+func (r Reader) ChainStarts(limit int) ([]task.ID, error) {
 	return r.ids(`SELECT id FROM tasks t WHERE state NOT IN ('done', 'canceled') AND NOT archived
 		AND (blocked_by != '' OR EXISTS (SELECT 1 FROM edges WHERE blocker = t.id))
 		AND (open = 0 OR NOT EXISTS (SELECT 1 FROM edges JOIN tasks b ON b.id = blocker

@@ -7,9 +7,6 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// maxBody leaves room in a task's file for the frontmatter and the newest comments.
-const maxBody = taskfile.MaxSize - 128<<10
-
 func scanComment(rows *sql.Rows) (c task.Comment, err error) {
 	var at int64
 	err = rows.Scan(&c.ID, &c.Author, &at, &c.Kind, &c.Text, &c.Run)
@@ -33,16 +30,8 @@ func (r Reader) LastComment(id task.ID) (position int64, err error) {
 	return position, err
 }
 
-// checkBody refuses a body that would fill its file.
-func checkBody(t task.Task) error {
-	if len(t.Body) > maxBody {
-		return task.Invalid("the body of %s is longer than %d KiB; keep long text in a file of its own, and name that", t.ID, maxBody>>10)
-	}
-	return nil
-}
-
-// addComments stores the comments that the task does not have yet, and returns them as stored.
-func (tx *Tx) addComments(t task.Task, comments []task.Comment) (added []task.Comment, err error) {
+// AddComments stores the comments that the task does not have yet, and returns them as stored.
+func (tx *Tx) AddComments(t task.Task, comments []task.Comment) (added []task.Comment, err error) {
 	if len(comments) == 0 {
 		return nil, nil
 	}

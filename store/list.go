@@ -151,7 +151,8 @@ func (r Reader) List(f Filter) (rows []Row, total int, err error) {
 		c.and("NOT archived")
 	}
 	if !f.All && len(f.Statuses) == 0 {
-		if c.and("state NOT IN ('done', 'canceled')"); f.IDs == nil {
+		c.and("state NOT IN ('done', 'canceled')")
+		if f.IDs == nil {
 			from += "INDEXED BY tasks_listed "
 		}
 	}
@@ -204,7 +205,7 @@ func (r Reader) FirstReady(f Filter, facts task.Facts) (task.Task, error) {
 
 // ready also gives the number of tasks that are due but cannot be claimed.
 func (r Reader) ready(f Filter, facts task.Facts) (clause, int, error) {
-	choosy, err := r.Choosy(facts.Now)
+	choosy, err := r.DueMaySkip(facts.Now)
 	var unready []task.ID
 	for _, t := range choosy {
 		if _, wait := task.Ready(t, facts); wait != nil || t.Type == task.ToolJob {
@@ -219,8 +220,8 @@ func (r Reader) ready(f Filter, facts task.Facts) (clause, int, error) {
 	return c, len(unready), err
 }
 
-// Choosy reads the tasks that are due, but whose market or catchUp setting may still hold them back.
-func (r Reader) Choosy(now time.Time) ([]task.Task, error) {
+// DueMaySkip reads the tasks that are due, but whose market or catchUp setting may still hold them back.
+func (r Reader) DueMaySkip(now time.Time) ([]task.Task, error) {
 	return r.tasks("WHERE choosy AND open = 0 AND due <= ?", now.Unix())
 }
 

@@ -83,9 +83,9 @@ func (r Reader) Landings() ([]string, error) {
 	return all(r, column[string], "SELECT DISTINCT landing FROM outbox WHERE landing != ''")
 }
 
-// Board notes, before the branch moves, which commit carries the entries.
+// SetLanding notes, before the branch moves, which commit carries the entries.
 // Whoever next finds that commit on the branch calls Landed.
-func (tx *Tx) Board(entries []int64, commit string) error {
+func (tx *Tx) SetLanding(entries []int64, commit string) error {
 	seqs, _ := json.Marshal(entries)
 	_, err := tx.tx.Exec("UPDATE outbox SET landing = ? WHERE seq IN (SELECT value FROM json_each(?))", commit, string(seqs))
 	return err

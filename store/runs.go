@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"time"
 
@@ -64,7 +65,8 @@ func (tx *Tx) ForgetSkips(before time.Time) error {
 
 // Delegate notes that a run created a task, and returns how many it has created.
 func (tx *Tx) Delegate(run task.RunID, id task.ID) (n int, err error) {
-	if err = tx.exec("INSERT OR IGNORE INTO delegated VALUES (?, ?)", run, id); err == nil {
+	err = tx.exec("INSERT OR IGNORE INTO delegated VALUES (?, ?)", run, id)
+	if err == nil {
 		err = tx.one("SELECT count(*) FROM delegated WHERE run = ?", args{run}, &n)
 	}
 	return n, err
@@ -102,4 +104,11 @@ func (r Reader) Poll(id task.ID) (p Poll, err error) {
 // SavePoll stores cursor and output together.
 func (tx *Tx) SavePoll(id task.ID, p Poll) error {
 	return tx.exec("INSERT OR REPLACE INTO polls VALUES (?, ?, ?, ?)", id, p.Cursor, p.Message, p.Context)
+}
+
+// Origin gives the task whose run created t here, or else t's parent.
+func (r Reader) Origin(t task.Task) (task.ID, error) {
+	var creator string
+	err := r.one("SELECT runs.task FROM delegated CROSS JOIN runs ON runs.id = delegated.run WHERE delegated.task = ?", args{t.ID}, &creator)
+	return cmp.Or(task.ID(creator), t.Parent), err
 }

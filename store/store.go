@@ -77,7 +77,8 @@ func (s *Store) connect(mode string) (current bool, err error) {
 		_ = s.db.Close()
 	}
 	uri := url.URL{Scheme: "file", Path: s.path()}
-	if s.db, err = sql.Open(driver, uri.String()+options+"&mode="+mode); err != nil {
+	s.db, err = sql.Open(driver, uri.String()+options+"&mode="+mode)
+	if err != nil {
 		return false, err
 	}
 	have, want, err := versions(s.db)
@@ -116,7 +117,8 @@ func (s *Store) open() error {
 
 func versions(db *sql.DB) (have int, want []fs.DirEntry, err error) {
 	want, _ = migrations.ReadDir("schema")
-	if err = db.QueryRow("PRAGMA user_version").Scan(&have); err == nil && have > len(want) {
+	err = db.QueryRow("PRAGMA user_version").Scan(&have)
+	if err == nil && have > len(want) {
 		err = fmt.Errorf("it has the newer format %d, and this program reads up to %d; %w", have, len(want), ErrNewer)
 	}
 	return have, want, err
@@ -149,7 +151,8 @@ func (c conn) Query(query string, args ...any) (*sql.Rows, error) {
 // transact takes the write lock at once: a deferred transaction fails when it meets another writer.
 func transact(db *sql.DB, work func(conn) error) (err error) {
 	var c conn
-	if c.Conn, err = db.Conn(context.Background()); err != nil {
+	c.Conn, err = db.Conn(context.Background())
+	if err != nil {
 		return err
 	}
 	committed := false
@@ -190,13 +193,15 @@ func (s *Store) current() (*sql.DB, error) {
 // replaced while a writer waits, and what it wrote to the old one would be lost.
 func (s *Store) acquire() (db *sql.DB, unlock func(), err error) {
 	for {
-		if db, err = s.current(); err != nil {
+		db, err = s.current()
+		if err != nil {
 			return nil, nil, err
 		}
 		s.mu.Lock()
 		opened, same := s.file, s.db == db
 		s.mu.Unlock()
-		if unlock, err = s.lock(); err != nil || s.dir == "" {
+		unlock, err = s.lock()
+		if err != nil || s.dir == "" {
 			return db, unlock, err
 		}
 		if now, err := os.Stat(s.path()); err == nil && same && os.SameFile(now, opened) {

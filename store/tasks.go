@@ -49,7 +49,7 @@ func (r Reader) Find(id task.ID) (task.Task, error) {
 // unique prefix of its id, with or without "t-".
 func (r Reader) Get(ref string) (task.Task, error) {
 	if ref == "" {
-		return task.Task{}, task.Invalid("a task's id is needed").Mended(task.Remedy{Means: task.ByListing, Effect: "shows them"})
+		return task.Task{}, task.Invalid("a task's id is needed").WithRemedy(task.Remedy{Means: task.ByListing, Effect: "shows them"})
 	}
 	if t, err := r.Find(task.ID(ref)); err != nil || t.ID != "" {
 		return t, err
@@ -71,7 +71,7 @@ func (r Reader) Get(ref string) (task.Task, error) {
 	if files, _ := r.files("WHERE path = ? AND broken != ''", ref); len(files) > 0 {
 		return task.Task{}, task.Invalid("that file is quarantined: %s", files[0].Broken[0])
 	}
-	return task.Task{}, task.NotFound("no task %q; a new file counts once it is committed", ref).Mended(task.Remedy{Means: task.ByListingAll, Effect: "shows all"})
+	return task.Task{}, task.NotFound("no task %q; a new file counts once it is committed", ref).WithRemedy(task.Remedy{Means: task.ByListingAll, Effect: "shows all"})
 }
 
 // Lane says who would take the task: its assignee, or a lane of its type.
@@ -108,14 +108,15 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 	var due sql.NullInt64
 	since := t.Since
 	if at, ok := t.Due(); ok && t.Marks.Status == task.Todo && !t.Archived && t.Fault == "" && len(t.Foreign) == 0 && !t.Running {
-		if due.Valid = true; !at.IsZero() {
+		due.Valid = true
+		if !at.IsZero() {
 			due.Int64, since = at.Unix(), at
 		}
 	}
 	values := args{string(t.ID), t.Path, t.Title, string(t.Type), int64(t.Priority), string(t.Assignee), lines(t.Labels), lines(t.BlockedBy),
 		string(t.Marks.Status), t.Marks.Holder, t.Claim.Token, unix(t.Claim.Expires), t.Archived, t.Fault != "", int64(t.OpenBlockers),
 		Lane(t), due, since.Unix(), !t.When.IsZero() && !t.Archived && !t.Marks.Status.Closed(),
-		t.Choosy() || t.Type == task.ToolJob, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached())}
+		t.MaySkip() || t.Type == task.ToolJob, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached())}
 	n, err := tx.saveRow(was.ID == "", values)
 	if err != nil {
 		return t, err
@@ -222,7 +223,8 @@ func (r Reader) Dependants(id task.ID) ([]task.ID, error) {
 func (r Reader) CheckGraph(ids []task.ID) (problems map[task.ID]task.Problem, err error) {
 	nodes := map[task.ID]task.Node{}
 	problems = task.CheckGraph(ids, func(id task.ID) (node task.Node, found bool) {
-		if node, found = nodes[id]; found {
+		node, found = nodes[id]
+		if found {
 			return node, true
 		}
 		var blockedBy string
@@ -233,7 +235,8 @@ func (r Reader) CheckGraph(ids []task.ID) (problems map[task.ID]task.Problem, er
 		if lookupErr != nil {
 			err = lookupErr
 		}
-		if node.BlockedBy = fromLines[task.ID](blockedBy); found {
+		node.BlockedBy = fromLines[task.ID](blockedBy)
+		if found {
 			nodes[id] = node
 		}
 		return node, found

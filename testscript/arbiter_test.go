@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -285,7 +284,8 @@ func drainTogether(t *testing.T, pg *postgres) {
 			ticks++
 		}
 		key := string(run.Task) + " " + run.Occurrence
-		if occurrences[key]++; occurrences[key] > 1 {
+		occurrences[key]++
+		if occurrences[key] > 1 {
 			t.Errorf("%s was dispatched twice", key)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -28,7 +27,8 @@ func (p *gitPerson) insist(command, wayBack string) {
 	p.Helper()
 	var last result
 	if !eventually(func() bool {
-		if last = p.run("sh", "-c", command); last.code != 0 && wayBack != "" {
+		last = p.run("sh", "-c", command)
+		if last.code != 0 && wayBack != "" {
 			p.insist(wayBack, "")
 		}
 		return last.code == 0

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 

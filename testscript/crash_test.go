@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -101,7 +100,8 @@ func TestKillAtRandomMoments(t *testing.T) {
 					} else {
 						span = min(span, took)
 					}
-					if c.recovers(r, locked); wasKilled(r) && !t.Failed() {
+					c.recovers(r, locked)
+					if wasKilled(r) && !t.Failed() {
 						t.Logf("recovered from kill %d of %d", kills, want)
 					}
 				})

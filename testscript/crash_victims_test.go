@@ -7,7 +7,6 @@ import (
 	"sync"
 	"testing"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -61,7 +60,8 @@ func (v *crashVictim) prepareTemplate() {
 	w.must("git", "add", path)
 	w.write(path, strings.Replace(w.read(path), "last", "unstaged", 1))
 	w.write("untracked.txt", "mine")
-	if v.edits = w.uncommitted(); !strings.Contains(v.edits, "+staged") || !strings.Contains(v.edits, "+unstaged") {
+	v.edits = w.uncommitted()
+	if !strings.Contains(v.edits, "+staged") || !strings.Contains(v.edits, "+unstaged") {
 		w.Fatalf("the person's edits do not show in\n%s", v.edits)
 	}
 	if v.hook != "" {

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"taskboard/cmd/view"
 )
 
 // reftableBoard makes a board with the git in the folder TASKBOARD_TEST_NEW_GIT, or else the one on PATH.

@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"testing"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -182,7 +181,8 @@ func TestAReadOnlyRepository(t *testing.T) {
 	var unprivileged []string
 	if os.Geteuid() == 0 {
 		// In a user namespace of its own, root obeys the permissions of its files.
-		if unprivileged = []string{"unshare", "--user"}; w.run("unshare", "--user", "true").code != 0 {
+		unprivileged = []string{"unshare", "--user"}
+		if w.run("unshare", "--user", "true").code != 0 {
 			lacking(w, "a user other than root, or `unshare --user`")
 		}
 	}
@@ -281,7 +281,8 @@ func TestAFullDisk(t *testing.T) {
 	for _, row := range ask[view.List[view.Row]](w, "list", "--limit", "0").Tasks {
 		got = append(got, row.ID)
 	}
-	if slices.Sort(got); refused == 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if refused == 0 || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%d writes were refused; acknowledged %v, and the board has %v", refused, want, got)
 	}
 	if edits := w.uncommitted(); !strings.HasSuffix(edits, "+mine") {

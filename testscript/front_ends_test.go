@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 

@@ -27,7 +27,8 @@ func lookup(value any, path []string) (string, error) {
 			found := make([]string, len(value))
 			for i, item := range value {
 				var err error
-				if found[i], err = lookup(item, path[1:]); err != nil {
+				found[i], err = lookup(item, path[1:])
+				if err != nil {
 					return "", err
 				}
 			}

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
-
-	"taskboard/cmd/view"
 )
 
 // Clocks are whole hours and the lease is not, so the seconds that a process lives decide nothing.
@@ -126,7 +124,8 @@ func TestClaimsAreLinearizable(t *testing.T) {
 					call.action, call.token = "release", token
 				}
 				call = call.perform(w, &order)
-				if holds = call.action == "claim" && call.ok; holds {
+				holds = call.action == "claim" && call.ok
+				if holds {
 					token = call.token
 				}
 				histories[i] = append(histories[i], call)
@@ -161,7 +160,8 @@ func TestTheLeaseModelRefusesWrongHistories(t *testing.T) {
 		"a refused holder":      {action: "release", actor: "a", token: "k1"},
 		"a lost claim":          {action: "show", ok: true},
 	} {
-		if second.start, second.end = 3, 4; linearizable([]leaseCall{first, second}) {
+		second.start, second.end = 3, 4
+		if linearizable([]leaseCall{first, second}) {
 			t.Errorf("it accepts %s", name)
 		}
 	}

@@ -20,7 +20,8 @@ func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
 	var err error
-	if binDir, err = os.MkdirTemp("", "taskboard-bin-"); err != nil {
+	binDir, err = os.MkdirTemp("", "taskboard-bin-")
+	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}

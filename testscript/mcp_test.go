@@ -179,7 +179,8 @@ func TestMCPResultsAreBounded(t *testing.T) {
 		page := c.ok("task_list", mcpArgs{"limit": 1000, "offset": offset}).is("total", "120").has("tasks.0.cut.title", "part=title")
 		ids, offset = append(ids, strings.Fields(page.at("tasks.*.id"))...), page.at("next_offset")
 	}
-	if slices.Sort(ids); len(ids) != 120 || len(slices.Compact(ids)) != 120 {
+	slices.Sort(ids)
+	if len(ids) != 120 || len(slices.Compact(ids)) != 120 {
 		t.Errorf("the pages hold %q", ids)
 	}
 
@@ -234,7 +235,8 @@ func TestMCPOnTheWire(t *testing.T) {
 	}
 	jsonText{t, lines[1]}.is("result.tools.*.name", "task_claim task_comment task_create task_done task_list task_show task_update")
 	jsonText{t, lines[4]}.has("result.content.0.text", `"holder":"pipe-tasks"`)
-	if t.Logf("the definitions take %d bytes", len(lines[1])); len(lines[1]) >= 6000 {
+	t.Logf("the definitions take %d bytes", len(lines[1]))
+	if len(lines[1]) >= 6000 {
 		t.Error("that is over 6 KB")
 	}
 }

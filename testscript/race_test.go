@@ -5,8 +5,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"taskboard/cmd/view"
 )
 
 // atOnce runs the same command in n processes, and counts their exit codes.
@@ -19,7 +17,8 @@ func (w world) atOnce(n int, argv ...string) map[int]int {
 	all.Wait()
 	codes := map[int]int{}
 	for _, r := range results {
-		if codes[r.code]++; r.code != 0 && r.code != 3 {
+		codes[r.code]++
+		if r.code != 0 && r.code != 3 {
 			w.Log(r.stderr)
 		}
 	}

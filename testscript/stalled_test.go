@@ -3,8 +3,6 @@ package testscript
 import (
 	"fmt"
 	"testing"
-
-	"taskboard/cmd/view"
 )
 
 // TestAStalledStashTakesNothingBack writes to the board after each time that

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"taskboard/cmd/view"
 )
 
 // gitHost serves the remote of w's clones to bot:sesame, and gives its address.

@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"taskboard/cmd/view"
 	"taskboard/store/task"
 )
 
@@ -78,7 +77,8 @@ func (s *syncStory) do(i int, argv ...string) {
 func (s *syncStory) try(i int, args ...string) bool {
 	s.Helper()
 	r := s.at(i).run(append([]string{"taskboard"}, args...)...)
-	if s.Logf("%s c%d %q: %d %s%s", s.now.Format("15:04"), i, args, r.code, r.stdout, r.stderr); r.code != 0 && r.code != 3 {
+	s.Logf("%s c%d %q: %d %s%s", s.now.Format("15:04"), i, args, r.code, r.stdout, r.stderr)
+	if r.code != 0 && r.code != 3 {
 		s.FailNow()
 	}
 	return r.code == 0
@@ -267,7 +267,8 @@ func (s *syncStory) compare() {
 		}
 	}
 	tip := fresh.must("git", "rev-parse", "HEAD")
-	if fresh.must("taskboard", "reconcile"); fresh.must("git", "rev-parse", "HEAD") != tip {
+	fresh.must("taskboard", "reconcile")
+	if fresh.must("git", "rev-parse", "HEAD") != tip {
 		s.Errorf("a fresh clone has something to commit:\n%s", fresh.must("git", "show"))
 	}
 	history := fresh.must("git", "log", "-p")

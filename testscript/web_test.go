@@ -15,8 +15,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"taskboard/cmd/view"
 )
 
 // webBoard is a board with `serve --web` running on it.

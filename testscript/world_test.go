@@ -48,7 +48,8 @@ func newClones(t testing.TB, n int) []world {
 			w.must("git", "clone", "-q", "remote.git", dir)
 		}
 		w.must("taskboard", "init", dir)
-		if clones = append(clones, w.in(dir)); i == 0 {
+		clones = append(clones, w.in(dir))
+		if i == 0 {
 			clones[0].must("git", "remote", "add", "origin", w.path("remote.git"))
 			clones[0].must("taskboard", "sync")
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/scan/agent"
 	"taskboard/store"
 	"taskboard/store/config"
@@ -60,7 +60,8 @@ const mostParallel = 256
 func addAgent(c *call) (err error) {
 	var a config.Agent
 	if c.IsSet("preset") {
-		if a, err = agent.Preset(c.String("preset"), c.Args().Tail()); err != nil {
+		a, err = agent.Preset(c.String("preset"), c.Args().Tail())
+		if err != nil {
 			return err
 		}
 	} else {
@@ -108,7 +109,7 @@ func listAgents(c *call) error {
 		a := local.Agents[name].Masked(masker)
 		var budget []string
 		if a.DailyUSD > 0 {
-			budget = append(budget, view.Dollars(a.DailyUSD))
+			budget = append(budget, api.Dollars(a.DailyUSD))
 		}
 		if a.DailyRuns > 0 {
 			budget = append(budget, fmt.Sprintf("%d runs", a.DailyRuns))
@@ -141,5 +142,5 @@ func resetAgent(c *call) error {
 
 // forget ends the standing conversation of the agent that the first argument names.
 func (c *call) forget() error {
-	return c.opened.Store.Write(func(tx *store.Tx) error { return tx.SaveConversation(c.name(), "", nil) })
+	return c.opened.Note(func(tx *store.Tx) error { return tx.SaveConversation(c.name(), "", nil) })
 }

@@ -13,6 +13,6 @@ func approveCommand() command {
 		about:    "Only a person can. Approving a request with `then` creates its one follow-up task.",
 		examples: []string{`approve t-8f3a`},
 		flags:    []cli.Flag{message("a comment's `TEXT`"), versionFlag()},
-		run:      doingEach(task.Approve),
+		run:      doingEach(task.ActionApprove),
 	}
 }

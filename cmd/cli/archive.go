@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 )
 
 func archiveCommand() command {
@@ -30,9 +30,9 @@ func archiveCommand() command {
 				return err
 			}
 			return c.result(struct {
-				view.List[view.Row]
-				view.Stored
-			}{view.ListOf(moved, len(moved)), c.stored(o)}, func() {
+				api.List[api.Row]
+				api.Stored
+			}{api.ListOf(moved, len(moved)), c.stored(o)}, func() {
 				for _, t := range moved {
 					c.printf("%s  %s", t.ID, t.Path)
 				}

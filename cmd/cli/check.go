@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
 	"taskboard/scan/advice"
 	"taskboard/store/task"
@@ -32,7 +32,7 @@ func checkCommand() command {
 				OK       bool          `json:"ok"`
 				Checked  int           `json:"checked"`
 				Problems task.Problems `json:"problems"`
-				Error    *view.Error   `json:"error,omitzero"`
+				Error    *api.Error    `json:"error,omitzero"`
 			}{OK: true, Checked: found.Tasks, Problems: append(task.Problems{}, found.Problems...)}
 			for _, p := range found.Problems {
 				c.note("%s", p)
@@ -41,7 +41,7 @@ func checkCommand() command {
 			if faults == nil {
 				return c.result(result, func() { c.printf("no faults; task files checked: %d", found.Tasks) })
 			}
-			problem := view.ErrorOf(faults, advice.Shell)
+			problem := api.ErrorOf(faults, advice.Shell)
 			result.OK, result.Error = false, &problem
 			_ = c.result(result, func() {})
 			return reported{faults}

@@ -5,8 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -26,31 +25,31 @@ func claim(c *call) error {
 	if err != nil {
 		return err
 	}
-	claimed, o := view.ClaimedOf(c.ctx, c.opened, o)
+	claimed, o := api.ClaimedOf(c.ctx, c.opened, o)
 	return c.result(struct {
-		view.Claimed
-		view.Stored
+		api.Claimed
+		api.Stored
 	}{claimed, c.stored(o)}, func() {
 		c.printf("%s", claimed.Brief)
 		c.note("claimed %s until %s, with token %s", o.Task.ID, o.Task.Claim.Expires.Format(time.RFC3339), o.Task.Claim.Token)
 	})
 }
 
-func (c *call) take() (board.Outcome, error) {
+func (c *call) take() (api.Outcome, error) {
 	if c.NArg() == 1 {
-		return c.do(task.Take)
+		return c.do(task.ActionClaim)
 	}
-	e, err := c.event(task.Take)
+	e, err := c.event(task.ActionClaim)
 	if err != nil {
-		return board.Outcome{}, err
+		return api.Outcome{}, err
 	}
 	f, err := c.filter()
 	if err != nil {
-		return board.Outcome{}, err
+		return api.Outcome{}, err
 	}
 	b, err := c.board()
 	if err != nil {
-		return board.Outcome{}, err
+		return api.Outcome{}, err
 	}
 	return b.ClaimNext(c.ctx, c.caller(), f, e)
 }

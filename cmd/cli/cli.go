@@ -16,11 +16,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
-	"taskboard/scan"
 	"taskboard/scan/advice"
+	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -83,7 +82,7 @@ type call struct {
 	log   *slog.Logger
 	input input
 	// opened is the board, once a command has asked for it.
-	opened *board.Board
+	opened *api.Board
 }
 
 // reported is an error that the command's result has already told. Only its exit code is left to give.
@@ -96,17 +95,18 @@ func Run(ctx context.Context, p Process) int {
 	c := &call{process: p, ctx: ctx, out: bufio.NewWriterSize(p.Stdout, 64<<10), log: slog.New(&logHandler{out: p.Stderr})}
 	app := c.app()
 	args, wantsJSON, err := arrange(app, p.Args)
-	if c.json = wantsJSON; err == nil {
+	c.json = wantsJSON
+	if err == nil {
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
 	exit := 0
 	if err != nil {
-		problem := view.ErrorOf(err, c.wording())
-		_, exit = view.CodeOf(err)
+		problem := api.ErrorOf(err, c.wording())
+		_, exit = api.CodeOf(err)
 		if _, told := errors.AsType[reported](err); !told {
 			c.note("taskboard: %s", problem.Message)
 			if c.json {
-				_ = c.encode(map[string]view.Error{"error": problem})
+				_ = c.encode(map[string]api.Error{"error": problem})
 			}
 		}
 	}
@@ -133,7 +133,8 @@ func (c *call) action(cmd command) cli.ActionFunc {
 			return task.Invalid("--as is empty; give a name, or leave it out to act as git's user")
 		}
 		var err error
-		if c.input, err = c.readInput(); err != nil {
+		c.input, err = c.readInput()
+		if err != nil {
 			return err
 		}
 		err = cmd.run(c)
@@ -177,29 +178,29 @@ func (c *call) arg(i int) string { return c.Args().Get(i) }
 
 // dir is the board's folder.
 func (c *call) dir() (string, error) {
-	return board.Find(cmp.Or(c.String("C"), os.Getenv("TASKBOARD_DIR")))
+	return api.Find(cmp.Or(c.String("C"), os.Getenv("TASKBOARD_DIR")))
 }
 
-func (c *call) options() board.Options {
-	return board.Options{Clock: c.process.Clock, Log: c.log, Progress: c.progress(), Arbiter: c.process.Arbiter, Verify: scan.Verify}
+func (c *call) options() api.Options {
+	return api.Options{Clock: c.process.Clock, Log: c.log, Progress: c.progress(), Arbiter: c.process.Arbiter}
 }
 
 // board opens the board for a command that may change it.
-func (c *call) board() (*board.Board, error) { return c.open(c.options()) }
+func (c *call) board() (*api.Board, error) { return c.open(c.options()) }
 
-func (c *call) open(o board.Options) (*board.Board, error) {
+func (c *call) open(o api.Options) (*api.Board, error) {
 	if c.opened != nil {
 		return c.opened, nil
 	}
 	dir, err := c.dir()
 	if err == nil {
-		c.opened, err = board.Open(c.ctx, dir, o)
+		c.opened, err = api.Open(c.ctx, dir, o)
 	}
 	return c.opened, err
 }
 
 // look opens the board for a command that only reads.
-func (c *call) look() (*board.Board, gitsync.View, error) {
+func (c *call) look() (*api.Board, gitsync.View, error) {
 	o := c.options()
 	o.Reading = true
 	b, err := c.open(o)
@@ -211,7 +212,7 @@ func (c *call) look() (*board.Board, gitsync.View, error) {
 }
 
 // lookAt is look, with the task that the first argument names.
-func (c *call) lookAt() (*board.Board, gitsync.View, task.Task, error) {
+func (c *call) lookAt() (*api.Board, gitsync.View, task.Task, error) {
 	b, v, err := c.look()
 	if err != nil {
 		return nil, v, task.Task{}, err

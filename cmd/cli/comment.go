@@ -15,9 +15,9 @@ func commentCommand() command {
 		flags:    []cli.Flag{message("the comment's `TEXT`"), toggle("reopen", "also start a new round")},
 		run: func(c *call) error {
 			if c.Bool("reopen") {
-				return c.changed(c.do(task.Reopen))
+				return c.changed(c.do(task.ActionReopen))
 			}
-			return c.changed(c.do(task.Say))
+			return c.changed(c.do(task.ActionComment))
 		},
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/task"
@@ -38,7 +38,8 @@ func shellWords(line string) (words []string) {
 	for _, r := range line {
 		switch {
 		case escaped:
-			if escaped = false; r == '\n' {
+			escaped = false
+			if r == '\n' {
 				continue
 			}
 			word.WriteRune(r)
@@ -93,7 +94,8 @@ func (l *completer) complete(words []string) {
 	for _, word := range words[1 : len(words)-1] {
 		if !literal && open == nil && strings.HasPrefix(word, "-") {
 			_, value, inline := strings.Cut(word, "=")
-			if literal, open = word == "--", l.flag(word); !inline || open == nil {
+			literal, open = word == "--", l.flag(word)
+			if !inline || open == nil {
 				continue
 			}
 			word = value
@@ -173,7 +175,7 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	switch name, usage := f.Names()[0], f.GetUsage(); {
 	case strings.Contains(usage, "`LABEL`"):
 		if b := l.quietBoard(); b != nil {
-			_, labels, _ := b.Store.Read().Vocabulary()
+			_, labels, _ := b.Read().Vocabulary()
 			offerAll(l, labels...)
 		}
 	case name == "status":
@@ -207,12 +209,12 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 }
 
 // quietBoard opens the board that the line names without a word on stderr, or gives nil.
-func (l *completer) quietBoard() *board.Board {
+func (l *completer) quietBoard() *api.Board {
 	if rest, atHome := strings.CutPrefix(l.dir, "~/"); atHome {
 		l.dir = cmp.Or(os.Getenv("HOME"), "~") + "/" + rest
 	}
-	if dir, err := board.Find(l.dir); err == nil {
-		l.opened, _ = board.Open(l.ctx, dir, board.Options{Clock: l.process.Clock, Log: slog.New(slog.DiscardHandler), Reading: true})
+	if dir, err := api.Find(l.dir); err == nil {
+		l.opened, _ = api.Open(l.ctx, dir, api.Options{Clock: l.process.Clock, Log: slog.New(slog.DiscardHandler), Reading: true})
 	}
 	return l.opened
 }
@@ -239,7 +241,7 @@ func (l *completer) ids() {
 	case "show", "log", "runs", "graph", "reopen", "comment":
 		f.Statuses = task.Statuses()
 	}
-	rows, _, _ := b.Store.Read().List(f)
+	rows, _, _ := b.Read().List(f)
 	for _, row := range rows {
 		l.offer(string(row.ID), row.Title)
 	}

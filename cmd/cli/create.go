@@ -21,7 +21,8 @@ func createCommand() command {
 			if c.NArg() == 1 == c.IsSet("title") {
 				return task.Invalid("a task needs one title; usage: taskboard create TITLE")
 			}
-			if e.ID = task.ID(c.String("id")); c.NArg() == 1 {
+			e.ID = task.ID(c.String("id"))
+			if c.NArg() == 1 {
 				e.Set["title"] = c.arg(0)
 			}
 			b, err := c.board()

@@ -7,9 +7,10 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/scan"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -54,32 +55,32 @@ func demo(c *call) error {
 	if err := os.CopyFS(b.Dir(), examples); err != nil {
 		return err
 	}
-	me := b.Repo.User(c.ctx)
+	me, _ := b.Actor(c.ctx, board.Caller{}, config.Policy{})
 	for _, args := range [][]string{
 		{"add", "--force", "--", "*.md"},
 		{"-c", "user.name=" + me.Name, "-c", "user.email=" + me.Email, "commit", "--no-gpg-sign", "--quiet", "--message", "Plan the bakery's day"},
 	} {
-		if _, err := b.Repo.Run(c.ctx, args...); err != nil {
+		if _, err := b.Git(c.ctx, args...); err != nil {
 			return err
 		}
 	}
 
 	c.note("Running the scanner until nothing is due. The agents are sed and awk.\n")
-	if _, err := scan.Run(c.ctx, b, scan.Drain); err != nil {
+	if _, err := scan.Run(c.ctx, b.Clone, scan.Drain); err != nil {
 		return err
 	}
-	rows, total, err := b.Store.Read().List(store.Filter{All: true})
+	rows, total, err := b.Read().List(store.Filter{All: true})
 	if err != nil {
 		return err
 	}
 	if c.json {
 		return c.encode(struct {
 			Board string `json:"board"`
-			view.List[view.Row]
-		}{b.Dir(), view.ListOf(rows, total)})
+			api.List[api.Row]
+		}{b.Dir(), api.ListOf(rows, total)})
 	}
 	c.printf("\nThe board:\n")
-	_ = c.tasks(b.Store.Read(), view.ListOf(rows, total), "")
+	_ = c.tasks(b.Read(), api.ListOf(rows, total), "")
 	c.printf("\nIts git log:\n")
 	if err := c.history("", 0, 0); err != nil {
 		return err

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
+	"taskboard/gitsync/git"
 	"taskboard/scan/advice"
 )
 
@@ -29,7 +29,8 @@ const isFault, isWarning = false, true
 // doctor examines a board through a copy of its database, so that it changes nothing.
 type doctor struct {
 	*call
-	board    *board.Board
+	repo     *git.Repo
+	board    *api.Board
 	view     gitsync.View
 	findings []finding
 }
@@ -72,13 +73,13 @@ func (d *doctor) relay(check string, level bool, messages, fix string) {
 
 func (d *doctor) report() (err error) {
 	result := struct {
-		OK       bool        `json:"ok"`
-		Findings []finding   `json:"findings"`
-		Error    *view.Error `json:"error,omitzero"`
+		OK       bool       `json:"ok"`
+		Findings []finding  `json:"findings"`
+		Error    *api.Error `json:"error,omitzero"`
 	}{OK: !slices.ContainsFunc(d.findings, func(f finding) bool { return !f.Warning }), Findings: d.findings}
 	if !result.OK {
 		err = reported{errors.New("this clone has faults")}
-		result.Error = &view.Error{Code: view.Failed, Message: err.Error()}
+		result.Error = &api.Error{Code: api.Failed, Message: err.Error()}
 	}
 	return cmp.Or(d.result(result, func() {
 		for _, f := range d.findings {

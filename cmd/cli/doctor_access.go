@@ -10,7 +10,7 @@ import (
 
 // access asks the system, without writing, whether this user may write where a change to the board does.
 func (d *doctor) access() error {
-	repo := d.board.Repo
+	repo := d.repo
 	args := []string{"rev-parse", "--path-format=absolute", "--git-dir"}
 	for _, name := range []string{"objects", "objects/pack", "refs/heads", "logs/HEAD"} {
 		args = append(args, "--git-path", name)

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/hooks"
@@ -32,7 +32,7 @@ func (d *doctor) examine(dir string) error {
 	} else if err != nil {
 		return err
 	}
-	d.board = &board.Board{Link: &gitsync.Link{Repo: repo, Clock: d.process.Clock, Progress: d.progress()}, Log: d.log}
+	d.repo, d.board = repo, &api.Board{Clone: gitsync.Unopened(repo, d.options())}
 	scratch, err := os.MkdirTemp("", "taskboard-doctor-")
 	defer func() { _, _ = d.board.Close(), os.RemoveAll(scratch) }()
 	if err != nil {
@@ -47,8 +47,8 @@ func (d *doctor) examine(dir string) error {
 		d.add("hooks", isFault, "run `taskboard init "+dir+"`", "git would not run the board's %s", strings.Join(missing, ", "))
 	}
 	local, unreadable := d.board.Local()
-	if d.board.Clone = local.Clone; unreadable != nil {
-		d.relay("settings", isFault, unreadable.Error(), "mend "+d.board.Repo.Home("local.yaml"))
+	if unreadable != nil {
+		d.relay("settings", isFault, unreadable.Error(), "mend "+d.board.Home("local.yaml"))
 	}
 	pending, err := d.database(scratch)
 	if err != nil {
@@ -58,7 +58,7 @@ func (d *doctor) examine(dir string) error {
 		return err
 	}
 	if name := d.view.Policy.Arbiter; name != "" && cmp.Or(d.process.Arbiter, local.Arbiter) == "" {
-		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.board.Repo.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
+		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.board.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
 	}
 	return d.tasks(d.commands(local))
 }
@@ -88,23 +88,20 @@ func (d *doctor) programs(dir string) bool {
 
 // database brings a copy of the database up to date, and gives the number of changes that were not in git.
 func (d *doctor) database(scratch string) (pending int, err error) {
-	b := d.board
-	if b.Store, err = store.Snapshot(b.Repo.Home(), scratch); err == nil {
-		err = b.Store.Check()
-	}
-	if store.Damaged(err) {
-		d.add("database", isFault, "`taskboard reconcile` rebuilds it from git, and keeps the damaged file", "%s is damaged: %v", b.Repo.Home("board.db"), err)
-		_, err = b.Store.SetAside(b.Clock())
+	b, damage, err := gitsync.OpenCopy(d.repo, scratch, d.options())
+	d.board.Clone = b
+	if damage != nil {
+		d.add("database", isFault, "`taskboard reconcile` rebuilds it from git, and keeps the damaged file", "%s is damaged: %v", b.Home("board.db"), damage)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("cannot read %s: %w", b.Repo.Home("board.db"), err)
+		return 0, fmt.Errorf("cannot read %s: %w", b.Home("board.db"), err)
 	}
-	_, newest, err := b.Store.Read().OutboxSpan()
+	_, newest, err := b.Read().OutboxSpan()
 	if err != nil {
 		return 0, err
 	}
 	err = b.Write(d.ctx, func(tx *gitsync.Tx) error {
-		d.view = gitsync.View{Reader: b.Store.Read(), Head: tx.Head, Facts: tx.Facts}
+		d.view = gitsync.View{Reader: b.Read(), Head: tx.Head(), Facts: tx.Facts}
 		entries, err := tx.Outbox()
 		pending = len(slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Seq > newest }))
 		return err
@@ -123,7 +120,7 @@ func (d *doctor) files(pending int) error {
 			}
 		}
 	}
-	switch busy := d.board.Repo.Busy(d.view.Branch); {
+	switch busy := d.repo.Busy(d.view.Branch); {
 	case busy != nil && pending > 0:
 		d.relay("pending", isFault, fmt.Sprintf("changes not yet committed: %d, since %v", pending, busy), "let git finish")
 	case busy != nil:
@@ -135,14 +132,14 @@ func (d *doctor) files(pending int) error {
 }
 
 func (d *doctor) workTree() error {
-	branch, _, err := d.board.Repo.Head()
+	branch, _, err := d.repo.Head()
 	if err != nil {
 		return err
 	}
 	if branch != d.view.Branch {
 		d.add("branch", isWarning, "`git switch "+d.view.Branch+"`", "%s is checked out, but only %s is live", cmp.Or(branch, "a detached HEAD"), d.view.Branch)
 	}
-	edits, err := d.board.Repo.Edits(d.ctx)
+	edits, err := d.repo.Edits(d.ctx)
 	var paths []string
 	for _, e := range edits {
 		if d.view.Policy.IsTask(e.Path) || e.Path == config.PolicyFile {
@@ -177,7 +174,7 @@ func (d *doctor) commands(local config.Local) (told []string) {
 			told = append(told, err.Error())
 		}
 		if err := proc.Find(tool.Command[0], tool.Dir); err != nil {
-			d.add("commands", isFault, "install the program, or correct it in "+d.board.Repo.Home("local.yaml"), "%s: %v", name, err)
+			d.add("commands", isFault, "install the program, or correct it in "+d.board.Home("local.yaml"), "%s: %v", name, err)
 			told = append(told, err.Error())
 		}
 	}
@@ -202,7 +199,8 @@ func (d *doctor) tasks(told []string) error {
 			// Asking reads the settings, and tasks that are alike in this lack the same.
 			kind := fmt.Sprintln(t.Marks.Status, t.Type, t.Assignee, t.Verify, t.ToolName, t.When.IsZero())
 			if _, asked := lacking[kind]; !asked {
-				if lacking[kind], err = scan.Unattended(d.board, d.view, t); err != nil {
+				lacking[kind], err = scan.Unattended(d.board.Clone, d.view, t)
+				if err != nil {
 					return err
 				}
 			}

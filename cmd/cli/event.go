@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -29,14 +29,14 @@ func (c *call) event(action task.Action) (e task.Event, err error) {
 }
 
 // do makes an event happen to the task that the first argument names.
-func (c *call) do(action task.Action) (board.Outcome, error) {
+func (c *call) do(action task.Action) (api.Outcome, error) {
 	e, err := c.event(action)
 	if err != nil {
-		return board.Outcome{}, err
+		return api.Outcome{}, err
 	}
 	b, err := c.board()
 	if err != nil {
-		return board.Outcome{}, err
+		return api.Outcome{}, err
 	}
 	return b.Do(c.ctx, c.caller(), c.arg(0), e)
 }

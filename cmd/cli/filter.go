@@ -5,10 +5,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/store"
+	"taskboard/store/board"
 )
 
 func filterFlags() []cli.Flag {
@@ -24,7 +24,7 @@ func filterFlags() []cli.Flag {
 func (c *call) filter() (store.Filter, error) {
 	f := store.Filter{Labels: c.values("label"), All: c.Bool("all")}
 	f.Limit, f.Offset = c.page()
-	return view.Choice{Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee")}.Narrow(f)
+	return api.Choice{Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee")}.Narrow(f)
 }
 
 // query opens the board, and reads what to list from flags and arguments.
@@ -38,6 +38,6 @@ func (c *call) query() (gitsync.View, store.Filter, error) {
 	if err != nil || !c.Bool("mine") {
 		return v, f, err
 	}
-	me, err := c.caller().Actor(c.ctx, b.Repo, v.Policy)
+	me, err := b.Actor(c.ctx, c.caller(), v.Policy)
 	return v, board.Mine(f, me), err
 }

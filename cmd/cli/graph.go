@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -19,7 +19,7 @@ type edge struct {
 }
 
 type graph struct {
-	view.List[view.Row]
+	api.List[api.Row]
 	Edges []edge `json:"edges"`
 }
 
@@ -71,7 +71,8 @@ func (c *call) readGraph() (graph, error) {
 	for _, row := range starts {
 		w.found[row.ID] = true
 	}
-	if err = w.blockers(starts); err == nil && c.NArg() == 1 {
+	err = w.blockers(starts)
+	if err == nil && c.NArg() == 1 {
 		err = w.dependants(starts[0].ID)
 	}
 	if err != nil {
@@ -149,5 +150,5 @@ func (w graphWalk) graph() (graph, error) {
 	for _, id := range slices.Sorted(maps.Keys(missing)) {
 		rows = append(rows, store.Row{ID: id, Status: "missing", Labels: []string{}, BlockedBy: []task.ID{}})
 	}
-	return graph{view.ListOf(rows, len(rows)), edges}, err
+	return graph{api.ListOf(rows, len(rows)), edges}, err
 }

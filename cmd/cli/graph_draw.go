@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // drawTree gives each task's dependants once, however many paths lead to it.
 func (c *call) drawTree(g graph) {
-	tasks, below, blocked := map[task.ID]view.Row{}, map[task.ID][]task.ID{}, map[task.ID]bool{}
+	tasks, below, blocked := map[task.ID]api.Row{}, map[task.ID][]task.ID{}, map[task.ID]bool{}
 	for _, t := range g.Tasks {
 		tasks[t.ID] = t
 	}
@@ -50,7 +50,8 @@ func (c *call) drawTree(g graph) {
 				branch, under = "└─ ", "   "
 			}
 			again := drawn[next]
-			switch drawn[next] = true; {
+			drawn[next] = true
+			switch {
 			case again:
 				line(margin+branch, next, "(see above) ")
 			case depth == deepest && len(below[next]) > 0:

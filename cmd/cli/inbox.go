@@ -3,7 +3,7 @@ package cli
 import (
 	"cmp"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/scan/advice"
 )
 
@@ -20,7 +20,7 @@ func inboxCommand() command {
 				return err
 			}
 			limit, offset := c.page()
-			list, err := view.Inbox(v, limit, offset, advice.Shell)
+			list, err := api.Inbox(v, limit, offset, advice.Shell)
 			if err != nil {
 				return err
 			}

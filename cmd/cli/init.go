@@ -5,8 +5,7 @@ import (
 	"errors"
 	"os"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/hooks"
 	"taskboard/store/task"
 )
@@ -15,7 +14,7 @@ func initCommand() command {
 	return command{
 		name: "init", group: groupKeep, args: "[DIR]", most: 1,
 		summary: "Make a board, or equip a clone of one",
-		about: "DIR is " + board.DefaultDir + " unless a board is found from here. It installs the hooks and the\n" +
+		about: "DIR is " + api.DefaultDir + " unless a board is found from here. It installs the hooks and the\n" +
 			"merge driver, and migrates the notes in coordination/. Running it again changes nothing.",
 		examples: []string{"init", "init ~/boards/research"},
 		run: func(c *call) error {
@@ -25,7 +24,7 @@ func initCommand() command {
 				if errors.Is(err, task.ErrConflict) {
 					return err
 				}
-				dir = cmp.Or(found, os.Getenv("TASKBOARD_DIR"), board.DefaultDir)
+				dir = cmp.Or(found, os.Getenv("TASKBOARD_DIR"), api.DefaultDir)
 			}
 			o, err := c.equip(dir)
 			if err != nil {
@@ -33,7 +32,7 @@ func initCommand() command {
 			}
 			return c.result(struct {
 				Board string `json:"board"`
-				view.Stored
+				api.Stored
 			}{c.opened.Dir(), c.stored(o)}, func() {
 				c.printf("%s is a board", c.opened.Dir())
 				c.note("next: taskboard agent add NAME -- COMMAND; taskboard create TITLE --assignee @NAME; taskboard scan")
@@ -42,11 +41,12 @@ func initCommand() command {
 	}
 }
 
-func (c *call) equip(dir string) (o board.Outcome, err error) {
-	if c.opened, err = board.Init(c.ctx, dir, c.options()); err != nil {
+func (c *call) equip(dir string) (o api.Outcome, err error) {
+	c.opened, err = api.Init(c.ctx, dir, c.options())
+	if err != nil {
 		return o, err
 	}
-	if err := hooks.Install(c.ctx, c.opened.Repo); err != nil {
+	if err := hooks.Install(c.ctx, c.opened.Dir()); err != nil {
 		return o, err
 	}
 	return c.opened.Reconcile(c.ctx, false)

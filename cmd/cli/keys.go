@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/gitsync/board"
+	"taskboard/store/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -101,7 +101,8 @@ func (c *call) edit() (e board.Edit, err error) {
 	if c.IsSet("body-file") {
 		e.Set["body"] = c.input.body
 	}
-	if e.When, err = c.when(); err == nil {
+	e.When, err = c.when()
+	if err == nil {
 		e.Event, err = c.event("")
 	}
 	if c.IsSet("blocked-reason") {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 )
 
 func listCommand() command {
@@ -33,7 +33,7 @@ func listCommand() command {
 			if err != nil {
 				return err
 			}
-			return c.tasks(v.Reader, view.ListOf(rows, total), "no such tasks; --all includes the closed ones")
+			return c.tasks(v.Reader, api.ListOf(rows, total), "no such tasks; --all includes the closed ones")
 		},
 	}
 }

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
 )
 
@@ -39,7 +39,7 @@ func (c *call) history(ref string, limit, offset int) error {
 	if err != nil {
 		return err
 	}
-	events = view.Page(events, limit, offset)
+	events = api.Page(events, limit, offset)
 	return c.result(map[string]any{"commits": events, "total": total}, func() {
 		var rows [][]string
 		for _, e := range events {

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
+	"taskboard/gitsync/migrate"
 	"taskboard/store/task"
 )
 
@@ -21,12 +21,12 @@ func migrateCommand() command {
 			toggle("release", "set to todo the source's tasks that are held, also those of an earlier run; for people only"),
 			toggle("dry-run", "say what would be taken, and change nothing"),
 		},
-		run: migrate,
+		run: runMigrate,
 	}
 }
 
-func migrate(c *call) error {
-	source := board.Source{Format: c.String("from"), Path: c.arg(0), TZ: c.String("tz"), DryRun: c.Bool("dry-run"), Release: c.Bool("release")}
+func runMigrate(c *call) error {
+	source := migrate.Source{Format: c.String("from"), Path: c.arg(0), TZ: c.String("tz"), DryRun: c.Bool("dry-run"), Release: c.Bool("release")}
 	if (source.Format == "") != (source.Path == "") {
 		return task.Invalid("--from and a path go together: taskboard migrate --from FORMAT PATH")
 	}
@@ -38,17 +38,17 @@ func migrate(c *call) error {
 		return err
 	}
 	// The source may be a pipe, so damage has to show before it is read.
-	if err := b.Store.Check(); err != nil {
+	if err := b.CheckDatabase(); err != nil {
 		return err
 	}
-	m, err := b.Migrate(c.ctx, c.caller(), source)
+	m, err := migrate.Into(c.ctx, b.Clone, c.caller(), source)
 	if err != nil {
 		return err
 	}
 	return c.result(struct {
-		board.Migration
-		view.Stored
-	}{m, c.stored(board.Outcome{Pending: m.Pending})}, func() {
+		migrate.Migration
+		api.Stored
+	}{m, c.stored(api.Outcome{Pending: m.Pending})}, func() {
 		took, released := "took", "released"
 		if m.DryRun {
 			took, released = "would take", "would release"

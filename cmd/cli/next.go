@@ -63,7 +63,8 @@ func next(c *call) error {
 	}
 	from := facts.Now
 	if c.IsSet("from") {
-		if from, err = schedule.ParseTime(c.String("from"), s.Zone()); err != nil {
+		from, err = schedule.ParseTime(c.String("from"), s.Zone())
+		if err != nil {
 			return task.Invalid("--from: %v", err)
 		}
 		t.Marks = task.Marks{}

@@ -6,8 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -52,35 +51,35 @@ func (c *call) encode(value any) error {
 }
 
 // stored says on stderr what there is to say about an operation, and gives the same for JSON.
-func (c *call) stored(o board.Outcome) view.Stored {
+func (c *call) stored(o api.Outcome) api.Stored {
 	for _, warning := range o.Warnings {
 		c.note("warning: %s", warning)
 	}
 	if o.Pending != nil {
 		c.note("saved; the commit is pending, and the next write or tick makes it: %v", o.Pending)
 	}
-	return view.StoredOf(o)
+	return api.StoredOf(o)
 }
 
 // changed prints the task as an operation left it.
-func (c *call) changed(o board.Outcome, err error) error {
+func (c *call) changed(o api.Outcome, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.result(changedTask{view.TaskOf(o.Task), c.stored(o)}, func() { c.printChanged(o.Task) })
+	return c.result(changedTask{api.TaskOf(o.Task), c.stored(o)}, func() { c.printChanged(o.Task) })
 }
 
 type changedTask struct {
-	view.Task
-	view.Stored
+	api.Task
+	api.Stored
 }
 
 func (c *call) printChanged(t task.Task) { c.printf("%s  %s  %s", t.ID, t.Status(), t.Title) }
 
 // planned is changed, for a create.
-func (c *call) planned(o board.Outcome, err error) error {
+func (c *call) planned(o api.Outcome, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.changed(view.Planned(c.ctx, c.opened, o), nil)
+	return c.changed(api.Planned(c.ctx, c.opened, o), nil)
 }

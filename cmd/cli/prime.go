@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"taskboard/cmd/api"
 	"taskboard/cmd/mcp"
-	"taskboard/cmd/view"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/scan/agent"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -39,10 +39,10 @@ type primedTask struct {
 }
 
 type primer struct {
-	Guide string                `json:"guide"`
-	Actor string                `json:"actor"`
-	Held  view.List[primedTask] `json:"held"`
-	Ready view.List[primedTask] `json:"ready"`
+	Guide string               `json:"guide"`
+	Actor string               `json:"actor"`
+	Held  api.List[primedTask] `json:"held"`
+	Ready api.List[primedTask] `json:"ready"`
 }
 
 func primeCommand() command {
@@ -62,7 +62,7 @@ func prime(c *call) error {
 	}
 	caller := c.caller()
 	caller.Agent = true
-	me, err := caller.Actor(c.ctx, b.Repo, v.Policy)
+	me, err := b.Actor(c.ctx, caller, v.Policy)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,8 @@ func prime(c *call) error {
 	if caller.Name != "" {
 		p.Actor = safe(me.Name)
 	}
-	if p.Held, err = heldBy(v, me.Name, caller); err != nil {
+	p.Held, err = heldBy(v, me.Name, caller)
+	if err != nil {
 		return err
 	}
 	ready, total, err := v.Ready(board.Claimable(store.Filter{Limit: primedTasks}, me), v.Facts)
@@ -89,7 +90,7 @@ func prime(c *call) error {
 
 // heldBy lists an actor's claims, its run's task first. A hook cannot know the
 // name that an MCP server gave its client, so with no name it gets all such claims from this folder.
-func heldBy(v gitsync.View, name string, caller board.Caller) (view.List[primedTask], error) {
+func heldBy(v gitsync.View, name string, caller board.Caller) (api.List[primedTask], error) {
 	rows, _, err := v.List(store.Filter{Statuses: []task.Status{task.InProgress}})
 	rows = slices.DeleteFunc(rows, func(r store.Row) bool { return r.Holder != name && (caller.Name != "" || !mcp.NamedHere(r.Holder)) })
 	if at := slices.IndexFunc(rows, func(r store.Row) bool { return r.ID == caller.Task }); at > 0 {
@@ -98,9 +99,9 @@ func heldBy(v gitsync.View, name string, caller board.Caller) (view.List[primedT
 	return primed(rows, len(rows), name), err
 }
 
-func primed(rows []store.Row, total int, me string) view.List[primedTask] {
-	list := view.List[primedTask]{Tasks: []primedTask{}, Total: total}
-	for _, row := range view.Page(rows, primedTasks, 0) {
+func primed(rows []store.Row, total int, me string) api.List[primedTask] {
+	list := api.List[primedTask]{Tasks: []primedTask{}, Total: total}
+	for _, row := range api.Page(rows, primedTasks, 0) {
 		t := primedTask{ID: row.ID, Title: agent.Cut(safe(task.OneLine(row.Title, 70)), 140)}
 		if row.Holder != me {
 			t.Holder = safe(row.Holder)
@@ -120,7 +121,7 @@ func (p primer) String() string {
 	if p.Actor != "" {
 		lines = append(lines, fmt.Sprintf("You are %s: give each command that name with --as.", p.Actor))
 	}
-	section := func(heading string, list view.List[primedTask]) {
+	section := func(heading string, list api.List[primedTask]) {
 		lines = append(lines, fmt.Sprintf("\n%s: %d", heading, list.Total))
 		for _, t := range list.Tasks {
 			if t.Holder != "" {

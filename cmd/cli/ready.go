@@ -1,6 +1,6 @@
 package cli
 
-import "taskboard/cmd/view"
+import "taskboard/cmd/api"
 
 func readyCommand() command {
 	return command{
@@ -18,7 +18,7 @@ func readyCommand() command {
 			if err != nil {
 				return err
 			}
-			return c.tasks(v.Reader, view.ListOf(rows, total), "nothing is ready; `taskboard why ID` says what a task waits for")
+			return c.tasks(v.Reader, api.ListOf(rows, total), "nothing is ready; `taskboard why ID` says what a task waits for")
 		},
 	}
 }

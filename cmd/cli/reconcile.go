@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store"
 )
 
@@ -21,11 +21,11 @@ func reconcileCommand() command {
 			if err != nil {
 				return err
 			}
-			_, total, err := b.Store.Read().List(store.Filter{All: true, Limit: 1})
+			_, total, err := b.Read().List(store.Filter{All: true, Limit: 1})
 			if err != nil {
 				return err
 			}
-			faulty, err := b.Store.Read().FaultyFiles()
+			faulty, err := b.Read().FaultyFiles()
 			if err != nil {
 				return err
 			}
@@ -34,7 +34,7 @@ func reconcileCommand() command {
 			}
 			return c.result(struct {
 				Total int `json:"total"`
-				view.Stored
+				api.Stored
 			}{total, c.stored(o)}, func() { c.printf("reconciled %d tasks", total) })
 		},
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 	"taskboard/gitsync/proc"
 	"taskboard/store/config"
 	"taskboard/store/task"
@@ -35,7 +35,7 @@ func (c *call) local() (config.Local, error) {
 
 // configuring opens the board for a change of this clone's agents or tools.
 // A dispatched run may not make one: it could lift its own budget.
-func (c *call) configuring() (*board.Board, gitsync.View, error) {
+func (c *call) configuring() (*api.Board, gitsync.View, error) {
 	if c.caller().Run != "" {
 		return nil, gitsync.View{}, task.Conflict("a running agent cannot change this clone's agents or tools; ask a person")
 	}
@@ -60,7 +60,8 @@ func (c *call) register(kind string, tool *config.Tool, store func(*config.Local
 		tool.Env = append(tool.Env, pair)
 	}
 	if c.IsSet("dir") {
-		if tool.Dir, err = filepath.Abs(c.String("dir")); err != nil {
+		tool.Dir, err = filepath.Abs(c.String("dir"))
+		if err != nil {
 			return err
 		}
 		if info, err := os.Stat(tool.Dir); err != nil || !info.IsDir() {

@@ -21,7 +21,7 @@ func runCommand() command {
 			if err != nil {
 				return err
 			}
-			report, err := scan.RunTask(c.ctx, b, t.ID)
+			report, err := scan.RunTask(c.ctx, b.Clone, t.ID)
 			if err == nil {
 				err = c.report(report)
 			}

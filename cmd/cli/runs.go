@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -51,7 +51,7 @@ func runs(c *call) error {
 		return err
 	}
 	limit, offset := c.page()
-	page := view.RunsOf(b, all, v.Policy.Zone, limit, offset)
+	page := api.RunsOf(b, all, v.Policy.Zone, limit, offset)
 	by := c.String("by")
 	group, known := map[string]map[string]task.Total{"": nil, "agent": page.Totals.ByAgent, "task": page.Totals.ByTask, "day": page.Totals.ByDay}[by]
 	if !known {
@@ -64,18 +64,18 @@ func runs(c *call) error {
 		}
 		c.receipts(page.Runs, v.Policy.Zone)
 		if page.Totals.CostUSD > 0 {
-			c.printf("\n%d runs cost %s; --by agent, task or day splits that", page.Totals.Runs, view.Dollars(page.Totals.CostUSD))
+			c.printf("\n%d runs cost %s; --by agent, task or day splits that", page.Totals.Runs, api.Dollars(page.Totals.CostUSD))
 		}
 		c.shown(len(page.Runs), page.Total, "no runs yet")
 	})
 }
 
-func (c *call) receipts(runs []view.Run, zone *time.Location) {
+func (c *call) receipts(runs []api.Run, zone *time.Location) {
 	var rows [][]string
 	for _, r := range runs {
 		cost := ""
 		if r.CostUSD != nil {
-			cost = view.Dollars(*r.CostUSD)
+			cost = api.Dollars(*r.CostUSD)
 		}
 		rows = append(rows, []string{string(r.Task), r.Started.In(zone).Format(minute), r.Agent, string(r.Outcome), cost, r.Detail})
 	}
@@ -84,7 +84,7 @@ func (c *call) receipts(runs []view.Run, zone *time.Location) {
 
 func (c *call) totals(by string, group map[string]task.Total, all task.Total) {
 	row := func(name string, t task.Total) []string {
-		return []string{name, strconv.Itoa(t.Runs), fmt.Sprint(t.TokensIn), fmt.Sprint(t.TokensOut), view.Dollars(t.CostUSD)}
+		return []string{name, strconv.Itoa(t.Runs), fmt.Sprint(t.TokensIn), fmt.Sprint(t.TokensOut), api.Dollars(t.CostUSD)}
 	}
 	var rows [][]string
 	for _, name := range slices.Sorted(maps.Keys(group)) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/scan"
 )
 
@@ -31,7 +31,7 @@ func scanCommand() command {
 			if c.Bool("drain") {
 				mode = scan.Drain
 			}
-			report, err := scan.Run(c.ctx, b, mode)
+			report, err := scan.Run(c.ctx, b.Clone, mode)
 			if err != nil {
 				return err
 			}
@@ -46,9 +46,9 @@ func (c *call) report(report scan.Report) error {
 		return err
 	}
 	slices.Reverse(report.Runs)
-	runs := view.RunsOf(b, report.Runs, v.Policy.Zone, 0, 0)
+	runs := api.RunsOf(b, report.Runs, v.Policy.Zone, 0, 0)
 	return c.result(struct {
-		view.Runs
+		api.Runs
 		Held []scan.Verdict `json:"held"`
 	}{runs, report.Held}, func() {
 		c.receipts(runs.Runs, v.Policy.Zone)
@@ -61,7 +61,7 @@ func (c *call) plan() error {
 	if err != nil {
 		return err
 	}
-	plan, err := scan.Plan(c.ctx, b)
+	plan, err := scan.Plan(c.ctx, b.Clone)
 	if err != nil {
 		return err
 	}

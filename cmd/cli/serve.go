@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/sync/errgroup"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/scan"
 	"taskboard/store/task"
 )
@@ -19,7 +19,7 @@ type service struct {
 	flags []cli.Flag
 	// prepare refuses what it can before any agent is started, and returns
 	// the work, which goes on until its context ends.
-	prepare func(*call, *board.Board) (work func(context.Context) error, err error)
+	prepare func(*call, *api.Board) (work func(context.Context) error, err error)
 }
 
 func services() []service { return []service{webService(), watchService(), syncService()} }
@@ -45,7 +45,7 @@ func serve(c *call) error {
 		return err
 	}
 	works := []func(context.Context) error{func(ctx context.Context) error {
-		_, err := scan.Run(ctx, b, scan.Serve)
+		_, err := scan.Run(ctx, b.Clone, scan.Serve)
 		return err
 	}}
 	for _, s := range services() {

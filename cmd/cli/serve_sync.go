@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 )
 
 func syncService() service {
@@ -17,7 +17,7 @@ func syncService() service {
 			text("sync-every", "that interval, as a `DURATION` (default: 30s)"),
 			remoteFlag(),
 		},
-		prepare: func(c *call, b *board.Board) (func(context.Context) error, error) {
+		prepare: func(c *call, b *api.Board) (func(context.Context) error, error) {
 			interval, err := c.positive("sync-every", "30s")
 			return func(ctx context.Context) error {
 				b.KeepSynced(ctx, c.String("remote"), cmp.Or(interval, 30*time.Second))

@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"taskboard/cmd/api"
 	"taskboard/cmd/web"
-	"taskboard/gitsync/board"
 )
 
 func webService() service {
@@ -15,7 +15,7 @@ func webService() service {
 			text("web", "show the board in a browser, at `ADDR`: PORT or :PORT on loopback, or HOST:PORT; port 0 picks a free one"),
 			text("web-url", "the `URL` that a proxy gives the web board, as https://board.example.org"),
 		},
-		prepare: func(c *call, b *board.Board) (func(context.Context) error, error) {
+		prepare: func(c *call, b *api.Board) (func(context.Context) error, error) {
 			server, err := web.Listen(c.ctx, b, c.caller(), web.Address{Listen: c.String("web"), Public: c.String("web-url")})
 			if err != nil {
 				return nil, err

@@ -5,19 +5,18 @@ import (
 	"errors"
 	"slices"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
 // operation changes the task that ref names.
-type operation func(b *board.Board, ref string) (board.Outcome, error)
+type operation func(b *api.Board, ref string) (api.Outcome, error)
 
 // refusedTask is one of several tasks that a command could not change.
 type refusedTask struct {
-	ID    task.ID    `json:"id"`
-	Error view.Error `json:"error"`
+	ID    task.ID   `json:"id"`
+	Error api.Error `json:"error"`
 }
 
 // each applies an operation to every task that the arguments name. A refusal of
@@ -35,28 +34,28 @@ func (c *call) each(operate operation) error {
 		return err
 	}
 	result := struct {
-		view.List[changedTask]
+		api.List[changedTask]
 		Refused []refusedTask `json:"refused"`
-		Error   *view.Error   `json:"error,omitzero"`
-	}{List: view.List[changedTask]{Tasks: []changedTask{}}, Refused: []refusedTask{}}
+		Error   *api.Error    `json:"error,omitzero"`
+	}{List: api.List[changedTask]{Tasks: []changedTask{}}, Refused: []refusedTask{}}
 	var first error
 	for _, id := range ids {
-		var o board.Outcome
+		var o api.Outcome
 		try := func() (err error) {
 			o, err = operate(b, string(id))
 			return err
 		}
 		// Recovering here keeps the tasks before this one from being changed twice.
 		if err := b.Recover(c.ctx, try(), try); err != nil {
-			problem := view.ErrorOf(err, c.wording())
+			problem := api.ErrorOf(err, c.wording())
 			c.note("taskboard: %s: %s", id, problem.Message)
 			result.Refused = append(result.Refused, refusedTask{id, problem})
 			result.Error = cmp.Or(result.Error, &problem)
-			code, _ := view.CodeOf(err)
+			code, _ := api.CodeOf(err)
 			first = cmp.Or(first, exitOnly(code))
 			continue
 		}
-		result.Tasks = append(result.Tasks, changedTask{view.TaskOf(o.Task), c.stored(o)})
+		result.Tasks = append(result.Tasks, changedTask{api.TaskOf(o.Task), c.stored(o)})
 		if !c.json {
 			c.printChanged(o.Task)
 		}
@@ -66,14 +65,14 @@ func (c *call) each(operate operation) error {
 }
 
 // exitOnly is an error that gives a code's exit status, and is neither printed nor tried again.
-func exitOnly(code view.Code) error {
-	kinds := map[view.Code]error{view.Invalid: task.ErrInvalid, view.Conflict: task.ErrConflict, view.NotFound: task.ErrNotFound}
+func exitOnly(code api.Code) error {
+	kinds := map[api.Code]error{api.Invalid: task.ErrInvalid, api.Conflict: task.ErrConflict, api.NotFound: task.ErrNotFound}
 	return reported{cmp.Or(kinds[code], errors.New(string(code)))}
 }
 
 // namedTasks gives each task once. It comes before any change, since an
 // argument that names no task may be a message or a value that lost its flag.
-func (c *call) namedTasks(b *board.Board) (ids []task.ID, err error) {
+func (c *call) namedTasks(b *api.Board) (ids []task.ID, err error) {
 	for _, name := range []string{"if-version", "token"} {
 		if c.IsSet(name) {
 			return nil, task.Invalid("--%s belongs to one task; give one task at a time", name)
@@ -106,7 +105,7 @@ func strayArgument(ref string, notFound error) error {
 	if !taskfile.ValidID(task.ID(ref)) {
 		return task.Invalid("unexpected argument %q; any text goes after -m, in quotes", ref)
 	}
-	return task.NotFound("%v, so nothing was changed; any text goes after -m", notFound).Mended(task.RemedyOf(notFound))
+	return task.NotFound("%v, so nothing was changed; any text goes after -m", notFound).WithRemedy(task.RemedyOf(notFound))
 }
 
 // doingEach is the run function of a command that is one event for each of its tasks.
@@ -116,6 +115,6 @@ func doingEach(action task.Action) func(*call) error {
 		if err != nil {
 			return err
 		}
-		return c.each(func(b *board.Board, ref string) (board.Outcome, error) { return b.Do(c.ctx, c.caller(), ref, e) })
+		return c.each(func(b *api.Board, ref string) (api.Outcome, error) { return b.Do(c.ctx, c.caller(), ref, e) })
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -22,7 +22,7 @@ func showCommand() command {
 			if err != nil {
 				return err
 			}
-			d, err := view.DetailOf(v.Reader, t)
+			d, err := api.DetailOf(v.Reader, t)
 			if err != nil {
 				return err
 			}
@@ -34,14 +34,15 @@ func showCommand() command {
 // minute is how tables and headings show a time.
 const minute = "2006-01-02 15:04 MST"
 
-func (c *call) detail(t task.Task, d view.Detail, zone *time.Location) {
+func (c *call) detail(t task.Task, d api.Detail, zone *time.Location) {
 	field := func(name string, value any) {
 		if text := fmt.Sprint(value); text != "" {
 			c.printf("%-16s %s", name, text)
 		}
 	}
 	c.printf("%s  %s\n", t.ID, t.Title)
-	if field("status", d.Status); d.Archived {
+	field("status", d.Status)
+	if d.Archived {
 		field("archived", "its file was deleted")
 	}
 	field("reason", t.Reason)

@@ -22,7 +22,8 @@ func (c *call) progress() func(done, total int) {
 				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 		}
 		if bar != nil {
-			if _ = bar.Set(done); done == total {
+			_ = bar.Set(done)
+			if done == total {
 				bar = nil
 			}
 		}

@@ -6,9 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/gitsync/board"
 )
 
 func remoteFlag() cli.Flag {
@@ -34,7 +33,7 @@ func syncOnce(c *call) error {
 	}
 	stdin, isFile := c.process.Stdin.(*os.File)
 	done, err := b.Sync(c.ctx, gitsync.SyncOptions{Remote: c.String("remote"), Attended: isFile && term.IsTerminal(int(stdin.Fd()))})
-	stored := c.stored(board.Outcome{Warnings: done.Notes, Pending: done.Pending})
+	stored := c.stored(api.Outcome{Warnings: done.Notes, Pending: done.Pending})
 	if err != nil {
 		return err
 	}
@@ -45,7 +44,7 @@ func syncOnce(c *call) error {
 		Pulled bool   `json:"pulled"`
 		Merged bool   `json:"merged"`
 		Pushed bool   `json:"pushed"`
-		view.Stored
+		api.Stored
 	}{done.Remote, done.Branch, done.Tip.String(), done.Pulled, done.Merged, done.Pushed, stored}, func() {
 		what := "up to date with"
 		switch {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store"
 )
 
@@ -64,14 +64,14 @@ func (c *call) table(header []string, rows [][]string) {
 }
 
 // tasks prints a list of tasks. none is what to say if it is empty.
-func (c *call) tasks(r store.Reader, list view.List[view.Row], none string) error {
-	quarantine, err := view.QuarantineOf(r)
+func (c *call) tasks(r store.Reader, list api.List[api.Row], none string) error {
+	quarantine, err := api.QuarantineOf(r)
 	if err != nil {
 		return err
 	}
 	return c.result(struct {
-		view.List[view.Row]
-		view.Quarantine
+		api.List[api.Row]
+		api.Quarantine
 	}{list, quarantine}, func() {
 		var rows [][]string
 		for _, t := range list.Tasks {
@@ -105,7 +105,7 @@ func (c *call) shown(n, total int, none string) {
 	}
 }
 
-func shownStatus(t view.Row) string {
+func shownStatus(t api.Row) string {
 	if t.Archived {
 		return "archived"
 	}

@@ -47,7 +47,7 @@ func (c *call) mayDefineTools() error {
 	if err != nil {
 		return err
 	}
-	actor, err := c.caller().Actor(c.ctx, b.Repo, v.Policy)
+	actor, err := b.Actor(c.ctx, c.caller(), v.Policy)
 	if err != nil || actor.Person {
 		return err
 	}

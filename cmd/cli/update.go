@@ -3,8 +3,7 @@ package cli
 import (
 	"slices"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
@@ -46,11 +45,11 @@ func update(c *call) error {
 	if len(e.Set)+len(lists) == 0 && e.When == (schedule.When{}) && e.Status == "" && e.Event.Text == "" {
 		return task.Invalid("nothing to change; see `taskboard update --help`")
 	}
-	return c.each(func(b *board.Board, ref string) (board.Outcome, error) {
+	return c.each(func(b *api.Board, ref string) (api.Outcome, error) {
 		o, err := b.Update(c.ctx, c.caller(), ref, e)
 		if err != nil {
 			return o, err
 		}
-		return view.Planned(c.ctx, b, o), nil
+		return api.Planned(c.ctx, b, o), nil
 	})
 }

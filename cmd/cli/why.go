@@ -12,7 +12,7 @@ func whyCommand() command {
 			if err != nil {
 				return err
 			}
-			verdict, err := scan.Why(c.ctx, b, v, t)
+			verdict, err := scan.Why(c.ctx, b.Clone, v, t)
 			if err != nil {
 				return err
 			}

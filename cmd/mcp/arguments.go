@@ -46,7 +46,8 @@ func schema(params []param) object {
 		if p.about != "" {
 			s["description"] = p.about
 		}
-		if properties[p.name] = s; p.required {
+		properties[p.name] = s
+		if p.required {
 			required = append(required, p.name)
 		}
 	}
@@ -72,7 +73,8 @@ func (a arguments) number(name string) int {
 // values gives a list, split at commas too.
 func (a arguments) values(name string) (values []string) {
 	for value := range strings.SplitSeq(a.text(name), ",") {
-		if value = strings.TrimSpace(value); value != "" {
+		value = strings.TrimSpace(value)
+		if value != "" {
 			values = append(values, value)
 		}
 	}
@@ -82,7 +84,8 @@ func (a arguments) values(name string) (values []string) {
 func parse(tool string, params []param, raw json.RawMessage) (arguments, error) {
 	var given map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
-	if decoder.UseNumber(); len(raw) > 0 && decoder.Decode(&given) != nil {
+	decoder.UseNumber()
+	if len(raw) > 0 && decoder.Decode(&given) != nil {
 		return nil, task.Invalid("the arguments of %s must be a JSON object", tool)
 	}
 	a := arguments{}

@@ -3,9 +3,9 @@ package mcp
 import (
 	"strings"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
@@ -44,25 +44,26 @@ func update(c call) (object, error) {
 }
 
 func comment(c call) (object, error) {
-	action := task.Say
+	action := task.ActionComment
 	if c.flag("reopen") {
-		action = task.Reopen
+		action = task.ActionReopen
 	}
 	return changed(c.board.Do(c.ctx, c.caller, c.text("id"), c.event(action)))
 }
 
 func done(c call) (object, error) {
-	return changed(c.board.Do(c.ctx, c.caller, c.text("id"), c.event(task.Finish)))
+	return changed(c.board.Do(c.ctx, c.caller, c.text("id"), c.event(task.ActionDone)))
 }
 
 func claim(c call) (_ object, err error) {
-	e := c.event(task.Take)
+	e := c.event(task.ActionClaim)
 	if lease := c.text("lease"); lease != "" {
-		if e.Lease, err = schedule.ParseDuration(lease); err != nil {
+		e.Lease, err = schedule.ParseDuration(lease)
+		if err != nil {
 			return nil, task.Invalid("`lease`: %v", err)
 		}
 	}
-	var o board.Outcome
+	var o api.Outcome
 	if id := c.text("id"); id != "" {
 		o, err = c.board.Do(c.ctx, c.caller, id, e)
 	} else {
@@ -71,8 +72,8 @@ func claim(c call) (_ object, err error) {
 	if err != nil {
 		return nil, err
 	}
-	held, o := view.ClaimedOf(c.ctx, c.board, o)
-	result := objectOf(held.Task, view.StoredOf(o), object{
+	held, o := api.ClaimedOf(c.ctx, c.board, o)
+	result := objectOf(held.Task, api.StoredOf(o), object{
 		"brief": held.Brief, "next": "Finish with task_done. Where the brief shows a command, use the tool of that name: it acts as the holder.",
 	})
 	delete(result, "acceptance") // it is in the brief
@@ -80,16 +81,16 @@ func claim(c call) (_ object, err error) {
 }
 
 // planned is changed, for a create or an update.
-func (c call) planned(o board.Outcome, err error) (object, error) {
+func (c call) planned(o api.Outcome, err error) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return changed(view.Planned(c.ctx, c.board, o), nil)
+	return changed(api.Planned(c.ctx, c.board, o), nil)
 }
 
-func changed(o board.Outcome, err error) (object, error) {
+func changed(o api.Outcome, err error) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return objectOf(view.TaskOf(o.Task), view.StoredOf(o)).fit(maxResult), nil
+	return objectOf(api.TaskOf(o.Task), api.StoredOf(o)).fit(maxResult), nil
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
@@ -49,20 +49,20 @@ type conflict struct {
 
 func (c conflict) Unwrap() error { return c.error }
 
-func explain(err error) view.Error {
-	code, _ := view.CodeOf(err)
+func explain(err error) api.Error {
+	code, _ := api.CodeOf(err)
 	remedy := task.RemedyOf(err)
 	message := task.Wording(inTools).Advise(prefix(err.Error(), maxResult/10), remedy)
 	refused, isConflict := errors.AsType[conflict](err)
 	switch {
 	case isConflict:
 		message += ". " + refused.next
-	case code == view.NotFound && remedy.Means == "":
+	case code == api.NotFound && remedy.Means == "":
 		message += ". task_list shows what is on the board."
-	case code == view.Failed:
+	case code == api.Failed:
 		message += ". If it fails again, ask a person to run `taskboard doctor`."
 	}
-	return view.Error{Code: code, Message: message}
+	return api.Error{Code: code, Message: message}
 }
 
 // next says what to do after a conflict, by the state that the task is in.
@@ -76,7 +76,7 @@ func (c call) next(tool string) string {
 	if err != nil || t.ForPerson(v.Facts.People) {
 		return final
 	}
-	me, _ := c.caller.Actor(c.ctx, c.board.Repo, v.Policy)
+	me, _ := c.board.Actor(c.ctx, c.caller, v.Policy)
 	_, wait := task.Ready(t, v.Facts)
 	switch claiming := tool == "task_claim"; {
 	case wait == nil:

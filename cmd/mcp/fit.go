@@ -89,7 +89,8 @@ func shorten(value any, size int, newest bool) any {
 		}
 		n := 0
 		for room := size; n < len(value); n++ {
-			if room -= len(encode(value[at(n)])) + 1; room < 0 {
+			room -= len(encode(value[at(n)])) + 1
+			if room < 0 {
 				break
 			}
 		}

@@ -10,7 +10,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -21,7 +22,7 @@ const instructions = "A task board shared with people and other agents, for work
 // Server is one client's way to the board.
 type Server struct {
 	// Open gives the board. It is asked at every call, so the server can start before there is one.
-	Open func() (*board.Board, error)
+	Open func() (*api.Board, error)
 	// Caller is always taken for an agent. Without a name, it is named after the client and the current folder.
 	Caller  board.Caller
 	Version string
@@ -51,23 +52,26 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 type call struct {
 	arguments
 	ctx    context.Context
-	board  *board.Board
+	board  *api.Board
 	caller board.Caller
 }
 
 func (s Server) call(ctx context.Context, t tool, request *sdk.CallToolRequest) (_ object, err error) {
 	c := call{ctx: ctx, caller: s.Caller}
-	if c.caller.Agent = true; c.caller.Name == "" {
+	c.caller.Agent = true
+	if c.caller.Name == "" {
 		client := ""
 		if info := request.ClientInfo(); info != nil {
 			client = info.Name
 		}
 		c.caller.Name = word(client, "agent") + folderSuffix()
 	}
-	if c.arguments, err = parse(t.name, t.params, request.Params.Arguments); err != nil {
+	c.arguments, err = parse(t.name, t.params, request.Params.Arguments)
+	if err != nil {
 		return nil, err
 	}
-	if c.board, err = s.Open(); err != nil {
+	c.board, err = s.Open()
+	if err != nil {
 		return nil, err
 	}
 	var result object

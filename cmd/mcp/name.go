@@ -19,7 +19,8 @@ func word(text, otherwise string) string {
 	parts := strings.FieldsFunc(text, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_'
 	})
-	if text = strings.Join(parts, "-"); text == "" {
+	text = strings.Join(parts, "-")
+	if text == "" {
 		return otherwise
 	}
 	return text[:min(len(text), 30)]

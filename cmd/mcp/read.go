@@ -6,15 +6,15 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/scan"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
 func listTasks(c call) (object, error) {
-	f, err := view.Choice{Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee")}.Narrow(store.Filter{
+	f, err := api.Choice{Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee")}.Narrow(store.Filter{
 		Text: c.text("text"), Labels: c.values("labels"), All: c.flag("all"),
 		Limit: min(cmp.Or(c.number("limit"), 20), 100), Offset: c.number("offset"),
 	})
@@ -26,7 +26,7 @@ func listTasks(c call) (object, error) {
 		return nil, err
 	}
 	if c.flag("mine") {
-		me, err := c.caller.Actor(c.ctx, c.board.Repo, v.Policy)
+		me, err := c.board.Actor(c.ctx, c.caller, v.Policy)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func listTasks(c call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	quarantine, err := view.QuarantineOf(v.Reader)
+	quarantine, err := api.QuarantineOf(v.Reader)
 	if err != nil {
 		return nil, err
 	}
@@ -48,14 +48,15 @@ func listTasks(c call) (object, error) {
 	result := objectOf(quarantine)
 	page, room := []object{}, maxResult-envelope-len(encode(result))
 	for _, row := range rows {
-		brief := objectOf(view.Row(row))
+		brief := objectOf(api.Row(row))
 		maps.DeleteFunc(brief, func(name string, value any) bool {
 			return name == "path" || slices.Contains([]string{`""`, "[]", "false"}, encode(value))
 		})
 		if quarantine.Tasks[row.ID] {
 			brief["quarantined"] = true
 		}
-		if room -= len(encode(brief.fit(maxRow))) + 1; room < 0 {
+		room -= len(encode(brief.fit(maxRow))) + 1
+		if room < 0 {
 			break
 		}
 		page = append(page, brief)
@@ -65,7 +66,8 @@ func listTasks(c call) (object, error) {
 }
 
 func paged(result object, next, total int) object {
-	if result["total"] = total; next < total {
+	result["total"] = total
+	if next < total {
 		result["next_offset"] = next
 	}
 	return result
@@ -80,7 +82,7 @@ func show(c call) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	detail, err := view.DetailOf(v.Reader, t)
+	detail, err := api.DetailOf(v.Reader, t)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +97,8 @@ func show(c call) (object, error) {
 	if part == "" {
 		return result.fit(maxResult), nil
 	}
-	if result["brief"], err = scan.Brief(v, t); err != nil {
+	result["brief"], err = scan.Brief(v, t)
+	if err != nil {
 		return nil, err
 	}
 	field, known := result[part]

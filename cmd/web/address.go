@@ -26,7 +26,8 @@ type Address struct {
 }
 
 func splitAddress(addr string) (host, port string, err error) {
-	if host, port, err = net.SplitHostPort(addr); err != nil {
+	host, port, err = net.SplitHostPort(addr)
+	if err != nil {
 		host, port = "", addr
 	}
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -42,7 +42,8 @@ func boardPage(r *request) error {
 		return err
 	}
 	statuses, alone := task.Statuses(), r.Form.Get("status")
-	if filter.Limit = columnCards; alone != "" {
+	filter.Limit = columnCards
+	if alone != "" {
 		status, err := taskfile.ParseStatus(alone)
 		if err != nil {
 			return err
@@ -59,7 +60,8 @@ func boardPage(r *request) error {
 	if alone != "" {
 		page.Pager = new(r.pager(pageCards, page.Total))
 	}
-	if page.Assignees, page.Labels, err = r.view.Vocabulary(); err != nil {
+	page.Assignees, page.Labels, err = r.view.Vocabulary()
+	if err != nil {
 		return err
 	}
 	page.Assignees, page.Labels = choices(page.Assignees, r.Form.Get("assignee"), "me", "-"), choices(page.Labels, r.Form.Get("label"))
@@ -83,7 +85,7 @@ func (r *request) filter() (store.Filter, error) {
 		}
 		return nil
 	}
-	choice, who := view.Choice{Types: given("type")}, r.Form.Get("assignee")
+	choice, who := api.Choice{Types: given("type")}, r.Form.Get("assignee")
 	if who == "-" {
 		choice.Assignees = []string{""}
 	} else if who != "me" {
@@ -93,7 +95,7 @@ func (r *request) filter() (store.Filter, error) {
 	if err != nil || who != "me" {
 		return f, err
 	}
-	actor, err := r.server.caller.Actor(r.Context(), r.server.board.Repo, r.view.Policy)
+	actor, err := r.server.board.Actor(r.Context(), r.server.caller, r.view.Policy)
 	return board.Mine(f, actor), err
 }
 
@@ -107,7 +109,7 @@ func (r *request) Due(t task.Task) time.Time {
 
 // Need says what a task asks of a person, if it is in the inbox.
 func (r *request) Need(id task.ID) task.Need {
-	if i := slices.IndexFunc(r.Inbox, func(item store.Item) bool { return item.Task.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Inbox, func(item board.InboxEntry) bool { return item.Task.ID == id }); i >= 0 {
 		return r.Inbox[i].Kind
 	}
 	return ""

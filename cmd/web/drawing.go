@@ -120,7 +120,8 @@ func (l layout) arrange(group []*node) {
 			for _, blocker := range l.before[n] {
 				wish[n] += l.row[blocker]
 			}
-			if wish[n] /= max(1, len(l.before[n])); len(l.before[n]) == 0 {
+			wish[n] /= max(1, len(l.before[n]))
+			if len(l.before[n]) == 0 {
 				wish[n] = len(group)
 			}
 		}

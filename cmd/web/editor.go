@@ -6,8 +6,8 @@ import (
 	"errors"
 	"net/url"
 
-	"taskboard/cmd/view"
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
+	"taskboard/store/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -56,7 +56,8 @@ func editorPage(r *request) error {
 		page.Fields[string(f.Place)] = append(page.Fields[string(f.Place)], f)
 		page.Unfolded = page.Unfolded || f.Place == placeMore && f.Value != blank[i].Value
 	}
-	if page.Assignees, _, err = r.view.Vocabulary(); err != nil {
+	page.Assignees, _, err = r.view.Vocabulary()
+	if err != nil {
 		return err
 	}
 	page.Assignees = choices(page.Assignees, string(task.Human))
@@ -96,16 +97,16 @@ func save(r *request) error {
 		return err
 	}
 	b, caller := r.server.board, r.server.caller
-	o, err := r.operate(func(ctx context.Context) (board.Outcome, error) {
+	o, err := r.operate(func(ctx context.Context) (api.Outcome, error) {
 		e, err := r.edit(t.Spec)
 		switch {
 		case err != nil:
-			return board.Outcome{}, err
+			return api.Outcome{}, err
 		case t.ID == "":
 			e.Status, e.Event = r.PostForm.Get("status"), task.Event{}
 			return b.Create(ctx, caller, e)
 		case e.Event.Version == "":
-			return board.Outcome{}, task.Invalid("the form has no version; an edit must say which version of the task was shown")
+			return api.Outcome{}, task.Invalid("the form has no version; an edit must say which version of the task was shown")
 		}
 		return b.Update(ctx, caller, string(t.ID), e)
 	})
@@ -116,6 +117,6 @@ func save(r *request) error {
 		}
 		return editorPage(r)
 	}
-	r.conclude(&url.URL{Path: "/tasks/" + string(o.Task.ID)}, "Saved.", view.Planned(r.Context(), b, o))
+	r.conclude(&url.URL{Path: "/tasks/" + string(o.Task.ID)}, "Saved.", api.Planned(r.Context(), b, o))
 	return nil
 }

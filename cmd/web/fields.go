@@ -81,7 +81,8 @@ func (r *request) fieldsOf(spec task.Spec) []field {
 	all := fields()
 	for i := range all {
 		f := &all[i]
-		if f.Value = when[f.Name]; f.Place != placeWhen {
+		f.Value = when[f.Name]
+		if f.Place != placeWhen {
 			f.Value = taskfile.Show(spec, task.Key(f.Name))
 		}
 		f.Was = digest(f.Value)

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
@@ -16,7 +16,7 @@ import (
 func parsePages() (map[string]*template.Template, error) {
 	functions := template.FuncMap{
 		"page": func() *request { return nil }, "prose": newMarkdown(false), "message": newMarkdown(true),
-		"words": words, "number": number[int], "tokens": number[int64], "dollars": view.Dollars, "took": took, "quoted": quoted,
+		"words": words, "number": number[int], "tokens": number[int64], "dollars": api.Dollars, "took": took, "quoted": quoted,
 		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine, "advised": advised,
 	}
 	pages := map[string]*template.Template{}

@@ -43,7 +43,7 @@ func graphPage(r *request) error {
 		page.Focus, err = r.view.Get(ref)
 		starts = []task.ID{page.Focus.ID}
 	} else {
-		starts, err = r.view.Fronts(mostNodes + 1)
+		starts, err = r.view.ChainStarts(mostNodes + 1)
 	}
 	if err != nil {
 		return err

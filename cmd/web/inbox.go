@@ -1,8 +1,8 @@
 package web
 
 import (
-	"taskboard/cmd/view"
-	"taskboard/store"
+	"taskboard/cmd/api"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -10,7 +10,7 @@ const inboxEntries = 25
 
 // entry is an inbox item with all that a person needs to decide on it.
 type entry struct {
-	store.Item
+	board.InboxEntry
 	// Result is the work under review.
 	Result string
 	// Draft is a message that was refused.
@@ -41,8 +41,8 @@ func (e entry) Stopped() bool {
 
 func inboxPage(r *request) error {
 	var entries []entry
-	for _, item := range view.Page(r.Inbox, inboxEntries, r.offset(inboxEntries)) {
-		e := entry{Item: item}
+	for _, item := range api.Page(r.Inbox, inboxEntries, r.offset(inboxEntries)) {
+		e := entry{InboxEntry: item}
 		if item.Kind == task.NeedsReview {
 			comments, err := r.view.Comments(item.Task.ID)
 			if err != nil {

@@ -6,17 +6,17 @@ import (
 	"net/http"
 	"net/url"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
 )
 
 // operate runs an operation to its end, even if the browser leaves or the server stops, and looks at the board again.
-func (r *request) operate(operation func(context.Context) (board.Outcome, error)) (board.Outcome, error) {
+func (r *request) operate(operation func(context.Context) (api.Outcome, error)) (api.Outcome, error) {
 	if !r.server.operating.TryRLock() {
-		return board.Outcome{}, http.ErrServerClosed
+		return api.Outcome{}, http.ErrServerClosed
 	}
 	defer r.server.operating.RUnlock()
 	ctx := context.WithoutCancel(r.Context())
-	var o board.Outcome
+	var o api.Outcome
 	try := func() (err error) {
 		o, err = operation(ctx)
 		return err
@@ -28,7 +28,7 @@ func (r *request) operate(operation func(context.Context) (board.Outcome, error)
 }
 
 // conclude sends the browser to a page that says what came of an operation.
-func (r *request) conclude(to *url.URL, said string, o board.Outcome) {
+func (r *request) conclude(to *url.URL, said string, o api.Outcome) {
 	notices := []notice{{toneDone, said}}
 	if o.Pending != nil {
 		notices = append(notices, notice{toneWarning, fmt.Sprintf("Saved; the commit is pending, and the next write or tick makes it: %v", o.Pending)})

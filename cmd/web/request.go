@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
-	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -28,7 +28,7 @@ type request struct {
 
 	Revision int
 	Notices  []notice
-	Inbox    []store.Item
+	Inbox    []board.InboxEntry
 }
 
 func (s *Server) handler(answer func(*request) error) http.Handler {
@@ -49,7 +49,8 @@ func (s *Server) handler(answer func(*request) error) http.Handler {
 		if err == nil || r.Context().Err() != nil {
 			return
 		}
-		if r.refuse(err); r.render("error", http.StatusText(r.status), nil) != nil {
+		r.refuse(err)
+		if r.render("error", http.StatusText(r.status), nil) != nil {
 			http.Error(w, err.Error(), r.status)
 		}
 	})
@@ -74,21 +75,21 @@ func (r *request) look() error {
 		return err
 	}
 	r.view = v
-	r.Inbox, err = v.Inbox(v.Facts)
+	r.Inbox, err = v.Inbox()
 	return err
 }
 
 // refuse makes the page that is rendered next carry an error.
 func (r *request) refuse(err error) {
-	problem := view.ErrorOf(err, inForms)
+	problem := api.ErrorOf(err, inForms)
 	if r.status == http.StatusOK {
-		r.status = map[view.Code]int{
-			view.Invalid: http.StatusBadRequest, view.Conflict: http.StatusConflict,
-			view.NotFound: http.StatusNotFound, view.Failed: http.StatusInternalServerError,
+		r.status = map[api.Code]int{
+			api.Invalid: http.StatusBadRequest, api.Conflict: http.StatusConflict,
+			api.NotFound: http.StatusNotFound, api.Failed: http.StatusInternalServerError,
 		}[problem.Code]
 	}
-	if problem.Code == view.Failed {
-		r.server.board.Log.Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
+	if problem.Code == api.Failed {
+		r.server.board.Log().Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
 	}
 	r.Notices = append(r.Notices, notice{toneError, problem.Message})
 }
@@ -127,7 +128,8 @@ func (r *request) Link(key, value string) string {
 	query := r.URL.Query()
 	query.Del("notice")
 	query.Del("page")
-	if query.Del(key); value != "" {
+	query.Del(key)
+	if value != "" {
 		query.Set(key, value)
 	}
 	return local(r.URL.Path, query)

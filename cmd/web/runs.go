@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -27,7 +27,7 @@ type agentTotal struct {
 }
 
 type runsData struct {
-	view.Runs
+	api.Runs
 	Days     int
 	Troubled int
 	Agents   []agentTotal
@@ -54,7 +54,7 @@ func runsPage(r *request) error {
 		return err
 	}
 	d := runsData{
-		Runs: view.RunsOf(r.server.board, runs, r.Zone(), runRows, r.offset(runRows)),
+		Runs: api.RunsOf(r.server.board, runs, r.Zone(), runRows, r.offset(runRows)),
 		Days: days, Titles: map[task.ID]string{}, Pager: r.pager(runRows, len(runs)),
 	}
 	for _, run := range d.Runs.Runs {
@@ -107,7 +107,7 @@ func (d *runsData) plot(r *request, runs []task.Run) {
 		days[i] = r.day(i + 1 - d.Days)
 	}
 	d.Charts = []chart{
-		stack("Cost by day", days, agents, 0.01, view.Dollars),
+		stack("Cost by day", days, agents, 0.01, api.Dollars),
 		stack("Runs by day", days, []series{succeeded, troubled, running}, 1, func(n float64) string { return number(int(n)) }),
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -71,7 +71,7 @@ func schedulePage(r *request) error {
 		Days  []moment
 		Now   moment
 		Pager pager
-	}{Lines: view.Page(lines, scheduleRows, r.offset(scheduleRows)), Now: at(facts.Now), Pager: r.pager(scheduleRows, len(lines))}
+	}{Lines: api.Page(lines, scheduleRows, r.offset(scheduleRows)), Now: at(facts.Now), Pager: r.pager(scheduleRows, len(lines))}
 	for n := range scheduleDays {
 		page.Days = append(page.Days, at(r.day(n)))
 	}

@@ -16,7 +16,8 @@ import (
 	"sync"
 	"time"
 
-	"taskboard/gitsync/board"
+	"taskboard/cmd/api"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -28,7 +29,7 @@ const grace = 250 * time.Millisecond
 
 // Server serves one board to whoever has its link.
 type Server struct {
-	board  *board.Board
+	board  *api.Board
 	caller board.Caller
 	// actor is the caller's name, for display.
 	actor     string
@@ -42,7 +43,7 @@ type Server struct {
 }
 
 // Listen binds an address. All that is done through the server is done as the caller.
-func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr Address) (*Server, error) {
+func Listen(ctx context.Context, b *api.Board, caller board.Caller, addr Address) (*Server, error) {
 	host, port, err := splitAddress(addr.Listen)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,7 @@ func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr Addre
 	if err != nil {
 		return nil, err
 	}
-	name, err := ownName(b.Repo.Home("web-host"))
+	name, err := ownName(b.Home("web-host"))
 	if err != nil {
 		return nil, err
 	}
@@ -59,20 +60,22 @@ func Listen(ctx context.Context, b *board.Board, caller board.Caller, addr Addre
 	if err != nil {
 		return nil, err
 	}
-	actor, err := caller.Actor(ctx, b.Repo, v.Policy)
+	actor, err := b.Actor(ctx, caller, v.Policy)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{board: b, caller: caller, actor: actor.Name}
-	if s.pages, err = parsePages(); err != nil {
+	s.pages, err = parsePages()
+	if err != nil {
 		return nil, err
 	}
-	if s.listeners, err = listen(host, port); err != nil {
+	s.listeners, err = listen(host, port)
+	if err != nil {
 		return nil, fmt.Errorf("cannot serve the web board: %w; `--web 0` picks a free port", err)
 	}
 	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), rand.Text(), name, public)
 	if s.gate.exposed {
-		b.Log.Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
+		b.Log().Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
 	}
 	return s, nil
 }
@@ -104,7 +107,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(s.board.Log.Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(s.board.Log().Handler(), slog.LevelWarn),
 	}
 	defer context.AfterFunc(ctx, func() { closeAll(s.listeners) })()
 	ended := make(chan error, len(s.listeners))

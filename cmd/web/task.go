@@ -3,7 +3,7 @@ package web
 import (
 	"slices"
 
-	"taskboard/cmd/view"
+	"taskboard/cmd/api"
 	"taskboard/gitsync"
 	"taskboard/scan"
 	"taskboard/store"
@@ -27,7 +27,7 @@ type excerpt[T any] struct {
 }
 
 func excerptOf[T any](items []T, limit int) excerpt[T] {
-	shown := view.Page(items, limit, 0)
+	shown := api.Page(items, limit, 0)
 	return excerpt[T]{shown, len(items) - len(shown)}
 }
 
@@ -56,10 +56,10 @@ func taskPage(r *request) error {
 	d := taskData{Task: t, Draft: r.PostForm.Get("message")}
 	for _, item := range r.Inbox {
 		if item.Task.ID == t.ID {
-			d.Entries = append(d.Entries, entry{Item: item})
+			d.Entries = append(d.Entries, entry{InboxEntry: item})
 		}
 	}
-	if i := slices.IndexFunc(d.Entries, entry.Decision); i >= 0 && r.PostForm.Get("action") != string(task.Say) {
+	if i := slices.IndexFunc(d.Entries, entry.Decision); i >= 0 && r.PostForm.Get("action") != string(task.ActionComment) {
 		d.Entries[i].Draft, d.Draft = d.Draft, ""
 	}
 	all := fields()
@@ -68,7 +68,8 @@ func taskPage(r *request) error {
 			d.Properties = append(d.Properties, property{all[i].Label, taskfile.Show(t.Spec, key)})
 		}
 	}
-	if d.Verdict, err = scan.Why(r.Context(), r.server.board, r.view, t); err != nil {
+	d.Verdict, err = scan.Why(r.Context(), r.server.board.Clone, r.view, t)
+	if err != nil {
 		return err
 	}
 	if err := d.read(r); err != nil {
@@ -85,7 +86,7 @@ func (d *taskData) read(r *request) error {
 		}
 		return n
 	}
-	detail, err := view.DetailOf(r.view.Reader, d.Task)
+	detail, err := api.DetailOf(r.view.Reader, d.Task)
 	if err != nil {
 		return err
 	}
@@ -93,10 +94,12 @@ func (d *taskData) read(r *request) error {
 	d.Comments = excerptOf(detail.Comments, limit(shownComments))
 	slices.Reverse(d.Comments.Items)
 
-	if d.Blockers, err = r.related(detail.BlockedBy, limit(shownRelated)); err != nil {
+	d.Blockers, err = r.related(detail.BlockedBy, limit(shownRelated))
+	if err != nil {
 		return err
 	}
-	if d.Blocks, err = r.related(detail.Blocks, limit(shownRelated)); err != nil {
+	d.Blocks, err = r.related(detail.Blocks, limit(shownRelated))
+	if err != nil {
 		return err
 	}
 	runs, err := r.runs(store.RunFilter{Task: d.Task.ID})
@@ -121,7 +124,8 @@ func (r *request) related(ids []task.ID, limit int) (excerpt[store.Row], error) 
 	found := map[task.ID]bool{}
 	var missing, open, closed []store.Row
 	for _, row := range rows {
-		if found[row.ID] = true; row.Status.Closed() {
+		found[row.ID] = true
+		if row.Status.Closed() {
 			closed = append(closed, row)
 		} else {
 			open = append(open, row)

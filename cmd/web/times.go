@@ -10,7 +10,8 @@ import (
 
 // Stamp gives a time in the board's zone, with the year unless it is this one.
 func (r *request) Stamp(t time.Time) string {
-	if t = t.In(r.Zone()); t.Year() != r.view.Facts.Now.In(r.Zone()).Year() {
+	t = t.In(r.Zone())
+	if t.Year() != r.view.Facts.Now.In(r.Zone()).Year() {
 		return t.Format("Mon 2 Jan 2006, 15:04")
 	}
 	return t.Format("Mon 2 Jan, 15:04")

@@ -68,7 +68,8 @@ func (b *batch) put(h Hash, kind plumbing.ObjectType, data []byte) {
 // addTree packs a folder's older trees as deltas of the newer, as git does: the last is the one that is read next.
 func (b *batch) addTree(dir string, data []byte) Hash {
 	t := folderTree{hash: hashOf(plumbing.TreeObject, data), data: data}
-	if t.held = !b.seen[t.hash] && len(data) > 0; t.held {
+	t.held = !b.seen[t.hash] && len(data) > 0
+	if t.held {
 		b.seen[t.hash] = true
 	} else {
 		b.put(t.hash, plumbing.TreeObject, data)

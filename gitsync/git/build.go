@@ -29,7 +29,8 @@ func (r *Repo) Build(base Hash, commits []Commit) (Hash, error) {
 	return r.build(base, commits, func(b *batch, c Commit) map[string]version {
 		edits := map[string]version{}
 		for _, path := range slices.Sorted(maps.Keys(c.Files)) {
-			if edits[path] = (version{}); c.Files[path] != nil {
+			edits[path] = (version{})
+			if c.Files[path] != nil {
 				edits[path] = version{Hash: b.add(plumbing.BlobObject, c.Files[path])}
 			}
 		}
@@ -68,7 +69,8 @@ func (r *Repo) build(base Hash, commits []Commit, editsOf func(*batch, Commit) m
 			edits = append(edits, fileEdit{path, to})
 		}
 		slices.SortFunc(edits, func(a, b fileEdit) int { return strings.Compare(a.path, b.path) })
-		if root, err = b.editTree("", root, edits); err != nil {
+		root, err = b.editTree("", root, edits)
+		if err != nil {
 			return Hash{}, err
 		}
 		base = b.add(plumbing.CommitObject, c.encode(root, base))
@@ -119,7 +121,8 @@ func (b *batch) editTree(dir string, old Hash, edits []fileEdit) (Hash, error) {
 		name, _, isDir := strings.Cut(edits[0].path[len(dir):], "/")
 		var before []byte
 		var was, now version
-		if before, was, rest, err = cutTree(rest, []byte(name), isDir); err != nil {
+		before, was, rest, err = cutTree(rest, []byte(name), isDir)
+		if err != nil {
 			return Hash{}, err
 		}
 		n := 1
@@ -130,7 +133,8 @@ func (b *batch) editTree(dir string, old Hash, edits []fileEdit) (Hash, error) {
 				n++
 			}
 			now.Mode = filemode.Dir
-			if now.Hash, err = b.editTree(sub, was.Hash, edits[:n]); err != nil {
+			now.Hash, err = b.editTree(sub, was.Hash, edits[:n])
+			if err != nil {
 				return Hash{}, err
 			}
 		case edits[0].to.Hash.IsZero():
@@ -147,7 +151,8 @@ func (b *batch) editTree(dir string, old Hash, edits []fileEdit) (Hash, error) {
 			}
 		}
 	}
-	if out = append(out, rest...); len(out) == 0 && dir != "" {
+	out = append(out, rest...)
+	if len(out) == 0 && dir != "" {
 		return Hash{}, nil
 	}
 	if err := checkClash(dir, out, added); err != nil {

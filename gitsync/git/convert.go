@@ -80,7 +80,8 @@ func (c checkout) sparseRule(ctx context.Context) (leftOut func(path string) boo
 	}
 	var patterns []gitignore.Pattern
 	for line := range strings.Lines(string(rules)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+		line = strings.TrimSpace(line)
+		if line != "" && line[0] != '#' {
 			patterns = append(patterns, gitignore.ParsePattern(line, nil))
 		}
 	}

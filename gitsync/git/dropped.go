@@ -44,7 +44,8 @@ func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (drop
 	err = r.Log(ctx, func(e Entry) bool {
 		drop := Drop{Entry: e}
 		e.Hash = Hash{}
-		if rewritten[e]--; rewritten[e] < 0 {
+		rewritten[e]--
+		if rewritten[e] < 0 {
 			dropped = append(dropped, drop)
 		}
 		return true
@@ -102,7 +103,8 @@ func (r *Repo) movers(ctx context.Context, branch string, last Hash) (map[string
 			if err != nil {
 				return nil, err
 			}
-			if meant = min(meant, len(line)); meant == 0 {
+			meant = min(meant, len(line))
+			if meant == 0 {
 				continue
 			}
 			// The person counted back from the tip that git had read, so the surplus is the newest.

@@ -106,7 +106,8 @@ func (r *Repo) Log(ctx context.Context, each func(Entry) bool, args ...string) e
 	for in := bufio.NewReader(stdout); ; {
 		var f [5]string
 		for i := range f {
-			if f[i], err = in.ReadString(0); err != nil {
+			f[i], err = in.ReadString(0)
+			if err != nil {
 				return failure(cmd, cmd.Wait())
 			}
 			f[i] = strings.TrimSuffix(f[i], "\x00")

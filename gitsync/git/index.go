@@ -113,7 +113,8 @@ func startIndexWriter(dir, index string, files ...*os.File) (*indexWriter, error
 	}}
 	w.cmd = w.git("--index-info")
 	var err error
-	if w.stdin, err = w.cmd.StdinPipe(); err != nil {
+	w.stdin, err = w.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	return w, failure(w.cmd, w.cmd.Start())

@@ -29,12 +29,12 @@ const busyPatience = 150 * time.Millisecond
 // that fails, or the person deleted the file or has one in the way, their copy is
 // left alone. The error is ErrMoved if the tip is not old, and ErrBusy while
 // someone else is using git; then nothing has changed.
-// With a nil beneath, next was made from the saved files, and none is written.
+// With a nil mergeEdit, next was made from the saved files, and none is written.
 //
 // The order is: lock the index; lock the ref; write the files; replace the index;
 // move the ref; unlock. So whoever sees the new tip also sees the new index, and
 // until the ref moves everything can be undone.
-func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, beneath Beneath) error {
+func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, mergeEdit MergeEdit) error {
 	if err := r.recoverLanding(ctx); err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, beneath 
 			return err
 		}
 	}
-	c, calm, err := r.awaitTurn(ctx, branch)
+	c, idle, err := r.awaitTurn(ctx, branch)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, beneath 
 	if err != nil {
 		return err
 	}
-	if err := r.land(ctx, in, c, calm, changes, beneath); err != nil {
+	if err := r.land(ctx, in, c, idle, changes, mergeEdit); err != nil {
 		return errors.Join(err, r.undo(context.WithoutCancel(ctx), in), in.file.Close())
 	}
 	defer r.objects.releasePacks(Hash{})
@@ -71,26 +71,27 @@ func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, beneath 
 
 // awaitTurn gives a short git command time to end. It finds the branch's work
 // tree, and those of the exposed ones that have come to rest.
-func (r *Repo) awaitTurn(ctx context.Context, branch string) (c checkout, calm []checkout, err error) {
+func (r *Repo) awaitTurn(ctx context.Context, branch string) (c checkout, idle []checkout, err error) {
 	await(ctx, busyPatience, func() bool {
-		if c, err = r.checkoutOf(branch); err == nil {
+		c, err = r.checkoutOf(branch)
+		if err == nil {
 			err = r.underWay(branch, c)
 		}
 		if err != nil {
 			return true
 		}
 		exposed := r.exposed(c)
-		calm, err = slices.DeleteFunc(slices.Clone(exposed), r.unsettled), r.foreignLock(branch, c)
-		return err == nil && len(calm) == len(exposed)
+		idle, err = slices.DeleteFunc(slices.Clone(exposed), r.unsettled), r.foreignLock(branch, c)
+		return err == nil && len(idle) == len(exposed)
 	})
-	return c, calm, cmp.Or(ctx.Err(), err)
+	return c, idle, cmp.Or(ctx.Err(), err)
 }
 
 // lockIndexes locks more than c, since a checkout that has read the old tip had
 // better fail on a lock than pair the old files with the new commit. Work on
 // another branch that never came to rest is no such checkout, and stops nothing.
-func (r *Repo) lockIndexes(c checkout, calm []checkout) error {
-	for _, tree := range calm {
+func (r *Repo) lockIndexes(c checkout, idle []checkout) error {
+	for _, tree := range idle {
 		if err := r.lockIndex(tree); err != nil {
 			return err
 		}
@@ -112,9 +113,9 @@ func (r *Repo) checkTip(branch string, want Hash) error {
 	return err
 }
 
-func (r *Repo) land(ctx context.Context, in *intent, c checkout, calm []checkout, changes []difference, beneath Beneath) error {
+func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout, changes []difference, mergeEdit MergeEdit) error {
 	proc.Step("land.intent-written")
-	if err := r.lockIndexes(c, calm); err != nil {
+	if err := r.lockIndexes(c, idle); err != nil {
 		return err
 	}
 	proc.Step("land.index-locked")
@@ -124,15 +125,17 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, calm []checkout
 		return err
 	}
 	defer func() { _ = ref.end("") }()
-	p := planner{repo: r, in: c, old: in.Old, beneath: beneath}
+	p := planner{repo: r, in: c, old: in.Old, mergeEdit: mergeEdit}
 	var todo plan
 	var index *indexWriter
 	if !c.none() && len(changes) > 0 {
-		if index, err = c.startDraft(in.file); err != nil {
+		index, err = c.startDraft(in.file)
+		if err != nil {
 			return err
 		}
 		defer func() { _ = index.finish(nil) }()
-		if todo, err = p.run(ctx, changes); err != nil {
+		todo, err = p.run(ctx, changes)
+		if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 	}
@@ -172,7 +175,8 @@ func (c checkout) apply(todo plan, index *indexWriter) (errFiles, errIndex error
 	drafted := make(chan error, 1)
 	go func() { drafted <- index.finish(todo.Index) }()
 	errFiles = c.swapFiles(todo.Files)
-	if errIndex = <-drafted; errIndex != nil || len(todo.Index) == 0 {
+	errIndex = <-drafted
+	if errIndex != nil || len(todo.Index) == 0 {
 		return errFiles, errIndex
 	}
 	proc.Step("land.files-written")

@@ -70,7 +70,8 @@ func (r *Repo) recoverIfAble(ctx context.Context) error {
 func (r *Repo) openOwn(name string, flag int) (*os.File, error) {
 	f, err := os.OpenFile(r.Home(name), flag|os.O_CREATE, 0o666)
 	if absent(err) && exists(r.CommonDir) {
-		if err = os.MkdirAll(filepath.Dir(r.Home(name)), 0o777); err == nil {
+		err = os.MkdirAll(filepath.Dir(r.Home(name)), 0o777)
+		if err == nil {
 			f, err = os.OpenFile(r.Home(name), flag|os.O_CREATE, 0o666)
 		}
 	}

@@ -207,7 +207,8 @@ func (s *objectStore) open(p *pack) (err error) {
 	if p.data != nil {
 		return nil
 	}
-	if s.opened++; s.opened%maxOpen == 0 {
+	s.opened++
+	if s.opened%maxOpen == 0 {
 		for _, other := range s.packs {
 			other.closeData()
 		}

@@ -41,7 +41,8 @@ func openPack(name string) (*pack, error) {
 		return nil, err
 	}
 	p := &pack{name: name}
-	if p.index, err = syscall.Mmap(int(index.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_SHARED); err != nil {
+	p.index, err = syscall.Mmap(int(index.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_SHARED)
+	if err != nil {
 		return nil, err
 	}
 	sound := len(p.index) >= indexHeader && string(p.index[:8]) == "\xfftOc\x00\x00\x00\x02" && len(p.index) >= indexHeader+p.below(256)*(hashSize+8)

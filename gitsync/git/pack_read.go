@@ -31,24 +31,28 @@ func (s *objectStore) readPacked(p *pack, offset, limit int64) (object, error) {
 	var o object
 	for {
 		var cached bool
-		if o, cached = s.bases.get(packPlace{p, offset}); cached && len(chain) > 0 {
+		o, cached = s.bases.get(packPlace{p, offset})
+		if cached && len(chain) > 0 {
 			break
 		}
 		e, err := s.entry(p, offset, limit)
 		if err != nil {
 			return object{}, err
 		}
-		if o = e.object; !o.kind.IsDelta() {
+		o = e.object
+		if !o.kind.IsDelta() {
 			break
 		}
-		if chain, offset, limit = append(chain, e), e.base, anySize; len(chain) > maxChain {
+		chain, offset, limit = append(chain, e), e.base, anySize
+		if len(chain) > maxChain {
 			return object{}, errBadPack
 		}
 	}
 	for i := len(chain) - 1; i >= 0; i-- {
 		s.bases.put(packPlace{p, chain[i].base}, o)
 		var err error
-		if o.data, err = packfile.PatchDelta(o.data, chain[i].data); err != nil {
+		o.data, err = packfile.PatchDelta(o.data, chain[i].data)
+		if err != nil {
 			return object{}, err
 		}
 	}
@@ -68,13 +72,15 @@ func (s *objectStore) entry(p *pack, offset, limit int64) (e packed, err error) 
 		return e, err
 	}
 	size := int64(header>>7<<4 | header&0x0f)
-	switch e.kind = plumbing.ObjectType(header >> 4 & 7); {
+	e.kind = plumbing.ObjectType(header >> 4 & 7)
+	switch {
 	case e.kind == plumbing.OFSDeltaObject:
 		e.base, err = gitbinary.ReadVariableWidthInt(&s.file)
 		e.base = offset - e.base
 	case e.kind == plumbing.REFDeltaObject:
 		var base Hash
-		if base, err = gitbinary.ReadHash(&s.file); err == nil {
+		base, err = gitbinary.ReadHash(&s.file)
+		if err == nil {
 			e.base, err = p.offsetOf(base)
 		}
 	case size > limit:
@@ -88,7 +94,8 @@ func (s *objectStore) entry(p *pack, offset, limit int64) (e packed, err error) 
 	if n, err := data.ReadFrom(io.LimitReader(s.inflater, size+1)); err != nil || n != size {
 		return e, errBadPack
 	}
-	if e.data = data.Bytes(); e.kind.IsDelta() {
+	e.data = data.Bytes()
+	if e.kind.IsDelta() {
 		_, n := binary.Uvarint(e.data)
 		if size, _ := binary.Uvarint(e.data[max(n, 0):]); size > uint64(limit) {
 			return e, tooLarge(int64(size), limit)

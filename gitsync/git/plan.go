@@ -16,9 +16,9 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// Beneath applies the change from base to board beneath a person's edit of base.
+// MergeEdit applies the change from base to board beneath a person's edit of base.
 // All three are as git stores them. It returns false where the two overlap.
-type Beneath func(path string, base, board, person []byte) (merged []byte, ok bool)
+type MergeEdit func(path string, base, board, person []byte) (merged []byte, ok bool)
 
 // A plan is all that a landing changes in a work tree, and enough to undo it.
 type plan struct {
@@ -41,13 +41,13 @@ type site struct {
 }
 
 type planner struct {
-	repo    *Repo
-	in      checkout
-	old     Hash // the commit that is checked out
-	beneath Beneath
-	sites   []*site
-	merged  *batch // made on first use
-	err     error  // the first failure to read a blob
+	repo      *Repo
+	in        checkout
+	old       Hash // the commit that is checked out
+	mergeEdit MergeEdit
+	sites     []*site
+	merged    *batch // made on first use
+	err       error  // the first failure to read a blob
 }
 
 // run looks at the index and the files, and changes neither. The index is locked.
@@ -70,14 +70,15 @@ func (p *planner) run(ctx context.Context, changes []difference) (plan, error) {
 			}
 		}
 		s.nextEntry.Version, _ = p.carry(s.difference, s.nextEntry.Version)
-		if s.nextWork = s.work; p.beneath != nil {
+		s.nextWork = s.work
+		if p.mergeEdit != nil {
 			s.nextWork, _ = p.carry(s.difference, s.work)
 		}
 		if s.Old.none() && s.entry.Version.none() && !s.file.Present && leftOut()(s.Path) {
 			s.nextEntry.Skip, s.nextWork = true, version{}
 		}
 	}
-	if p.beneath != nil {
+	if p.mergeEdit != nil {
 		p.followMoves()
 	}
 	p.spareStaged(index)
@@ -94,7 +95,8 @@ func (p *planner) survey(ctx context.Context, changes []difference) (map[string]
 	var paths []string
 	deleted := map[string]string{}
 	for _, d := range changes {
-		if paths = append(paths, d.Path); d.New.none() {
+		paths = append(paths, d.Path)
+		if d.New.none() {
 			deleted[strings.ToLower(d.Path)] = d.Path
 		}
 		for dir := range parents(d.Path) {
@@ -123,7 +125,8 @@ func (p *planner) survey(ctx context.Context, changes []difference) (map[string]
 		if s.entry.Unmerged {
 			return nil, fmt.Errorf("%w: %q has a conflict; resolve it and run `git add`", ErrBusy, d.Path)
 		}
-		if s.file, err = p.in.readFile(d.Path); err != nil {
+		s.file, err = p.in.readFile(d.Path)
+		if err != nil {
 			return nil, err
 		}
 		// Where case is ignored, the file of a rename from a.md to A.md is not in its own way.
@@ -207,10 +210,10 @@ func (p *planner) carry(d difference, person version) (version, bool) {
 		next.Hash = person.Hash
 	case person.Hash != d.Old.Hash && person.Hash != d.New.Hash:
 		base, board, edited := p.blob(d.Old.Hash), p.blob(d.New.Hash), p.blob(person.Hash)
-		if p.err != nil || p.beneath == nil {
+		if p.err != nil || p.mergeEdit == nil {
 			return person, false
 		}
-		merged, ok := p.beneath(d.Path, base, board, edited)
+		merged, ok := p.mergeEdit(d.Path, base, board, edited)
 		if !ok {
 			return person, false
 		}

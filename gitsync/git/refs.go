@@ -55,7 +55,8 @@ func (r *Repo) packedRef(ref string) (Hash, error) {
 // Head returns the branch that r's work tree is on, empty if HEAD is detached,
 // and its commit, zero before the first.
 func (r *Repo) Head() (branch string, tip Hash, err error) {
-	if branch, err = r.branchOf(r.GitDir); err != nil {
+	branch, err = r.branchOf(r.GitDir)
+	if err != nil {
 		return "", Hash{}, err
 	}
 	if branch == "" {
@@ -93,7 +94,8 @@ func revParse(dir, name string) (Hash, error) {
 }
 
 func parseHash(text, source string) (Hash, error) {
-	if text = strings.TrimSpace(text); !plumbing.IsHash(text) {
+	text = strings.TrimSpace(text)
+	if !plumbing.IsHash(text) {
 		return Hash{}, fmt.Errorf("%s is damaged: it names no object; run `git fsck`", source)
 	}
 	return plumbing.NewHash(text), nil

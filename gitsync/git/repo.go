@@ -57,7 +57,8 @@ func Open(dir string) (*Repo, error) {
 		return nil, err
 	}
 	r := &Repo{Dir: dir}
-	if r.GitDir, err = gitDirOf(dir); err != nil {
+	r.GitDir, err = gitDirOf(dir)
+	if err != nil {
 		return nil, err
 	}
 	r.CommonDir = r.GitDir

@@ -120,7 +120,8 @@ func (r *Repo) File(commit Hash, path string) (Hash, error) {
 			if err != nil {
 				return Hash{}, err
 			}
-			if tree = tree[len(e):]; string(e.name()) == name {
+			tree = tree[len(e):]
+			if string(e.name()) == name {
 				at = e.version()
 			}
 		}
@@ -212,7 +213,8 @@ func (r *Repo) diffEntries(dir string, x, y treeEntry, found func(difference)) e
 	if y != nil {
 		d.New, either = y.version(), y
 	}
-	if d.Path = dir + string(either.name()); either.isDir() {
+	d.Path = dir + string(either.name())
+	if either.isDir() {
 		return r.diffTrees(d.Path+"/", d.Old.Hash, d.New.Hash, found)
 	}
 	if d.Old != d.New {

@@ -139,7 +139,8 @@ func (c checkout) swapFile(s fileSwap) (done bool, err error) {
 func (c checkout) replace(s fileSwap, full, temp string) (done bool, err error) {
 	var old *os.File
 	if s.From.Present && !s.From.symlink() {
-		if old, err = os.OpenFile(full, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
+		old, err = os.OpenFile(full, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if err == nil {
 			defer func() { _ = old.Close() }()
 		}
 	}
@@ -184,7 +185,8 @@ func writeTemp(temp string, f workFile, exact bool) error {
 	if err != nil {
 		return err
 	}
-	if _, err = out.Write(f.Data); err == nil && exact {
+	_, err = out.Write(f.Data)
+	if err == nil && exact {
 		err = out.Chmod(f.Mode.Perm())
 	}
 	return errors.Join(err, out.Close())

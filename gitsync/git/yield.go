@@ -15,8 +15,8 @@ const (
 	yieldGap = 500 * time.Millisecond
 )
 
-// Crowded notes that a person's git has held up several writers, so that Yield makes room for it.
-func (r *Repo) Crowded() { _ = os.WriteFile(r.Home(crowdedFile), []byte{'\n'}, 0o666) }
+// NoteHeldUp notes that a person's git has held up several writers, so that Yield makes room for it.
+func (r *Repo) NoteHeldUp() { _ = os.WriteFile(r.Home(crowdedFile), []byte{'\n'}, 0o666) }
 
 // Yield keeps landings apart while the repository is crowded: a person's git
 // fails if it meets one, and they take about as long for many commits as for

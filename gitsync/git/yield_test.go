@@ -11,7 +11,7 @@ func TestYieldOnlyWhileCrowded(t *testing.T) {
 	f := newRepo(t)
 	f.land(editA())
 	f.tidy()
-	f.Crowded()
+	f.NoteHeldUp()
 	synctest.Test(t, func(t *testing.T) {
 		waits := func(sinceCrowded, sinceLanding time.Duration) time.Duration {
 			start := time.Now()

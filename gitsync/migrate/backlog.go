@@ -64,7 +64,8 @@ func shelf(file string) (board, folder string) {
 	whole, _ := filepath.Abs(file)
 	for dir := filepath.Dir(whole); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		// Tasks never lie in the archive itself.
-		if board, folder = filepath.Dir(dir), filepath.Base(dir); folder == "archive" || !slices.Contains(taskFolders(), folder) {
+		board, folder = filepath.Dir(dir), filepath.Base(dir)
+		if folder == "archive" || !slices.Contains(taskFolders(), folder) {
 			continue
 		}
 		if filepath.Base(board) == "archive" {
@@ -135,7 +136,8 @@ func backlogSettings(board string) (project, lastStatus string) {
 func split(words []string) []string {
 	var parts []string
 	for part := range strings.SplitSeq(strings.Join(words, ","), ",") {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			parts = append(parts, part)
 		}
 	}
@@ -213,7 +215,8 @@ func commentHeader(text string) (record, bool) {
 	header := record{}
 	for line := range strings.Lines(strings.TrimSpace(text)) {
 		key, value, _ := strings.Cut(line, ":")
-		if key = fold(key); key != "" && key != "author" && key != "created" && key != "index" {
+		key = fold(key)
+		if key != "" && key != "author" && key != "created" && key != "index" {
 			return nil, false
 		}
 		header[key] = value

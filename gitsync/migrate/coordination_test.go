@@ -98,7 +98,8 @@ func TestRetireMovesOnceAndOverwritesNothing(t *testing.T) {
 	for i := range moved {
 		group.Go(func() {
 			var err error
-			if moved[i], err = Retire(dir, plan.Drafts[0]); err != nil {
+			moved[i], err = Retire(dir, plan.Drafts[0])
+			if err != nil {
 				t.Error(err)
 			}
 		})

@@ -84,7 +84,8 @@ func (p *planner) assign(it *item, names []string) {
 		return
 	}
 	var err error
-	if it.Spec.Assignee, err = taskfile.ParseAssignee(oneLine(names[0])); err != nil {
+	it.Spec.Assignee, err = taskfile.ParseAssignee(oneLine(names[0]))
+	if err != nil {
 		it.Spec.Assignee, _ = taskfile.ParseAssignee(slug(names[0]))
 		it.keep("assignee", names[0])
 		p.tally("assignees that are not valid names, kept in the body", names[0]+" became "+cmp.Or(string(it.Spec.Assignee), "nobody"))
@@ -116,7 +117,8 @@ func (p *planner) date(it *item, key, written string) time.Time {
 // comment adds a comment. Its id sorts in the source's order, which times
 // given to the minute would not keep.
 func (p *planner) comment(it *item, kind task.CommentKind, author, written, text string) {
-	if text = clean(text); text == "" {
+	text = clean(text)
+	if text == "" {
 		return
 	}
 	at := p.date(it, "date of comment "+strconv.Itoa(len(it.Comments)+1), written)

@@ -36,7 +36,8 @@ func shorten(text string, limit int) string {
 // tidy moves into the body whatever the frontmatter cannot hold.
 func (p *planner) tidy(it *item) {
 	s := &it.Spec
-	switch s.Title = oneLine(s.Title); {
+	s.Title = oneLine(s.Title)
+	switch {
 	case s.Title == "":
 		s.Title = string(it.ID)
 		p.note(it, "no title", "it has no title, so its id is used")
@@ -45,14 +46,16 @@ func (p *planner) tidy(it *item) {
 		s.Title = shorten(s.Title, maxTitle)
 		p.note(it, "long title", "its title is shortened, and whole in the body")
 	}
-	if s.Acceptance = clean(s.Acceptance); len(strconv.Quote(s.Acceptance)) > maxAcceptance {
+	s.Acceptance = clean(s.Acceptance)
+	if len(strconv.Quote(s.Acceptance)) > maxAcceptance {
 		s.Body = paragraphs(s.Body, section("Acceptance Criteria", s.Acceptance))
 		s.Acceptance = `See "Acceptance Criteria" in the body.`
 		p.note(it, "long acceptance criteria", "its acceptance criteria are over %d KiB, and moved to the body", maxAcceptance>>10)
 	}
 	var labels []string
 	for _, label := range s.Labels {
-		switch label = oneLine(label); {
+		label = oneLine(label)
+		switch {
 		case label == "" || slices.Contains(labels, label):
 		case len(label) > maxWord || len(labels) == maxLabels:
 			it.keep("label", label)

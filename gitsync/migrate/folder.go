@@ -92,7 +92,8 @@ func locked(dir string, do func() error) error {
 	if err != nil {
 		return err
 	}
-	if err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err == nil {
+	err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
+	if err == nil {
 		err = do()
 	}
 	return errors.Join(err, folder.Close())
@@ -140,7 +141,8 @@ func copyFolder(from, to string) error {
 			err = copyFolder(source, target)
 		case fs.ModeSymlink:
 			var link string
-			if link, err = os.Readlink(source); err == nil {
+			link, err = os.Readlink(source)
+			if err == nil {
 				err = os.Symlink(link, target)
 			}
 		}

@@ -123,7 +123,8 @@ func (x *placing) name(d *Placed) error {
 	d.ID = cmp.Or(id, wanted)
 	t, err := x.Find(d.ID)
 	if id != "" {
-		if d.Before = t; !t.Archived && t.Title != d.Spec.Title {
+		d.Before = t
+		if !t.Archived && t.Title != d.Spec.Title {
 			x.note(d, "titled otherwise", "not taken: the board has it already, titled %q", t.Title)
 		}
 		return err

@@ -60,7 +60,8 @@ func (r *report) tallies(origin string) []Note {
 		var names []string
 		counts := map[string]int{}
 		for _, f := range r.findings[kind] {
-			if counts[f.name]++; counts[f.name] == 1 {
+			counts[f.name]++
+			if counts[f.name] == 1 {
 				names = append(names, f.name)
 			}
 		}

@@ -26,7 +26,8 @@ func TestALockHasOneHolder(t *testing.T) {
 	}
 	second := must(proc.TryLock(path))
 	defer second.Release()
-	if first.Release(); !proc.Held(path) {
+	first.Release()
+	if !proc.Held(path) {
 		t.Error("releasing twice freed the next holder's lock")
 	}
 }
@@ -34,10 +35,12 @@ func TestALockHasOneHolder(t *testing.T) {
 func TestASharedLockIsHeldUntilTheLastRelease(t *testing.T) {
 	path := t.TempDir() + "/scanner"
 	first, second := must(proc.Share(path)), must(proc.Share(path))
-	if first(); !proc.Held(path) {
+	first()
+	if !proc.Held(path) {
 		t.Error("not held with one sharer left")
 	}
-	if second(); proc.Held(path) {
+	second()
+	if proc.Held(path) {
 		t.Error("held with no sharer left")
 	}
 }
@@ -49,7 +52,8 @@ func TestProbesDisturbNobody(t *testing.T) {
 	for range 4 {
 		probes.Go(func() {
 			for range 1000 {
-				if proc.Held(dir + "/taken"); proc.Held(dir + "/free") {
+				proc.Held(dir + "/taken")
+				if proc.Held(dir + "/free") {
 					t.Error("a probe was taken for a holder")
 					return
 				}

@@ -110,7 +110,8 @@ func locate(argv0, dir string) (string, error) {
 	if strings.Contains(path, "/") && !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	if path, err = exec.LookPath(path); err != nil {
+	path, err = exec.LookPath(path)
+	if err != nil {
 		return "", fmt.Errorf("cannot start %s: %w", argv0, errors.Unwrap(err))
 	}
 	return path, nil
@@ -145,10 +146,12 @@ func (w *watcher) start(ctx context.Context, path string, j Job) error {
 	}
 	var orders, ending *os.File
 	defer func() { _, _ = orders.Close(), ending.Close() }()
-	if orders, w.orders, err = os.Pipe(); err != nil {
+	orders, w.orders, err = os.Pipe()
+	if err != nil {
 		return err
 	}
-	if w.ending, ending, err = os.Pipe(); err != nil {
+	w.ending, ending, err = os.Pipe()
+	if err != nil {
 		return err
 	}
 	w.cmd = Command(context.WithoutCancel(ctx), j.Dir, j.Env, append([]string{self, WatchArg, path}, j.Argv...)...)

@@ -6,7 +6,6 @@ import (
 	"go/token"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -44,15 +43,13 @@ func TestEveryMeansHasWords(t *testing.T) {
 
 func TestTheModelAndTheOperationsNameNoCommand(t *testing.T) {
 	command := regexp.MustCompile("`taskboard | --[a-z]| -m\\b")
-	// What init and the pre-commit hook say is read only at a shell, and git's commands are not a front end's.
-	atAShell := []string{"init.go", "brake.go", "watch_commit.go"}
-	for _, folder := range []string{"store", "store/task", "gitsync/board"} {
+	for _, folder := range []string{"store", "store/task", "store/board"} {
 		paths, _ := filepath.Glob("../../" + folder + "/*.go")
 		if paths == nil {
 			t.Fatalf("%s has no files", folder)
 		}
 		for _, path := range paths {
-			if strings.HasSuffix(path, "_test.go") || folder == "gitsync/board" && slices.Contains(atAShell, filepath.Base(path)) {
+			if strings.HasSuffix(path, "_test.go") {
 				continue
 			}
 			inspect(t, path, func(node ast.Node) {

@@ -49,7 +49,8 @@ func readCodex(r *report, event []byte) {
 	switch e.Type {
 	case "thread.started":
 		// Some versions answer an unknown id with a new thread.
-		if r.join(e.ThreadID); r.before.ID != "" && r.id != "" && r.id != r.before.ID {
+		r.join(e.ThreadID)
+		if r.before.ID != "" && r.id != "" && r.id != r.before.ID {
 			r.lost, r.before = true, Conversation{}
 		}
 	case "turn.started", "item.started":

@@ -63,7 +63,8 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 	cleanup = func() {}
 	if slices.ContainsFunc(tool.Env, func(pair string) bool { return strings.Contains(pair, settingsMark) }) {
 		var path string
-		if path, cleanup, err = tempFile("settings.json", []byte(geminiSettings(self))); err != nil {
+		path, cleanup, err = tempFile("settings.json", []byte(geminiSettings(self)))
+		if err != nil {
 			return job, nil, fmt.Errorf("writing the settings of agent %s: %w", c.Name, err)
 		}
 		pairs = append(pairs, settingsMark, path)

@@ -81,7 +81,8 @@ func (l *runLog) write(heading string, p []byte) int {
 		}
 		out, l.heading = append(out, "--- "+heading+" ---\n"...), heading
 	}
-	if out = append(out, p...); len(out) > 0 {
+	out = append(out, p...)
+	if len(out) > 0 {
 		l.midLine = out[len(out)-1] != '\n'
 		_, _ = l.to.Write(out)
 	}
@@ -101,7 +102,8 @@ func (s *logStream) Write(p []byte) (int, error) {
 	}
 	room := max(s.limit-s.used, 0)
 	s.used += s.log.write(s.name, p[:min(len(p), room)])
-	if s.cut = len(p) > room; s.cut {
+	s.cut = len(p) > room
+	if s.cut {
 		s.log.note(fmt.Sprintf("%s is cut here: a log keeps %d MiB of it", s.name, s.limit>>20))
 	}
 	return len(p), nil

@@ -58,7 +58,8 @@ func Poll(ctx context.Context, c ToolCall, cursor []byte) (Polled, error) {
 	if len(polled.Message) > MaxToolOutput {
 		return Polled{}, tooLong
 	}
-	if polled.Cursor, err = readCursor(path); err != nil {
+	polled.Cursor, err = readCursor(path)
+	if err != nil {
 		return Polled{}, fmt.Errorf("reading the cursor of tool %s: %w", c.Spec.ToolName, err)
 	}
 	return polled, nil
@@ -108,7 +109,8 @@ type capped struct {
 }
 
 func (c *capped) Write(p []byte) (int, error) {
-	if c.full = c.full || len(c.kept)+len(p) > MaxToolOutput; c.full {
+	c.full = c.full || len(c.kept)+len(p) > MaxToolOutput
+	if c.full {
 		c.overflow()
 	} else {
 		c.kept = append(c.kept, p...)

@@ -125,7 +125,8 @@ func blockerFrames(blockers []Input) []string {
 	room := maxBlockers
 	for _, in := range blockers {
 		piece := frame(bounded(in.Result, share, in.ID), "task", string(in.ID), "title", in.Title, "status", string(in.Status))
-		if room -= len(piece); room < 0 {
+		room -= len(piece)
+		if room < 0 {
 			break
 		}
 		frames = append(frames, piece)
@@ -143,7 +144,8 @@ func commentFrames(comments []task.Comment, id task.ID) []string {
 			at = c.At.Format(time.RFC3339)
 		}
 		piece := frame(bounded(c.Text, maxPiece, id), "kind", string(c.Kind), "author", c.Author, "at", at)
-		if room -= len(piece); room < 0 {
+		room -= len(piece)
+		if room < 0 {
 			break
 		}
 		frames = append(frames, piece)

@@ -30,7 +30,8 @@ func inOrder(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
 		var found bool
-		if _, text, found = strings.Cut(text, part); !found {
+		_, text, found = strings.Cut(text, part)
+		if !found {
 			t.Fatalf("%q is missing or out of order", part)
 		}
 	}

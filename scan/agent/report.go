@@ -46,7 +46,8 @@ func (r *report) deny(tool, command string) {
 	if command != "" {
 		tool += ": " + command
 	}
-	if tool = oneLine(Cut(tool, 200)); !slices.Contains(r.denied, tool) {
+	tool = oneLine(Cut(tool, 200))
+	if !slices.Contains(r.denied, tool) {
 		r.denied = append(r.denied, tool)
 	}
 }

@@ -88,7 +88,8 @@ func (r *reader) words(e entry) []string {
 	var words []string
 	for _, item := range r.items(e) {
 		for word := range strings.SplitSeq(r.text(item), ",") {
-			if word = strings.TrimSpace(word); word != "" {
+			word = strings.TrimSpace(word)
+			if word != "" {
 				words = append(words, word)
 			}
 		}

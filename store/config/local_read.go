@@ -53,7 +53,8 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 	for _, e := range entries {
 		switch e.is {
 		case "clone":
-			if l.Clone = r.text(e); l.Clone != "" && !isName(l.Clone) {
+			l.Clone = r.text(e)
+			if l.Clone != "" && !isName(l.Clone) {
 				r.fault(e.line, nameRule, "the clone id %.80q is not valid", l.Clone)
 			}
 		case "agents":

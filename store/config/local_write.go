@@ -46,7 +46,8 @@ func UpdateLocal(path string, change func(*Local) error) (Local, error) {
 		return Local{}, err
 	}
 	// With no path, the problems name no line of a file that was never written.
-	if local, _, err = parseLocal("", data); err != nil {
+	local, _, err = parseLocal("", data)
+	if err != nil {
 		return Local{}, err
 	}
 	if err := replaceFile(path, data); err != nil {
@@ -134,7 +135,8 @@ func replaceFile(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(data); err == nil {
+	_, err = file.Write(data)
+	if err == nil {
 		err = file.CloseAtomicallyReplace()
 	}
 	if err != nil {

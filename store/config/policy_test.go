@@ -143,7 +143,8 @@ func TestPolicyProblems(t *testing.T) {
 		if err != nil || len(problems) != 1 || !strings.HasPrefix(problems[0].String(), PolicyFile+":"+want) || strings.Contains(problems[0].String(), "secret") {
 			t.Errorf("%.50q: got %v %v, want %s", text, problems, err, want)
 		}
-		if p.Markets = defaultPolicy().Markets; !reflect.DeepEqual(p, defaultPolicy()) {
+		p.Markets = defaultPolicy().Markets
+		if !reflect.DeepEqual(p, defaultPolicy()) {
 			t.Errorf("%.50q: the bad key has no default: %+v", text, p)
 		}
 	}

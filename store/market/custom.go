@@ -43,12 +43,14 @@ func (c Custom) calendar(name string) (*Calendar, error) {
 		}
 	}
 	if len(c.Hours) > 0 {
-		if calendar.sessions, err = parseHours(c.Hours); err != nil {
+		calendar.sessions, err = parseHours(c.Hours)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if len(c.Days) > 0 {
-		if calendar.weekdays, err = parseDays(c.Days); err != nil {
+		calendar.weekdays, err = parseDays(c.Days)
+		if err != nil {
 			return nil, err
 		}
 	}

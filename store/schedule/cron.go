@@ -32,7 +32,8 @@ func parseCron(text string, zone *time.Location) (series, error) {
 	var sets [5]uint64
 	for i, field := range fields {
 		var ok bool
-		if sets[i], ok = parseCronField(i, field); !ok {
+		sets[i], ok = parseCronField(i, field)
+		if !ok {
 			f := cronFields()[i]
 			return nil, badValue("write *, or "+f.values+" alone, in a list (1,3), a range (1-5) or with a step that fits in the range (*/2)",
 				"cron line %.80q has a bad %s %.80q", text, f.name, field)

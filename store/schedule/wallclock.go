@@ -39,7 +39,8 @@ type wallClock struct {
 // within sums up the occurrences in (after, until], which is at most a day.
 func (w wallClock) within(after, until int64) (found tally) {
 	steady := func(from, to, offset int64) {
-		if from, to = max(from, after), min(to, until); from < to {
+		from, to = max(from, after), min(to, until)
+		if from < to {
 			found.add(w.pattern.match(from+offset, to+offset), -offset)
 		}
 	}

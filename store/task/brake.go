@@ -51,10 +51,10 @@ func (x *transition) count(was Task) {
 	case e.Actor.Person, t.Marks.Status == InReview:
 		t.Restarts = 0
 		return
-	case e.Action == Brake:
+	case e.Action == ActionBrake:
 	case e.Actor == System(), !Restarted(was, *t, x.f.People):
 		return
-	case e.Action == Release && was.Marks.Run == "" && !x.handedOver():
+	case e.Action == ActionRelease && was.Marks.Run == "" && !x.handedOver():
 		return // a puller has only put back what it took
 	}
 	if e.Afresh {

@@ -16,8 +16,9 @@ const formerHolders = 16
 func (x *transition) claim() error {
 	t, e, f := x.Task, x.e, x.f
 	turn, w := Ready(t, f)
-	if e.Action == Dispatch && e.Force && !t.Woken && (w != nil || !turn.Planned.IsZero() && t.When.Recurring()) {
-		if w = t.unavailable(f); w == nil {
+	if e.Action == ActionStart && e.Force && !t.Woken && (w != nil || !turn.Planned.IsZero() && t.When.Recurring()) {
+		w = t.unavailable(f)
+		if w == nil {
 			turn = Turn{}
 			x.Task.Marks.Round++
 			if due, ok := t.Due(); ok && t.When.Kind == schedule.At {
@@ -28,10 +29,10 @@ func (x *transition) claim() error {
 	switch {
 	case w != nil:
 		return w.refuses("claim", t.ID)
-	case t.Type == ToolJob && (turn.Poll || e.Action == Take):
+	case t.Type == ToolJob && (turn.Poll || e.Action == ActionClaim):
 		return Conflict("%s is a tool job: its agent starts when its tool reports something", t.ID)
 	case t.Type == Approval || t.ForPerson(f.People) && !e.Actor.Person:
-		return Conflict("%s waits for a person", t.ID).Mended(Remedy{Means: ByInbox})
+		return Conflict("%s waits for a person", t.ID).WithRemedy(Remedy{Means: ByInbox})
 	}
 
 	if t.Woken && t.Unhandled && !turn.Planned.After(t.Marks.Used()) {
@@ -50,16 +51,17 @@ func (x *transition) claim() error {
 	x.Task.Woken, x.Task.Unhandled = false, t.HasOutput()
 	others := slices.DeleteFunc(slices.Clone(t.Former), func(name string) bool { return name == e.Actor.Name })
 	x.Task.Former = append(others[max(0, len(others)-formerHolders+1):], e.Actor.Name)
-	if e.Action == Take {
+	if e.Action == ActionClaim {
 		x.Task.Claim.Lease = cmp.Or(e.Lease, f.Lease)
-		x.say(KindComment, e.Text)
+		x.comment(KindComment, e.Text)
 		return nil
 	}
 
-	x.say(KindTool, e.Text)
+	x.comment(KindTool, e.Text)
 	run := e.Run
 	run.Task, run.Agent, run.Clone, run.Outcome = t.ID, e.Actor.Name, f.Clone, Running
-	if run.Occurrence = fmt.Sprintf("round %d", m.Round); !turn.Planned.IsZero() {
+	run.Occurrence = fmt.Sprintf("round %d", m.Round)
+	if !turn.Planned.IsZero() {
 		run.Occurrence = stamp(turn.Planned)
 	}
 	x.Runs = append(x.Runs, run)
@@ -110,7 +112,7 @@ func (x *transition) record(outcome Outcome, planned time.Time, detail string) {
 	}
 }
 
-func (x *transition) pass() {
+func (x *transition) skip() {
 	turn, w := Ready(x.Task, x.f)
 	if turn.Planned.IsZero() {
 		return
@@ -161,7 +163,7 @@ func (x *transition) override() error {
 	case t.Marks.Holder == x.e.Actor.Name:
 		return Conflict("that is not the token of the present claim on %s: %s", t.ID, t.heldBy())
 	default:
-		return Conflict("%s is not yours: %s", t.ID, t.heldBy()).Mended(Remedy{Means: WithForce})
+		return Conflict("%s is not yours: %s", t.ID, t.heldBy()).WithRemedy(Remedy{Means: WithForce})
 	}
 	return nil
 }
@@ -170,7 +172,7 @@ func (x *transition) renew() error {
 	t := x.Task
 	switch {
 	case t.Marks.Status == Todo && x.holds():
-		x.Action, x.e.Action = Take, Take
+		x.Action, x.e.Action = ActionClaim, ActionClaim
 		x.e.Token, x.e.Lease = t.Claim.Token, cmp.Or(x.e.Lease, t.Claim.Lease)
 		return x.claim()
 	case t.Marks.Status != InProgress:
@@ -193,14 +195,14 @@ func (x *transition) release() error {
 	}
 	if t.Marks.Run != "" && x.unfinished() {
 		x.await()
-		x.Action = Release
+		x.Action = ActionRelease
 	} else {
 		// A dispatched agent that releases its task must not be started again, or
 		// it would be paid for in a loop.
 		x.advance(Todo)
 		x.Task.Marks.Again = t.Marks.Run == ""
 	}
-	x.say(KindComment, x.e.Text)
+	x.comment(KindComment, x.e.Text)
 	return nil
 }
 
@@ -223,7 +225,8 @@ func (x *transition) tick() {
 		x.advance(Todo)
 		x.Task.Marks.Again, x.Task.Claim = true, t.Claim
 	}
-	if t = x.Task; t.Marks.Status != InProgress && !t.Wake().IsZero() && t.expired(f) {
+	t = x.Task
+	if t.Marks.Status != InProgress && !t.Wake().IsZero() && t.expired(f) {
 		x.Action = "expire"
 		x.decide(Canceled)
 		x.remark("Canceled: it expired at %s.", stamp(t.Expires))

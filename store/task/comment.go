@@ -52,7 +52,8 @@ func Surplus(comments []Comment) map[string]bool {
 	kept := map[CommentKind]int{}
 	for _, c := range newest {
 		if c.Kind == KindResult || c.Kind == KindFailure || c.Kind == KindTool {
-			if kept[c.Kind]++; kept[c.Kind] > KeptResults {
+			kept[c.Kind]++
+			if kept[c.Kind] > KeptResults {
 				surplus[c.ID] = true
 			}
 		}

@@ -32,7 +32,7 @@ func GuardStatus(t Task, to Status, people []string) error {
 	case t.ForPerson(people) && (to == Done || to == InProgress):
 		return Conflict("%s waits for a person; an agent cannot answer for them", t.ID)
 	case t.RequireApproval && to == Done:
-		return Conflict("%s requires approval", t.ID).Mended(t.Remedy(ByFinishing, "hands it in, and a person approves it"))
+		return Conflict("%s requires approval", t.ID).WithRemedy(t.Remedy(ByFinishing, "hands it in, and a person approves it"))
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (x *transition) mayMove(to Status) error {
 func (x *transition) move(to Status, kind CommentKind) error {
 	t := x.Task
 	if to == Blocked && x.e.Text == "" {
-		return Invalid("blocking %s needs a reason", t.ID).Mended(Remedy{Means: WithMessage})
+		return Invalid("blocking %s needs a reason", t.ID).WithRemedy(Remedy{Means: WithMessage})
 	}
 	if err := x.mayMove(to); err != nil {
 		return err
@@ -84,7 +84,7 @@ func (x *transition) move(to Status, kind CommentKind) error {
 			return err
 		}
 	}
-	x.say(kind, x.e.Text)
+	x.comment(kind, x.e.Text)
 	if t.Marks.Status == to && to != Blocked {
 		return nil
 	}
@@ -112,14 +112,14 @@ func (x *transition) reopen() error {
 		}
 	}
 	if t.expired(x.f) {
-		return Conflict("%s expired at %s", t.ID, stamp(t.Expires)).Mended(Remedy{Means: WithLaterExpiry})
+		return Conflict("%s expired at %s", t.ID, stamp(t.Expires)).WithRemedy(Remedy{Means: WithLaterExpiry})
 	}
 	x.decide(Todo)
 	x.redeliver()
 	if x.e.Actor.Person {
 		x.rewind()
 	}
-	x.say(KindReopen, x.e.Text)
+	x.comment(KindReopen, x.e.Text)
 	// The brake has held back a run, which a time in the past would not bring.
 	if _, due := x.Task.Due(); t.Braked() && !due && t.Former != nil {
 		x.Task.Marks.Again = true
@@ -139,24 +139,24 @@ func (x *transition) review() error {
 		return Conflict("%s is not under review: it is %s", t.ID, t.Status())
 	case t.Fault != "":
 		return Conflict("cannot %s %s: %s", e.Action, t.ID, t.unavailable(x.f))
-	case e.Action == Approve && t.OpenBlockers > 0:
+	case e.Action == ActionApprove && t.OpenBlockers > 0:
 		return Conflict("cannot approve %s: %s", t.ID, t.blockedBy())
-	case e.Action == Reject && e.Text == "" && t.Type != Approval:
-		return Invalid("rejecting %s sends it back to its agent, which needs to know what is wrong", t.ID).Mended(Remedy{Means: WithMessage})
+	case e.Action == ActionReject && e.Text == "" && t.Type != Approval:
+		return Invalid("rejecting %s sends it back to its agent, which needs to know what is wrong", t.ID).WithRemedy(Remedy{Means: WithMessage})
 	}
 
 	switch {
-	case e.Action == Approve:
+	case e.Action == ActionApprove:
 		x.decide(Done)
-		x.say(KindApproval, trimJoin("Approved.", e.Text))
+		x.comment(KindApproval, trimJoin("Approved.", e.Text))
 		x.approved(trimJoin("was approved by "+e.Actor.Name, e.Text))
 	case t.Type == Approval:
 		x.decide(Canceled)
-		x.say(KindRejection, trimJoin("Rejected.", e.Text))
+		x.comment(KindRejection, trimJoin("Rejected.", e.Text))
 		x.verdict(trimJoin("was rejected by "+e.Actor.Name, e.Text))
 	default:
 		x.decide(Todo)
-		x.say(KindRejection, e.Text)
+		x.comment(KindRejection, e.Text)
 	}
 	if t.When.Recurring() && x.Task.Marks.Status.Closed() {
 		x.Task.Marks.Status = Todo

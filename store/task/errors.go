@@ -26,8 +26,8 @@ type Refusal struct {
 func (r Refusal) Error() string { return r.Cause }
 func (r Refusal) Unwrap() error { return r.Code }
 
-// Mended returns the refusal with a remedy.
-func (r Refusal) Mended(remedy Remedy) Refusal {
+// WithRemedy returns the refusal with a remedy.
+func (r Refusal) WithRemedy(remedy Remedy) Refusal {
 	r.Remedy = remedy
 	return r
 }

@@ -7,25 +7,25 @@ import (
 	"strings"
 )
 
-func (x *transition) finish() error {
+func (x *transition) done() error {
 	t, e := x.Task, x.e
 	refusal := x.override()
 	switch status := t.Marks.Status; {
 	case t.Type == Approval:
-		return Conflict("%s is an approval, which a person answers", t.ID).Mended(t.Remedy(ByDeciding, "does that"))
+		return Conflict("%s is an approval, which a person answers", t.ID).WithRemedy(t.Remedy(ByDeciding, "does that"))
 	case t.ForPerson(x.f.People) && !e.Actor.Person:
 		return Conflict("%s waits for a person; an agent cannot answer for them", t.ID)
 	case t.withheld() != nil && !e.Actor.Person:
 		return t.withheld()
 	case e.Elsewhere != "":
-		refusal = Conflict("cannot finish %s: in another clone it is %s", t.ID, e.Elsewhere).Mended(Remedy{Means: BySyncing, Effect: "brings that here"})
+		refusal = Conflict("cannot finish %s: in another clone it is %s", t.ID, e.Elsewhere).WithRemedy(Remedy{Means: BySyncing, Effect: "brings that here"})
 	case status == InReview || status.Closed():
 		refusal = t.unavailable(x.f).refuses("finish", t.ID)
 	case status == InProgress || x.holds() || e.Force:
 	case e.Token != "":
 		refusal = Conflict("the claim on %s that this token belongs to has ended", t.ID)
 	case t.OpenBlockers > 0:
-		return Conflict("cannot finish %s: %s", t.ID, t.blockedBy()).Mended(t.Remedy(ByAskingWhy, "names them"))
+		return Conflict("cannot finish %s: %s", t.ID, t.blockedBy()).WithRemedy(t.Remedy(ByAskingWhy, "names them"))
 	}
 
 	if refusal != nil {
@@ -33,17 +33,17 @@ func (x *transition) finish() error {
 		if !replaced || e.Text == "" {
 			return refusal
 		}
-		x.Action, x.Refused = Say, fmt.Errorf("%w; your result is kept as a comment", refusal)
-		x.say(KindComment, e.Text)
+		x.Action, x.Refused = ActionComment, fmt.Errorf("%w; your result is kept as a comment", refusal)
+		x.comment(KindComment, e.Text)
 		return nil
 	}
 
 	x.e.Run.ID = t.Marks.Run
-	x.say(KindResult, e.Text)
+	x.comment(KindResult, e.Text)
 	switch {
 	case t.Marks.Run != "" && t.Verify != "" && (!e.Force || !e.Actor.Person):
 		// The run's end verifies this result, and only then finishes the task.
-		x.Action = Say
+		x.Action = ActionComment
 	case t.OpenBlockers > 0 && !e.Force:
 		x.await()
 	default:
@@ -98,8 +98,8 @@ func (x *transition) await() {
 	x.Task.Marks.Again = true
 }
 
-// end records a run's receipt and, if the run still holds the task, its outcome.
-func (x *transition) end() {
+// finishRun records a run's receipt and, if the run still holds the task, its outcome.
+func (x *transition) finishRun() {
 	t, run := x.Task, x.e.Run
 	x.Runs = append(x.Runs, run)
 	holds := t.Marks.Status == InProgress && t.Marks.Run == run.ID
@@ -110,14 +110,14 @@ func (x *transition) end() {
 
 	switch {
 	case run.Outcome == Succeeded && x.e.Text == "":
-		x.say(KindBoard, "The run succeeded and printed nothing.")
+		x.comment(KindBoard, "The run succeeded and printed nothing.")
 	case run.Outcome == Succeeded:
-		x.say(KindResult, x.e.Text)
+		x.comment(KindResult, x.e.Text)
 	default:
-		x.say(KindFailure, trimJoin(fmt.Sprintf("Run %s: %s", run.Outcome, run.Detail), x.e.Text))
+		x.comment(KindFailure, trimJoin(fmt.Sprintf("Run %s: %s", run.Outcome, run.Detail), x.e.Text))
 	}
 	if run.Outcome == Succeeded {
-		x.say(KindBoard, run.Detail)
+		x.comment(KindBoard, run.Detail)
 	}
 	if !holds {
 		return
@@ -129,7 +129,7 @@ func (x *transition) end() {
 			x.await()
 			return
 		}
-		x.Action = Finish
+		x.Action = ActionDone
 		x.succeed()
 	case Failed, TimedOut:
 		x.Action = "fail"

@@ -54,10 +54,10 @@ func (w *world) step(e task.Event) error {
 		return err
 	}
 	w.Task, w.last = change.Task, change
-	if e.Action == task.Dispatch {
+	if e.Action == task.ActionStart {
 		w.run, w.began = change.Runs[len(change.Runs)-1], w.Marks
 	}
-	w.Running = e.Action == task.Dispatch || w.Running && e.Action != task.End
+	w.Running = e.Action == task.ActionStart || w.Running && e.Action != task.ActionFinish
 	return change.Refused
 }
 
@@ -89,21 +89,21 @@ func dispatch(w *world) error { return w.dispatch(false) }
 func (w *world) dispatch(force bool) error {
 	w.runs++
 	id := fmt.Sprint("r-", w.runs)
-	return w.step(task.Event{Action: task.Dispatch, Actor: actor("bot"), Token: id, Force: force, Run: task.Run{ID: task.RunID(id)}})
+	return w.step(task.Event{Action: task.ActionStart, Actor: actor("bot"), Token: id, Force: force, Run: task.Run{ID: task.RunID(id)}})
 }
 
 func end(outcome task.Outcome) move {
 	return func(w *world) error {
 		run := w.run
 		run.Outcome, run.Detail = outcome, "the detail"
-		return w.step(task.Event{Action: task.End, Actor: actor("bot"), Run: run, Began: w.began, Text: "output"})
+		return w.step(task.Event{Action: task.ActionFinish, Actor: actor("bot"), Run: run, Began: w.began, Text: "output"})
 	}
 }
 
 func after(d time.Duration) move {
 	return func(w *world) error {
 		w.facts.Now = w.facts.Now.Add(d)
-		return w.step(task.Event{Action: task.Tick, Actor: task.System()})
+		return w.step(task.Event{Action: task.ActionTick, Actor: task.System()})
 	}
 }
 

@@ -33,7 +33,7 @@ func drawMove(t *rapid.T, w *world) (name string, m move, mayEnd bool) {
 	case "dispatch", "run":
 		return name, func(w *world) error { return w.dispatch(name == "run") }, false
 	case "claim":
-		return name, by(who.Draw(t, "who"), task.Take), false
+		return name, by(who.Draw(t, "who"), task.ActionClaim), false
 	case "end":
 		if !w.Running {
 			return name, then(), false
@@ -47,15 +47,15 @@ func drawMove(t *rapid.T, w *world) (name string, m move, mayEnd bool) {
 	case "free":
 		return name, blockerDone, false
 	case "pass":
-		return name, by("taskboard", task.Pass), false
+		return name, by("taskboard", task.ActionSkip), false
 	}
 	e := task.Event{Force: rapid.IntRange(0, 5).Draw(t, "force") == 5, Text: rapid.SampledFrom([]string{"words", ""}).Draw(t, "text")}
 	e.Action = rapid.SampledFrom([]task.Action{
-		task.Reopen, task.Finish, task.Release, task.Renew, task.Approve, task.Reject, task.Say, task.Block, task.Shelve, task.Cancel,
+		task.ActionReopen, task.ActionDone, task.ActionRelease, task.ActionRenew, task.ActionApprove, task.ActionReject, task.ActionComment, task.ActionBlock, task.ActionShelve, task.ActionCancel,
 	}).Draw(t, "action")
 	from := who.Draw(t, "who")
-	decides := slices.Contains([]task.Action{task.Reopen, task.Block, task.Shelve}, e.Action)
-	return string(e.Action), send(from, e), e.Force || from == w.Marks.Holder || e.Action == task.Cancel || from == "ada" && decides
+	decides := slices.Contains([]task.Action{task.ActionReopen, task.ActionBlock, task.ActionShelve}, e.Action)
+	return string(e.Action), send(from, e), e.Force || from == w.Marks.Holder || e.Action == task.ActionCancel || from == "ada" && decides
 }
 
 func TestAnyEventsKeepTheInvariants(t *testing.T) {

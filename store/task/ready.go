@@ -42,7 +42,7 @@ func (w Wait) Worded(wording Wording) Wait {
 
 // refuses is the refusal of a deed that the wait stands in the way of.
 func (w Wait) refuses(deed string, id ID) Refusal {
-	return Conflict("cannot %s %s: %s", deed, id, w).Mended(w.Remedy)
+	return Conflict("cannot %s %s: %s", deed, id, w).WithRemedy(w.Remedy)
 }
 
 func (w Wait) String() string {
@@ -104,9 +104,9 @@ func (t Task) Due() (time.Time, bool) {
 	return next, !next.IsZero()
 }
 
-// Choosy reports whether the task can be due and still not ready, because of
+// MaySkip reports whether the task can be due and still not ready, because of
 // its market or because it does not catch up.
-func (s Spec) Choosy() bool { return s.OnlyWhenMarketOpen || !s.CatchUp && !s.When.IsZero() }
+func (s Spec) MaySkip() bool { return s.OnlyWhenMarketOpen || !s.CatchUp && !s.When.IsZero() }
 
 // Ready is the one rule for whether a task may be claimed or dispatched now.
 // It gives the occurrence to use or, if the second result is not nil, the reason why not.
@@ -255,7 +255,8 @@ func preview(s *schedule.Schedule, c *market.Calendar, after time.Time, n int) [
 		if next.IsZero() {
 			break
 		}
-		if after = next; c == nil || c.IsOpen(next) {
+		after = next
+		if c == nil || c.IsOpen(next) {
 			times, closed = append(times, next), 0
 		} else {
 			after, closed = later(next, c.NextOpen(next).Add(-time.Second)), closed+1

@@ -132,7 +132,8 @@ func Request(t Task, request Marks, f Facts) Change {
 	merged := request.Merge(t.Marks)
 	// A file that arrives in_progress asks at round 0, and nothing can have overtaken it.
 	if request.Round > 0 && request.Compare(t.Marks) <= 0 {
-		if x.Task.Marks = merged; to != from {
+		x.Task.Marks = merged
+		if to != from {
 			answer("That edit was made on an older version, and the task has since become %s.", from)
 		}
 		return x.Change

@@ -13,7 +13,8 @@ import (
 // read imports one version of the file.
 func (w *world) read(file task.Filed) (request task.Marks) {
 	w.last = task.Change{}
-	if w.Task, request = task.Read(w.Task, file, w.facts); request != (task.Marks{}) {
+	w.Task, request = task.Read(w.Task, file, w.facts)
+	if request != (task.Marks{}) {
 		w.last = task.Request(w.Task, request, w.facts)
 		w.Task = w.last.Task
 	}
@@ -40,15 +41,15 @@ func TestStatusEditedByHand(t *testing.T) {
 		answered          bool
 	}{
 		{"done", then(), then(), task.Done, "done", false},
-		{"over a claim", then(), by("bob", task.Take), task.Canceled, "canceled", false},
+		{"over a claim", then(), by("bob", task.ActionClaim), task.Canceled, "canceled", false},
 		{"a claim has no lease", then(), then(), task.InProgress, "in_progress", false},
 		{"todo is a new round", then(dispatch, end(task.Succeeded)), then(), task.Todo, "todo ready", false},
 		{"a stale buffer asks nothing", then(), then(dispatch, end(task.Succeeded)), task.Todo, "done", false},
-		{"overtaken", then(), then(by("ada", task.Cancel), by("ada", task.Reopen)), task.Done, "todo ready", true},
+		{"overtaken", then(), then(by("ada", task.ActionCancel), by("ada", task.ActionReopen)), task.Done, "todo ready", true},
 		{"done behind a blocker", gainBlocker, then(), task.Done, "blocked blockers", true},
 		{"in_progress behind a blocker", gainBlocker, then(), task.InProgress, "blocked blockers", true},
 		{"done without its review", reviewed, then(), task.Done, "in_review inbox:review", true},
-		{"done after its review", then(reviewed, by("bob", task.Finish)), then(), task.Done, "done", false},
+		{"done after its review", then(reviewed, by("bob", task.ActionDone)), then(), task.Done, "done", false},
 		{"done, but it recurs", then(hourly, after(time.Hour)), then(), task.Done, "todo not_due", true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -101,7 +102,8 @@ func TestReadingAFileTwiceAsksOnce(t *testing.T) {
 			if w.Marks.Compare(was) < 0 || w.Marks.Used().Before(was.Used()) {
 				t.Fatalf("reading %+v took the marks back from %v to %v", file, was, w.Marks)
 			}
-			if twin.read(file); twin.Marks != w.Marks {
+			twin.read(file)
+			if twin.Marks != w.Marks {
 				t.Fatalf("two clones read %+v as %v and %v", file, w.Marks, twin.Marks)
 			}
 
@@ -118,21 +120,22 @@ func TestReadingAFileTwiceAsksOnce(t *testing.T) {
 }
 
 func TestTwoDecisionsInOneRoundAreNoHandEdit(t *testing.T) {
-	inReview := then(reviewed, by("bob", task.Finish))
+	inReview := then(reviewed, by("bob", task.ActionDone))
 	for name, c := range map[string]struct {
 		before         move
 		earlier, later task.Action
 	}{
-		"blocked and reopened":  {by("ada", task.Shelve), task.Block, task.Reopen},
-		"rejected and approved": {inReview, task.Reject, task.Approve},
-		"shelved and canceled":  {then(), task.Shelve, task.Cancel},
+		"blocked and reopened":  {by("ada", task.ActionShelve), task.ActionBlock, task.ActionReopen},
+		"rejected and approved": {inReview, task.ActionReject, task.ActionApprove},
+		"shelved and canceled":  {then(), task.ActionShelve, task.ActionCancel},
 	} {
 		here, there := newWorld(), newWorld()
 		if err := cmp.Or(then(c.before, by("ada", c.earlier))(here), then(c.before, by("ada", c.later))(there)); err != nil {
 			t.Fatal(err)
 		}
 		here.read(here.written())
-		if here.read(there.written()); here.Marks != there.Marks {
+		here.read(there.written())
+		if here.Marks != there.Marks {
 			t.Errorf("%s: got %v, want the later marks as they are, %v", name, here.Marks, there.Marks)
 		}
 	}
@@ -144,9 +147,9 @@ func TestASearchAndReplaceIsARequest(t *testing.T) {
 		want     string
 		followUp bool
 	}{
-		"released, and to be reviewed": {then(reviewed, by("bob", task.Take), by("bob", task.Release)), "in_review inbox:review", false},
-		"a blocked approval":           {then(approval, by("ada", task.Block)), "done", true},
-		"reopened behind a blocker":    {then(by("ada", task.Shelve), by("ada", task.Reopen), gainBlocker), "blocked blockers", false},
+		"released, and to be reviewed": {then(reviewed, by("bob", task.ActionClaim), by("bob", task.ActionRelease)), "in_review inbox:review", false},
+		"a blocked approval":           {then(approval, by("ada", task.ActionBlock)), "done", true},
+		"reopened behind a blocker":    {then(by("ada", task.ActionShelve), by("ada", task.ActionReopen), gainBlocker), "blocked blockers", false},
 	} {
 		w := newWorld()
 		if err := c.before(w); err != nil {
@@ -155,7 +158,8 @@ func TestASearchAndReplaceIsARequest(t *testing.T) {
 		file := w.written()
 		w.read(file)
 		file.Status, file.Marks.Status = task.Done, task.Done
-		if w.read(file); w.state() != c.want || w.last.Approved != c.followUp {
+		w.read(file)
+		if w.state() != c.want || w.last.Approved != c.followUp {
 			t.Errorf("%s: got %q and a follow-up: %v", name, w.state(), w.last.Approved)
 		}
 	}
@@ -167,7 +171,8 @@ func TestAStaleCopyAsksNothingOfAFreshClone(t *testing.T) {
 		t.Fatal(err)
 	}
 	fresh.read(first.written())
-	if fresh.read(task.Filed{Status: task.Todo}); fresh.Marks != first.Marks {
+	fresh.read(task.Filed{Status: task.Todo})
+	if fresh.Marks != first.Marks {
 		t.Errorf("got %v, want %v", fresh.Marks, first.Marks)
 	}
 }

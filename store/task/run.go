@@ -63,7 +63,8 @@ type Run struct {
 func (t Task) HeldBy(now time.Time) Run {
 	m := t.Marks
 	run := Run{ID: m.Run, Task: t.ID, Agent: m.Holder, Clone: m.Clone, Outcome: Running, Started: now}
-	if run.Occurrence = fmt.Sprintf("round %d", m.Round); !t.When.IsZero() && !m.Spent.IsZero() {
+	run.Occurrence = fmt.Sprintf("round %d", m.Round)
+	if !t.When.IsZero() && !m.Spent.IsZero() {
 		run.Occurrence = stamp(m.Spent)
 	}
 	return run

@@ -10,37 +10,37 @@ type Action string
 
 // The events that people and agents cause.
 const (
-	Take    Action = "claim"
-	Renew   Action = "renew"
-	Release Action = "release"
-	Finish  Action = "done"
-	Reopen  Action = "reopen"
-	Approve Action = "approve"
-	Reject  Action = "reject"
-	Cancel  Action = "cancel"
-	Block   Action = "block"
-	Shelve  Action = "shelve"
-	Say     Action = "comment"
-	// Touch only renews the lease of a holder who edits the task.
-	Touch Action = "touch"
-	// Brake only counts an edit by which an agent has restarted the task.
-	Brake Action = "brake"
+	ActionClaim   Action = "claim"
+	ActionRenew   Action = "renew"
+	ActionRelease Action = "release"
+	ActionDone    Action = "done"
+	ActionReopen  Action = "reopen"
+	ActionApprove Action = "approve"
+	ActionReject  Action = "reject"
+	ActionCancel  Action = "cancel"
+	ActionBlock   Action = "block"
+	ActionShelve  Action = "shelve"
+	ActionComment Action = "comment"
+	// ActionTouch only renews the lease of a holder who edits the task.
+	ActionTouch Action = "touch"
+	// ActionBrake only counts an edit by which an agent has restarted the task.
+	ActionBrake Action = "brake"
 )
 
 // The events that the scanner, import and the clock cause.
 const (
-	// Dispatch is a claim for a run of an agent.
-	Dispatch Action = "start"
-	// End is the end of that run.
-	End Action = "finish"
-	// Abandon frees a task whose marks name a run that is not working on it.
-	Abandon Action = "abandon"
-	// Poll spends a tool job's occurrence before its tool runs.
-	Poll Action = "poll"
-	// Pass puts on record the occurrences that will not run.
-	Pass Action = "pass"
-	// Tick lets time act: leases and tasks expire, and approvals are asked for.
-	Tick Action = "tick"
+	// ActionStart is a claim for a run of an agent.
+	ActionStart Action = "start"
+	// ActionFinish is the end of that run.
+	ActionFinish Action = "finish"
+	// ActionAbandon frees a task whose marks name a run that is not working on it.
+	ActionAbandon Action = "abandon"
+	// ActionPoll spends a tool job's occurrence before its tool runs.
+	ActionPoll Action = "poll"
+	// ActionSkip puts on record the occurrences that will not run.
+	ActionSkip Action = "pass"
+	// ActionTick lets time act: leases and tasks expire, and approvals are asked for.
+	ActionTick Action = "tick"
 )
 
 // Event is something that happens to a task.
@@ -102,7 +102,7 @@ type transition struct {
 // why it is refused.
 func Step(t Task, e Event, f Facts) (Change, error) {
 	x := &transition{Change: Change{Task: t, Action: e.Action}, e: e, f: f}
-	if t.Archived && e.Action != End && e.Action != Abandon {
+	if t.Archived && e.Action != ActionFinish && e.Action != ActionAbandon {
 		return Change{}, Conflict("%s is archived: its file was deleted; restore the file with git to bring it back", t.ID)
 	}
 	if e.Version != "" && e.Version != t.Version() {
@@ -124,38 +124,38 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 
 func (x *transition) run() error {
 	switch x.e.Action {
-	case Take, Dispatch:
+	case ActionClaim, ActionStart:
 		return x.claim()
-	case Renew:
+	case ActionRenew:
 		return x.renew()
-	case Release:
+	case ActionRelease:
 		return x.release()
-	case Finish:
-		return x.finish()
-	case End:
+	case ActionDone:
+		return x.done()
+	case ActionFinish:
 		x.settleOutput()
-		x.end()
+		x.finishRun()
 		x.deny()
-	case Reopen:
+	case ActionReopen:
 		return x.reopen()
-	case Approve, Reject:
+	case ActionApprove, ActionReject:
 		return x.review()
-	case Cancel:
+	case ActionCancel:
 		return x.move(Canceled, KindComment)
-	case Block:
+	case ActionBlock:
 		return x.move(Blocked, KindBlocked)
-	case Shelve:
+	case ActionShelve:
 		return x.move(Backlog, KindComment)
-	case Say:
-		x.say(KindComment, x.e.Text)
-	case Abandon:
+	case ActionComment:
+		x.comment(KindComment, x.e.Text)
+	case ActionAbandon:
 		x.advance(Todo)
-	case Touch, Brake:
-	case Poll:
+	case ActionTouch, ActionBrake:
+	case ActionPoll:
 		return x.poll()
-	case Pass:
-		x.pass()
-	case Tick:
+	case ActionSkip:
+		x.skip()
+	case ActionTick:
 		x.tick()
 	default:
 		return fmt.Errorf("unknown event %q", x.e.Action)
@@ -167,28 +167,28 @@ func (x *transition) run() error {
 func (t Task) ActionFor(to Status) (Action, error) {
 	switch to {
 	case Backlog:
-		return Shelve, nil
+		return ActionShelve, nil
 	case InProgress:
-		return Take, nil
+		return ActionClaim, nil
 	case Blocked:
-		return Block, nil
+		return ActionBlock, nil
 	case Canceled:
-		return Cancel, nil
+		return ActionCancel, nil
 	case Todo:
-		return Reopen, nil
+		return ActionReopen, nil
 	case Done:
 		if t.Marks.Status == InReview {
-			return Approve, nil
+			return ActionApprove, nil
 		}
-		return Finish, nil
+		return ActionDone, nil
 	}
 	if !t.RequireApproval {
-		return "", Conflict("%s is reviewed only if it requires approval", t.ID).Mended(Remedy{Means: WithApproval})
+		return "", Conflict("%s is reviewed only if it requires approval", t.ID).WithRemedy(Remedy{Means: WithApproval})
 	}
-	return Finish, nil
+	return ActionDone, nil
 }
 
-func (x *transition) say(kind CommentKind, text string) {
+func (x *transition) comment(kind CommentKind, text string) {
 	if text != "" {
 		c := Comment{Author: x.e.Actor.Name, At: x.f.Now, Kind: kind, Text: text, Run: x.e.Run.ID}
 		x.Comments = append(x.Comments, c)
@@ -216,7 +216,8 @@ func (x *transition) decide(status Status) {
 // adopt gives the task the marks of a decision that is made in this clone.
 func (x *transition) adopt(m Marks, reason string) {
 	released := x.Task.Marks.Status == Backlog && m.Status == Todo
-	if x.Task = x.Task.WithMarks(m, reason, x.f); released {
+	x.Task = x.Task.WithMarks(m, reason, x.f)
+	if released {
 		x.Task = x.Task.startingAt(x.f.Now)
 	}
 }

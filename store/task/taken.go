@@ -23,7 +23,7 @@ func (t Task) TakenFrom(began Marks) bool {
 // noteYield remembers a change of state that a running task's own agent made.
 func (x *transition) noteYield(was Task) {
 	own := was.Running && !x.e.Actor.Person && was.LastHolder() == x.e.Actor.Name
-	if own && x.e.Action != End && x.Task.Marks != was.Marks {
+	if own && x.e.Action != ActionFinish && x.Task.Marks != was.Marks {
 		x.Task.Yielded = x.Task.Marks
 	}
 }

@@ -23,7 +23,8 @@ func readCaption(line string) (c task.Comment, ok bool) {
 		return c, false
 	}
 	_, facts, _ := strings.Cut(line, factsOpen)
-	if facts, ok = strings.CutSuffix(trimEnd(facts), factsShut); !ok {
+	facts, ok = strings.CutSuffix(trimEnd(facts), factsShut)
+	if !ok {
 		return c, false
 	}
 	c.Kind = task.KindComment

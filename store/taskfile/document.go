@@ -82,7 +82,8 @@ func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 		if isFence && len(indentOf(l)) > margin {
 			l, isFence = strings.Repeat("#", len(l)-1)+"\n", false
 		}
-		if covered = append(covered, l...); isFence {
+		covered = append(covered, l...)
+		if isFence {
 			break
 		}
 	}

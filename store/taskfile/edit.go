@@ -64,7 +64,8 @@ func (m *mapping) putText(key task.Key, text string) {
 func (m *mapping) putList(key task.Key, items []string) {
 	values := make([]string, len(items))
 	for i, item := range items {
-		if values[i] = writeScalar(tidy(item)); strings.Contains(item, ",") {
+		values[i] = writeScalar(tidy(item))
+		if strings.Contains(item, ",") {
 			values[i] = strconv.Quote(tidy(item))
 		}
 	}

@@ -48,7 +48,8 @@ func Merge(base, ours, theirs []byte, c Context, text MergeText) (merged []byte,
 		}
 		return merged, []string{"file"}
 	}
-	if merged, conflicts = m.run(); conflicts != nil {
+	merged, conflicts = m.run()
+	if conflicts != nil {
 		return merged, conflicts
 	}
 	if _, problems := Parse("", merged, c); problems.Faults() == nil {
@@ -56,7 +57,8 @@ func Merge(base, ours, theirs []byte, c Context, text MergeText) (merged []byte,
 	}
 	// Changes that are each valid break a rule or a limit together.
 	m.strict = true
-	if merged, conflicts = m.run(); conflicts != nil {
+	merged, conflicts = m.run()
+	if conflicts != nil {
 		return merged, conflicts
 	}
 	return wholeConflict(ours, theirs)

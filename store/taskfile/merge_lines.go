@@ -29,7 +29,8 @@ func outlineOf(m mapping) outline {
 			repeats[text]++
 			label = text + "\n" + strconv.Itoa(repeats[text])
 		}
-		if o.labels = append(o.labels, label); label != "" {
+		o.labels = append(o.labels, label)
+		if label != "" {
 			o.at[label] = i
 		}
 	}
@@ -114,7 +115,8 @@ func (m *merger) entry(front *mapping, base, ours, theirs entry) []entry {
 	case ok:
 		kept = theirs
 	case ours.key != "" || theirs.key != "":
-		if kept, other = ours, theirs; slices.Equal(ours.remarks(), base.remarks()) && !slices.Equal(theirs.remarks(), base.remarks()) {
+		kept, other = ours, theirs
+		if slices.Equal(ours.remarks(), base.remarks()) && !slices.Equal(theirs.remarks(), base.remarks()) {
 			kept, other = theirs, ours
 		}
 	default:
@@ -123,7 +125,8 @@ func (m *merger) entry(front *mapping, base, ours, theirs entry) []entry {
 			name := max(ours.name, theirs.name)
 			return []entry{{text: withEOL(m.lines(name, toLF(base.text), toLF(ours.text), toLF(theirs.text)), front.eol)}}
 		}
-		if kept, other = ours, theirs; value != ours.bare() {
+		kept, other = ours, theirs
+		if value != ours.bare() {
 			kept, other = theirs, ours
 		}
 	}

@@ -14,7 +14,8 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 	base, ours, theirs := m.base.Spec, m.ours.Spec, m.theirs.Spec
 	want.Spec = ours
 	var ok bool
-	if want.ID, ok = pick(m.base.ID, m.ours.ID, m.theirs.ID); !ok {
+	want.ID, ok = pick(m.base.ID, m.ours.ID, m.theirs.ID)
+	if !ok {
 		disputed = append(disputed, keyID)
 	}
 	for _, key := range ours.Diff(theirs) {

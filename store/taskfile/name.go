@@ -24,7 +24,8 @@ func Name(title string, id task.ID) string {
 // slug joins as many whole words of text as fit, without their accents.
 func slug(text string, limit int) string {
 	plain := strings.Map(func(r rune) rune {
-		switch r = unicode.ToLower(r); {
+		r = unicode.ToLower(r)
+		switch {
 		case unicode.IsMark(r), r == '\'', r == '’':
 			return -1
 		case r <= unicode.MaxASCII && isAlnum(r):

@@ -85,7 +85,8 @@ func (r *reader) report(bad *fault, warning bool) {
 
 func (r *reader) readDocument(d *document) {
 	r.lines = make([]keyLine, 0, len(d.front.entries)+1)
-	if r.Spec.Body = tidy(unescape(d.body)); r.Spec.Body != "" {
+	r.Spec.Body = tidy(unescape(d.body))
+	if r.Spec.Body != "" {
 		r.lines = append(r.lines, keyLine{keyBody, d.bodyLine})
 	}
 	unknown := map[string]int{}

@@ -206,7 +206,8 @@ func TestMergeIsSymmetricAndLosesNothing(t *testing.T) {
 				clashes = append(clashes, string(key))
 			}
 		}
-		if equal(t, conflicts, clashes); conflicts != nil {
+		equal(t, conflicts, clashes)
+		if conflicts != nil {
 			return
 		}
 		got := mustParse(t, merged)

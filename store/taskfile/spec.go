@@ -28,7 +28,8 @@ func Set(s *task.Spec, key task.Key, text string, c Context) error {
 }
 
 func assign(s *task.Spec, key task.Key, text string, c Context) (bad *fault) {
-	if text = tidy(text); key != keyBody && key != keyAcceptance {
+	text = tidy(text)
+	if key != keyBody && key != keyAcceptance {
 		text = strings.TrimSpace(text)
 	}
 	if text == "" {
@@ -151,7 +152,8 @@ func distinct[Item ~string](texts []string) []Item {
 	var items []Item
 	seen := map[string]bool{"": true}
 	for _, text := range texts {
-		if text = strings.TrimSpace(text); !seen[text] {
+		text = strings.TrimSpace(text)
+		if !seen[text] {
 			items, seen[text] = append(items, Item(text)), true
 		}
 	}

@@ -55,7 +55,8 @@ func decode(data []byte) (string, encoding, *fault) {
 		}
 	}
 	text := toUTF8(data)
-	if enc.cr = !strings.Contains(text, "\n") && strings.Contains(text, "\r"); enc.cr {
+	enc.cr = !strings.Contains(text, "\n") && strings.Contains(text, "\r")
+	if enc.cr {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
 	if utf8.ValidString(text) && !strings.Contains(text, "\x00") && (enc.mark == "" || bytes.Equal(enc.encode(text), data)) {

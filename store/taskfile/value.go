@@ -27,7 +27,8 @@ func (e entry) contentBelow() []entry {
 	_, below := e.parts()
 	n := e.line
 	for line := range strings.Lines(below) {
-		if n++; hasContent(line) {
+		n++
+		if hasContent(line) {
 			lines = append(lines, entry{text: line, line: n})
 		}
 	}
@@ -156,7 +157,8 @@ func (e entry) unbracket(value, open, shut string) (string, *fault) {
 	inner, opened := strings.CutPrefix(value, open)
 	if opened {
 		var closed bool
-		if inner, closed = strings.CutSuffix(inner, shut); !closed {
+		inner, closed = strings.CutSuffix(inner, shut)
+		if !closed {
 			return "", faultf("end the value with "+shut, "the %s after %s is not closed", open, e.name)
 		}
 	}

@@ -29,14 +29,16 @@ type bench struct {
 
 func newBench(ctx context.Context, o options) (b *bench, err error) {
 	b = &bench{scale: o.scale, boards: map[string]place{}, loaded: map[string]error{}}
-	if b.cache, err = filepath.Abs(cmp.Or(o.keep, os.TempDir())); err != nil {
+	b.cache, err = filepath.Abs(cmp.Or(o.keep, os.TempDir()))
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(b.cache, 0o777); err != nil {
 		return nil, err
 	}
 	// Clones lie beside the boards, so that all are on one file system.
-	if b.scratch, err = os.MkdirTemp(b.cache, "taskboard-bench-"); err != nil {
+	b.scratch, err = os.MkdirTemp(b.cache, "taskboard-bench-")
+	if err != nil {
 		return nil, err
 	}
 	if o.keep == "" {

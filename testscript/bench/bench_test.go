@@ -52,7 +52,8 @@ func TestVerdicts(t *testing.T) {
 		{ms(1), figure{text: "skipped"}, atLeast(1), "| m | 1 ms | skipped |  | at least 1× | not measured |"},
 	} {
 		var got table
-		if got.add("m", c.ours, c.baseline, c.goal); got.rows[0] != c.want+"\n" {
+		got.add("m", c.ours, c.baseline, c.goal)
+		if got.rows[0] != c.want+"\n" {
 			t.Errorf("got  %swant %s", got.rows[0], c.want)
 		}
 	}

@@ -116,7 +116,8 @@ func (b *bench) writable() (place, error) {
 
 // pair gives two clones of a repository in the same state, of which only the first is a working board.
 func (b *bench) pair(source place) (ours, plain place, err error) {
-	if ours, err = b.equipped(source); err == nil {
+	ours, err = b.equipped(source)
+	if err == nil {
 		plain, err = b.clone(source)
 	}
 	return ours, plain, err

@@ -48,7 +48,8 @@ func disk(b *bench, t *table) error {
 	for running := true; running; peak = max(peak, usage(p.path(".git"))) {
 		select {
 		case failures := <-ended:
-			if running = false; len(failures) > 0 {
+			running = false
+			if len(failures) > 0 {
 				return fmt.Errorf("%d commands failed, the first so: %w", len(failures), failures[0])
 			}
 		case <-time.After(diskPoll):

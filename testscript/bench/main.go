@@ -152,7 +152,8 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	if flags.NArg() > 0 {
 		return o, fmt.Errorf("unexpected argument %q; pick sections with -only", flags.Arg(0))
 	}
-	if o.scale = fullScale(); *quick {
+	o.scale = fullScale()
+	if *quick {
 		o.scale = quickScale()
 	}
 	o.limit = *limit

@@ -45,7 +45,8 @@ func (c contender) peak() (bytes int64, err error) {
 	c.argv = always(append([]string{launcher, peakArg}, argv...)...)
 	c.check = func(round int, out string) (err error) {
 		last := strings.LastIndexByte(out, '\n') + 1
-		if bytes, err = strconv.ParseInt(out[last:], 10, 64); err != nil {
+		bytes, err = strconv.ParseInt(out[last:], 10, 64)
+		if err != nil {
 			return err
 		}
 		return check(round, out[:last])

@@ -168,7 +168,8 @@ func (b *bench) race(contenders ...contender) ([]timing, error) {
 			} else if err != nil {
 				return nil, err
 			}
-			if spent[i] += took; round > 0 || spent[i] >= b.budget {
+			spent[i] += took
+			if round > 0 || spent[i] >= b.budget {
 				t.samples = append(t.samples, took)
 			}
 		}

@@ -103,7 +103,8 @@ func contention(b *bench, t *table) error {
 			// A commit that was left pending is part of the work.
 			if p.wantCommitted("Action: done", finished) != nil {
 				_, more, err := p.timed("taskboard", "scan")
-				if took += more; err != nil {
+				took += more
+				if err != nil {
 					return err
 				}
 			}

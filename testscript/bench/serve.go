@@ -50,7 +50,8 @@ func serve(b *bench, t *table) error {
 		return err
 	}
 	s := &served{place: p, pipe: pipe, lines: bufio.NewReader(pipe)}
-	if err = s.latencies(b, t); err == nil {
+	err = s.latencies(b, t)
+	if err == nil {
 		err = s.idle(b, t, cmd.Process.Pid)
 	}
 	if err = errors.Join(err, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()); err != nil {
@@ -104,7 +105,8 @@ func (s *served) wake(id string, argv []string) (total, command time.Duration, e
 	_ = s.pipe.SetReadDeadline(start.Add(wakePatience))
 	line, err := s.lines.ReadString('\n')
 	total = time.Since(start)
-	if err = errors.Join(<-ended, err); err != nil || line != id+"\n" {
+	err = errors.Join(<-ended, err)
+	if err != nil || line != id+"\n" {
 		return 0, 0, errors.Join(fmt.Errorf("the agent was to start for %s, and wrote %q", id, line), err)
 	}
 	s.runs++

@@ -95,7 +95,8 @@ func (t *table) add(measure string, ours, baseline figure, goal target) {
 	var ratio, verdict string
 	if baseline.measured {
 		r := ours.value / baseline.value
-		if ratio = digits(r) + "×"; r < 0.1 {
+		ratio = digits(r) + "×"
+		if r < 0.1 {
 			ratio = fmt.Sprintf("%.2g× (1/%.0f)", r, 1/r)
 		}
 	}

@@ -1,0 +1,142 @@
+package api
+
+import (
+	"time"
+
+	"taskboard/gitsync"
+	"taskboard/store"
+	"taskboard/store/schedule"
+	"taskboard/store/task"
+	"taskboard/store/taskfile"
+)
+
+// Row is a task in a list.
+type Row struct {
+	ID        task.ID       `json:"id"`
+	Path      string        `json:"path"`
+	Title     string        `json:"title"`
+	Status    task.Status   `json:"status"`
+	Type      task.Type     `json:"type"`
+	Priority  int           `json:"priority"`
+	Assignee  task.Assignee `json:"assignee"`
+	Labels    []string      `json:"labels"`
+	BlockedBy []task.ID     `json:"blocked_by"`
+	Holder    string        `json:"holder,omitzero"`
+	Archived  bool          `json:"archived"`
+}
+
+// List is one page of tasks or inbox entries, and the number on all pages.
+type List[T any] struct {
+	Tasks []T `json:"tasks"`
+	Total int `json:"total"`
+}
+
+// ListOf gives the list of the rows.
+func ListOf(rows []store.Row, total int) List[Row] {
+	list := List[Row]{make([]Row, len(rows)), total}
+	for i, row := range rows {
+		list.Tasks[i] = Row(row)
+	}
+	return list
+}
+
+// Page gives the items from offset on, at most limit unless that is 0.
+func Page[T any](items []T, limit, offset int) []T {
+	items = items[min(offset, len(items)):]
+	if limit > 0 {
+		items = items[:min(limit, len(items))]
+	}
+	return items
+}
+
+// Claim is who holds a task.
+type Claim struct {
+	Holder string `json:"holder"`
+	// ExpiresAt is null for a claim without a lease: a run's, one made by hand, or another clone's.
+	ExpiresAt *time.Time `json:"expires_at"`
+	Run       task.RunID `json:"run,omitzero"`
+	// Token is given only to whoever has just claimed.
+	Token string `json:"token,omitzero"`
+}
+
+// Task is one task with all its keys.
+type Task struct {
+	Row
+	When               *schedule.When `json:"when"`
+	CatchUp            bool           `json:"catchUp"`
+	OnlyWhenMarketOpen bool           `json:"onlyWhenMarketOpen"`
+	Market             string         `json:"market,omitzero"`
+	RequireApproval    bool           `json:"require_approval"`
+	Acceptance         string         `json:"acceptance"`
+	Parent             task.ID        `json:"parent,omitzero"`
+	Timeout            string         `json:"timeout,omitzero"`
+	Verify             string         `json:"verify,omitzero"`
+	Then               task.Assignee  `json:"then,omitzero"`
+	Expires            time.Time      `json:"expires,omitzero"`
+	ToolName           string         `json:"tool_name,omitzero"`
+	JobType            string         `json:"job_type,omitzero"`
+	Created            time.Time      `json:"created,omitzero"`
+	BlockedReason      string         `json:"blocked_reason,omitzero"`
+	Quarantined        string         `json:"quarantined,omitzero"`
+	Round              int            `json:"round"`
+	// Version changes with the definition and the state; a decision can be tied to it.
+	Version string `json:"version"`
+	// Claim is null unless the task is in progress.
+	Claim *Claim `json:"claim"`
+}
+
+// TaskOf gives a task's view.
+func TaskOf(t task.Task) Task {
+	v := Task{
+		Row: Row(store.RowOf(t)), CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, Market: t.Market,
+		RequireApproval: t.RequireApproval, Acceptance: t.Acceptance, Parent: t.Parent, Timeout: taskfile.Show(t.Spec, "timeout"),
+		Verify: t.Verify, Then: t.Then, Expires: t.Expires, ToolName: t.ToolName, JobType: t.JobType, Created: t.Created,
+		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
+	}
+	if !t.When.IsZero() {
+		v.When = &t.When
+	}
+	if t.Marks.Status == task.InProgress {
+		v.Claim = &Claim{Holder: t.Marks.Holder, Run: t.Marks.Run}
+		if !t.Claim.Expires.IsZero() {
+			v.Claim.ExpiresAt = &t.Claim.Expires
+		}
+	}
+	return v
+}
+
+// Detail is a task with its text.
+type Detail struct {
+	Task
+	Body     string         `json:"body"`
+	Comments []task.Comment `json:"comments"`
+	// Blocks lists the tasks that name this one as a blocker.
+	Blocks []task.ID `json:"blocks"`
+}
+
+// DetailOf reads a task's comments and dependants.
+func DetailOf(r store.Reader, t task.Task) (d Detail, err error) {
+	d = Detail{Task: TaskOf(t), Body: t.Body}
+	d.Comments, err = r.Comments(t.ID)
+	if err == nil {
+		d.Blocks, err = r.Dependants(t.ID)
+	}
+	return d, err
+}
+
+// Entry is one thing that needs a person. One that is about no task has only a title, and perhaps a path.
+type Entry struct {
+	Row
+	task.Attention
+	Version string `json:"version"`
+}
+
+// Inbox reads one page of the inbox.
+func Inbox(v gitsync.View, limit, offset int, wording task.Wording) (List[Entry], error) {
+	items, err := v.Inbox()
+	list := List[Entry]{[]Entry{}, len(items)}
+	for _, item := range Page(items, limit, offset) {
+		list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(wording), item.Task.Version()})
+	}
+	return list, err
+}

@@ -1,0 +1,52 @@
+package gitsync
+
+import (
+	"context"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"taskboard/store/board"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+// Identify returns the function that tells, given the policy, who the caller is.
+func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Policy) task.Actor, error) {
+	name := strings.TrimPrefix(strings.TrimSpace(c.Name), "@")
+	if c.Name != "" && (name == "" || len(name) > 100 || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)) {
+		return nil, task.Invalid("%q cannot be an actor's name; give one line of at most 100 characters", c.Name)
+	}
+	if name != "" && (c.Agent || c.Run != "") {
+		return func(config.Policy) task.Actor { return task.Actor{Name: name} }, nil
+	}
+	// During a run git's author is the agent, so its user says nothing about who is a person.
+	user := cl.repo.User(ctx)
+	return func(p config.Policy) task.Actor {
+		if name == "" || name == user.Name {
+			return task.Actor{Name: user.Name, Email: user.Email, Person: !c.Agent && c.Run == ""}
+		}
+		return task.Actor{Name: name, Person: p.IsPerson(name)}
+	}, nil
+}
+
+// Actor says who the caller is under a policy.
+func (cl *Clone) Actor(ctx context.Context, c board.Caller, p config.Policy) (task.Actor, error) {
+	actor, err := cl.Identify(ctx, c)
+	if err != nil {
+		return task.Actor{}, err
+	}
+	return actor(p), nil
+}
+
+// Admit counts the new task files that a run is about to commit as delegated, and reports those past a limit.
+func (cl *Clone) Admit(ctx context.Context, run task.RunID, added []task.Task) (refused task.Problems, err error) {
+	if run == "" || len(added) == 0 {
+		return nil, nil
+	}
+	err = cl.Write(ctx, func(tx *Tx) error {
+		refused, err = tx.Admit(run, added, "`taskboard create` puts it in backlog for a person")
+		return err
+	})
+	return refused, err
+}

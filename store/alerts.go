@@ -1,0 +1,67 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"taskboard/store/task"
+)
+
+// Alert is an inbox entry that no task's state implies. Kind and Subject identify it.
+type Alert struct {
+	task.Attention
+	Subject string
+	// Task, if set, takes the alert with it when it is deleted or, unless its file is at fault, closed.
+	Task task.ID
+	// Until, if set, is when it lapses.
+	Until time.Time
+}
+
+// SetAlert stores an alert or, if it has no message, removes it. It reports whether the alert came or went.
+func (tx *Tx) SetAlert(a Alert) (news bool, err error) {
+	if a.Message == "" {
+		n, err := tx.count("DELETE FROM alerts WHERE kind = ? AND subject = ?", a.Kind, a.Subject)
+		return n > 0, err
+	}
+	if err := tx.one("SELECT NOT EXISTS (SELECT 1 FROM alerts WHERE kind = ? AND subject = ?)", args{a.Kind, a.Subject}, &news); err != nil {
+		return false, err
+	}
+	return news, tx.exec(`INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5)
+		ON CONFLICT DO UPDATE SET message = ?4, until = ?5 WHERE message != ?4 OR until IS NOT ?5`, a.Kind, a.Subject, a.Task, a.Message, unix(a.Until))
+}
+
+// AlertOf is the alert that says an error, or with a nil error takes that back.
+func AlertOf(kind task.Need, subject string, id task.ID, fault error) Alert {
+	a := Alert{Attention: task.Attention{Kind: kind}, Subject: subject, Task: id}
+	if fault != nil {
+		a.Message = fault.Error()
+	}
+	return a
+}
+
+// Alerts reads the alerts that have not lapsed.
+func (r Reader) Alerts(now time.Time) ([]Alert, error) {
+	return all(r, func(rows *sql.Rows) (a Alert, err error) {
+		var until sql.NullInt64
+		err = rows.Scan(&a.Kind, &a.Subject, &a.Task, &a.Message, &until)
+		if until.Valid {
+			a.Until = fromUnix(until.Int64)
+		}
+		return a, err
+	}, "SELECT kind, subject, task, message, until FROM alerts WHERE until IS NULL OR until > ? ORDER BY kind, subject", now.Unix())
+}
+
+// Notified lists the keys of the items that have been passed on.
+func (r Reader) Notified() ([]string, error) {
+	return all(r, column[string], "SELECT entry FROM notified")
+}
+
+// SetNotified records or forgets that an item was passed on. It is not a change of the board.
+func (tx *Tx) SetNotified(key string, notified bool) error {
+	query := "DELETE FROM notified WHERE entry = ?"
+	if notified {
+		query = "INSERT OR IGNORE INTO notified VALUES (?)"
+	}
+	_, err := tx.tx.Exec(query, key)
+	return err
+}
