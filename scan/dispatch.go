@@ -46,8 +46,8 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 		return false, err
 	}
 
-	maps.DeleteFunc(s.lost, func(_ task.ID, at time.Time) bool { return time.Since(at) > lostFor })
-	except = slices.AppendSeq(except, maps.Keys(s.lost))
+	maps.DeleteFunc(s.notBefore, func(_ task.ID, at time.Time) bool { return time.Now().After(at) })
+	except = slices.AppendSeq(except, maps.Keys(s.notBefore))
 
 	var braked []string
 	for len(lanes) > 0 && ctx.Err() == nil {
@@ -67,7 +67,7 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 		if errors.Is(err, task.ErrConflict) {
 			// Another process or clone was quicker, or knows more.
 			if v.Policy.Arbiter != "" && !t.When.Recurring() {
-				s.lost[t.ID] = time.Now()
+				s.notBefore[t.ID] = time.Now().Add(lostFor)
 			}
 			continue
 		}

@@ -1,29 +1,17 @@
 package scan
 
 import (
-	"context"
 	"time"
 
-	"taskboard/gitsync"
 	"taskboard/store"
 )
 
 // storeAttempts is how often a job tries, a second apart, when waiting longer may not help.
 const storeAttempts = 10
 
-// store writes a job's end, also when the job was stopped. If it gives up, a
-// run is later found dead and recorded as interrupted.
-func (j *job) store(ctx context.Context, work func(*gitsync.Tx) error) {
-	b := j.scanner.board
-	err := j.persist(func() error { return b.Write(context.WithoutCancel(ctx), work) })
-	if err != nil {
-		b.Log().Error("the end of a run could not be stored", "task", j.task.ID, "error", err)
-	}
-}
-
-// persist repeats a step on which finished work depends. The job holds its
+// Persist repeats a step on which finished work depends. The job holds its
 // locks meanwhile, so nobody takes the run for dead or starts the task again.
-func (j *job) persist(step func() error) error {
+func (j *job) Persist(step func() error) error {
 	attempts := 0
 	for first := true; ; first = false {
 		err := step()

@@ -9,6 +9,7 @@ import (
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
 	"taskboard/scan/agent"
+	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -49,28 +50,35 @@ func (j *job) runTool(ctx context.Context) {
 	if failure != nil && ctx.Err() != nil {
 		return
 	}
-	j.store(ctx, func(tx *gitsync.Tx) error {
-		t, err := tx.Find(j.task.ID)
-		if err != nil || t.ID == "" || t.Archived {
-			return err
-		}
-		change := task.Change{Task: t, Action: "poll"}
-		change.Comments, err = j.reportTool(tx, failure)
-		if err != nil {
-			return err
-		}
-		if failure == nil {
-			if err := tx.SavePoll(t.ID, j.output(t, polled)); err != nil {
-				return err
-			}
-		}
-		// Unhandled output waits for news, unless someone has asked for a run.
-		asked := j.scanner.only != "" || t.Woken
-		j.woke = polled.Message != "" || t.Unhandled && (polled.Wake || asked)
-		change.Task.Woken = j.woke
-		_, err = tx.Record(t, change, task.System())
-		return err
+	err := j.Persist(func() error {
+		return j.scanner.board.Write(context.WithoutCancel(ctx), func(tx *gitsync.Tx) error { return j.recordPoll(tx, polled, failure) })
 	})
+	if err != nil {
+		j.scanner.log.Error("the end of a run could not be stored", "task", j.task.ID, "error", err)
+	}
+}
+
+func (j *job) recordPoll(tx *gitsync.Tx, polled agent.Polled, failure error) error {
+	t, err := tx.Find(j.task.ID)
+	if err != nil || t.ID == "" || t.Archived {
+		return err
+	}
+	change := task.Change{Task: t, Action: "poll"}
+	change.Comments, err = j.reportTool(tx, failure)
+	if err != nil {
+		return err
+	}
+	if failure == nil {
+		if err := tx.SavePoll(t.ID, j.output(t, polled)); err != nil {
+			return err
+		}
+	}
+	// Unhandled output waits for news, unless someone has asked for a run.
+	asked := j.scanner.only != "" || t.Woken
+	j.woke = polled.Message != "" || t.Unhandled && (polled.Wake || asked)
+	change.Task.Woken = j.woke
+	_, err = tx.Record(t, change, task.System())
+	return err
 }
 
 // poll runs the tool, unless so much of its output is unhandled that a prompt could take no more.
@@ -79,7 +87,8 @@ func (j *job) poll(ctx context.Context) (agent.Polled, error) {
 	if j.task.Unhandled && len(last.Message) > agent.MaxToolOutput {
 		return agent.Polled{Cursor: last.Cursor, Wake: true}, nil
 	}
-	return agent.Poll(ctx, j.toolCall(j.task.ToolName), last.Cursor)
+	call := run.ToolCall(j.scanner.board, j.tools[j.task.ToolName], j.task, j.timeout(), j.alive)
+	return agent.Poll(ctx, call, last.Cursor)
 }
 
 // output is what a poll found, after what no run has succeeded with yet.

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
+	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/schedule"
@@ -53,7 +53,8 @@ type route struct {
 func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	to = route{name: t.Assignee.Name(), fresh: t.Assignee.Fresh()}
 	names := slices.Sorted(maps.Keys(r.local.Agents))
-	switch agentless := t.WakesNobody(r.Facts.People); {
+	agentless := t.WakesNobody(r.Facts.People)
+	switch {
 	case agentless != "":
 		return to, &task.Wait{Code: codeUnassigned, Why: agentless, Fix: fmt.Sprintf("`taskboard update %s --assignee @NAME` gives it one", t.ID)}, nil
 	case t.ForPerson(r.Facts.People):
@@ -73,7 +74,8 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	to.agent, known = r.local.Agents[to.name]
 	if !known && config.ValidName(to.name) != nil {
 		return to, &task.Wait{Code: codeAgent, Why: to.name + " is neither an agent nor one of the policy's people", Fix: "add the name to `people` in " + config.PolicyFile}, nil
-	} else if !known {
+	}
+	if !known {
 		why := fmt.Sprintf("this clone has no agent %s (it has: %s)", to.name, cmp.Or(strings.Join(names, ", "), "none"))
 		return to, &task.Wait{Code: codeAgent, Why: why, Fix: fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", to.name, config.PolicyFile)}, nil
 	}
@@ -114,11 +116,7 @@ func (r router) find(tool config.Tool) error {
 	if tool.Secrets.Unread != nil {
 		return tool.Secrets.Unread
 	}
-	dir := tool.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.board.Workspace(), dir)
-	}
-	return proc.Find(tool.Command[0], dir)
+	return proc.Find(tool.Command[0], run.Folder(r.board, tool))
 }
 
 // slots lists the locks of which a run must hold one.
@@ -157,9 +155,9 @@ func (r router) budget(name string) (*task.Wait, error) {
 	start, end := r.today()
 	runs, err := r.Runs(store.RunFilter{Agent: name, Since: start})
 	var used task.Total
-	for _, run := range runs {
-		if run.Started.Before(end) {
-			used.Add(run)
+	for _, receipt := range runs {
+		if receipt.Started.Before(end) {
+			used.Add(receipt)
 		}
 	}
 	wait := &task.Wait{Code: codeBudget, Fix: "it goes on at " + end.Format(time.RFC3339) + ", or when `taskboard agent add` raises the budget"}

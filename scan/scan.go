@@ -56,8 +56,8 @@ type scanner struct {
 	// picked holds, unless it is nil, the only tasks that may still start.
 	picked map[task.ID]bool
 
-	// lost holds when the arbiter last refused a task.
-	lost map[task.ID]time.Time
+	// notBefore holds the tasks that are passed over, and until when.
+	notBefore map[task.ID]time.Time
 
 	jobs  map[task.ID]*job
 	ended chan *job
@@ -95,7 +95,7 @@ func serving(b *gitsync.Clone) bool { return proc.Held(b.LockPath("scanner")) }
 
 func (s *scanner) loop(ctx context.Context) (Report, error) {
 	s.log, s.jobs, s.ended = s.board.Log(), map[task.ID]*job{}, make(chan *job)
-	s.lost = map[task.ID]time.Time{}
+	s.notBefore = map[task.ID]time.Time{}
 	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}}
 	reconciled, err := Reconcile(ctx, s.board, false)
 	err = s.board.Recover(ctx, err, func() (err error) {
@@ -182,9 +182,13 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 		nap = min(nap, v.Policy.Limits.RunLease/2)
 	}
 	busy := false
-	if hold := s.holdAfterSleep(); hold > 0 {
+	hold := s.holdAfterSleep()
+	if hold > 0 {
 		nap = min(nap, hold)
-	} else if busy, err = s.dispatch(ctx, v); err != nil {
+	} else {
+		busy, err = s.dispatch(ctx, v)
+	}
+	if err != nil {
 		return v, retryNap, err
 	}
 	if busy {
@@ -253,13 +257,15 @@ func (s *scanner) starting() bool {
 // collect takes note of a job that has stored its end.
 func (s *scanner) collect(j *job) {
 	delete(s.jobs, j.task.ID)
-	if j.run.ID != "" {
-		s.pace.ran(j.took)
-	}
 	if j.woke && s.picked != nil {
 		s.picked[j.task.ID] = true
 	}
-	if j.run.ID != "" && s.mode != Serve {
-		s.report.Runs = append(s.report.Runs, j.run)
+	if j.run == nil {
+		return
+	}
+	s.pace.ran(j.run.Took)
+	s.notBefore[j.task.ID] = j.outcome.NotBefore
+	if s.mode != Serve {
+		s.report.Runs = append(s.report.Runs, j.run.Receipt)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"taskboard/gitsync"
+	"taskboard/scan/agent"
+	"taskboard/scan/run"
 	"taskboard/store/task"
 )
 
@@ -31,6 +33,17 @@ func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 		}
 	}
 	return nil
+}
+
+// Stopped gives the outcome of a run that was stopped with this cause.
+func (j *job) Stopped(cause error) run.Outcome {
+	switch {
+	case errors.Is(cause, errTaken):
+		return run.Outcome{Cause: agent.Taken, Detail: cause.Error()}
+	case errors.Is(cause, errLeaseLost):
+		return run.Outcome{Cause: agent.LeaseLost, Detail: cause.Error()}
+	}
+	return run.Outcome{Cause: agent.Killed, Detail: "the scanner was stopped"}
 }
 
 // lost reports whether the job's task, which is now t, was taken from it.

@@ -30,11 +30,11 @@ type Conversation struct {
 type Call struct {
 	Name  string
 	Agent config.Agent
-	// Board is the board's folder, and Workspace where an agent with no Dir runs.
-	Board, Workspace string
-	Task             task.ID
-	Run              task.RunID
-	Token            string
+	// Board is the board's folder, and Dir the one in which the agent runs.
+	Board, Dir string
+	Task       task.ID
+	Run        task.RunID
+	Token      string
 	// Conversation is the one to go on with. The zero value starts a fresh one.
 	Conversation Conversation
 	Prompt       string
@@ -50,8 +50,7 @@ type Call struct {
 
 // Result is how a run ended.
 type Result struct {
-	// Outcome is Succeeded, Failed, TimedOut or Interrupted.
-	Outcome task.Outcome
+	Cause Cause
 	// Text is valid UTF-8 of at most 256 KiB; a longer result loses its middle.
 	Text string
 	// Detail says on one line why the run did not succeed.
@@ -83,7 +82,7 @@ func Run(ctx context.Context, c Call) Result {
 
 // attempt starts the program once, and reports whether it did not know the conversation.
 func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown bool) {
-	result = Result{Outcome: task.Failed, Conversation: c.Conversation}
+	result = Result{Cause: BadSettings, Conversation: c.Conversation}
 	p, preset := programNamed(c.Agent.Output)
 	if !preset && c.Agent.Output != "" {
 		result.Detail = fmt.Sprintf("agent %s has the unknown output %q; in local.yaml, remove it or use %s", c.Name, c.Agent.Output, presetNames)
@@ -110,23 +109,24 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	err = proc.Run(ctx, job)
 	stream.flush()
 
+	result.Cause = ProgramFailed
 	switch {
 	case errors.Is(err, proc.ErrTimeout):
-		result.Outcome = task.TimedOut
+		result.Cause = TimedOut
 	case errors.Is(err, proc.ErrKilled), err != nil && errors.Is(err, context.Cause(ctx)):
-		result.Outcome = task.Interrupted
+		result.Cause = Killed
 	}
 	result.Text = stdout.text()
 	if preset {
 		silent := err == nil && stdout.size == 0
-		unknown = resume && result.Outcome == task.Failed && p.forgot(said, stderr.text(), silent)
+		unknown = resume && result.Cause == ProgramFailed && p.forgot(said, stderr.text(), silent)
 		err = said.fill(&result, err)
 	}
 	if err != nil {
 		result.Detail = explain(err, stderr.text()).Error()
 		return result, unknown
 	}
-	result.Outcome = task.Succeeded
+	result.Cause = NoFailure
 	return result, false
 }
 

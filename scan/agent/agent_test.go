@@ -42,7 +42,7 @@ func script(text string) config.Tool { return config.Tool{Command: []string{"sh"
 func call(t testing.TB, a config.Agent) agent.Call {
 	dir := must(filepath.EvalSymlinks(t.TempDir()))
 	return agent.Call{
-		Name: "crawler", Agent: a, Board: dir + "/tasks", Workspace: dir,
+		Name: "crawler", Agent: a, Board: dir + "/tasks", Dir: dir,
 		Task: "t-1", Run: "r-1", Token: "secret", Prompt: "Task t-1\n", Log: dir + "/logs/r-1.log",
 	}
 }
@@ -59,8 +59,8 @@ func TestAPlainCommandIsToldItsRun(t *testing.T) {
 	c.Agent.Env = []string{"MODE=fast", "TASKBOARD_ACTOR=boss"}
 	for _, context := range []string{"fresh", "resume"} {
 		r := agent.Run(t.Context(), c)
-		want := fmt.Sprintf("Task t-1\n%s\n%s t-1 r-1 crawler secret fast\ncrawler crawler %s %[4]s %[4]s", c.Workspace, c.Board, context, r.Conversation.ID)
-		if r.Outcome != task.Succeeded || r.Text != want || r.Detail != "" || len(r.Conversation.ID) != 36 {
+		want := fmt.Sprintf("Task t-1\n%s\n%s t-1 r-1 crawler secret fast\ncrawler crawler %s %[4]s %[4]s", c.Dir, c.Board, context, r.Conversation.ID)
+		if r.Cause.Outcome() != task.Succeeded || r.Text != want || r.Detail != "" || len(r.Conversation.ID) != 36 {
 			t.Fatalf("got %+v, want %q", r, want)
 		}
 		if context == "resume" && r.Conversation != c.Conversation {
@@ -96,7 +96,7 @@ func TestOutcomes(t *testing.T) {
 	} {
 		run := plain(t, c.script)
 		run.Timeout = c.timeout
-		if r := agent.Run(t.Context(), run); r.Outcome != c.outcome || r.Text != c.text || r.Detail != c.detail {
+		if r := agent.Run(t.Context(), run); r.Cause.Outcome() != c.outcome || r.Text != c.text || r.Detail != c.detail {
 			t.Errorf("%s: got %+v", c.script, r)
 		}
 	}
@@ -106,15 +106,15 @@ func TestACanceledRunIsInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	c := plain(t, "sleep 600")
 	c.Before = cancel
-	if r := agent.Run(ctx, c); r.Outcome != task.Interrupted {
+	if r := agent.Run(ctx, c); r.Cause.Outcome() != task.Interrupted {
 		t.Errorf("got %+v", r)
 	}
 }
 
 func TestAnUnwritableLogFailsNothing(t *testing.T) {
 	c := plain(t, "echo fine")
-	c.Log = c.Workspace
-	if r := agent.Run(t.Context(), c); r.Outcome != task.Succeeded || r.Text != "fine" {
+	c.Log = c.Dir
+	if r := agent.Run(t.Context(), c); r.Cause.Outcome() != task.Succeeded || r.Text != "fine" {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -122,7 +122,7 @@ func TestAnUnwritableLogFailsNothing(t *testing.T) {
 func TestAnUnknownOutputIsNamed(t *testing.T) {
 	c := plain(t, "echo ran")
 	c.Agent.Output = "cluade"
-	if r := agent.Run(t.Context(), c); r.Outcome != task.Failed || r.Text != "" || !strings.Contains(r.Detail, `"cluade"`) {
+	if r := agent.Run(t.Context(), c); r.Cause.Outcome() != task.Failed || r.Text != "" || !strings.Contains(r.Detail, `"cluade"`) {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -142,8 +142,8 @@ func TestAFloodIsReadInBoundedMemory(t *testing.T) {
 		if allocated := after.TotalAlloc - before.TotalAlloc; allocated > 70<<20 {
 			t.Errorf("%q: allocated %d MiB in all", output, allocated>>20)
 		}
-		if r.Outcome != task.Succeeded || len(r.Text) > 256<<10 || !utf8.ValidString(r.Text) || !strings.HasPrefix(r.Text, c[1]) || !strings.HasSuffix(r.Text, c[2]) {
-			t.Errorf("%q: got %s (%s) with %d bytes", output, r.Outcome, r.Detail, len(r.Text))
+		if r.Cause.Outcome() != task.Succeeded || len(r.Text) > 256<<10 || !utf8.ValidString(r.Text) || !strings.HasPrefix(r.Text, c[1]) || !strings.HasSuffix(r.Text, c[2]) {
+			t.Errorf("%q: got %s (%s) with %d bytes", output, r.Cause.Outcome(), r.Detail, len(r.Text))
 		}
 		if log := read(run.Log); len(log) > 9<<20+1000 || !strings.Contains(log, "stdout is cut here") || !strings.Contains(log, "stderr is cut here") {
 			t.Errorf("%q: the log has %d bytes, or does not say that it was cut", output, len(log))
@@ -155,7 +155,7 @@ func BenchmarkOneGigabyte(b *testing.B) {
 	c := plain(b, `printf '{'; head -c 1000000000 /dev/zero; echo; echo '{"type":"result"}'`)
 	c.Agent.Output = "claude"
 	for b.Loop() {
-		if r := agent.Run(b.Context(), c); r.Outcome != task.Succeeded {
+		if r := agent.Run(b.Context(), c); r.Cause.Outcome() != task.Succeeded {
 			b.Fatal(r.Detail)
 		}
 	}

@@ -76,7 +76,7 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 			words[i] = replacer.Replace(word)
 		}
 	}
-	job = newJob(tool, c.Name, c.Workspace, c.variables(conversation))
+	job = newJob(tool, c.Name, c.Dir, c.variables(conversation))
 	job.Masker = c.Masker
 	job.Stdin, job.Timeout, job.Lock, job.Before = []byte(c.Prompt), c.Timeout, c.Lock, c.Before
 	return job, cleanup, nil
@@ -84,17 +84,13 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 
 // newJob runs a command under a name. The command's own Env may change its git
 // identity and PATH, but not the board's variables.
-func newJob(tool config.Tool, name, workspace string, variables []string) proc.Job {
+func newJob(tool config.Tool, name, dir string, variables []string) proc.Job {
 	email := task.Actor{Name: name}.Address()
 	env := []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_COMMITTER_NAME=" + name, "GIT_COMMITTER_EMAIL=" + email}
 	// The prompt says to type `taskboard`, which a service's PATH often lacks.
 	path := filepath.SplitList(os.Getenv("PATH"))
 	if self, err := os.Executable(); err == nil && !slices.Contains(path, filepath.Dir(self)) {
 		env = append(env, "PATH="+strings.Join(append(path, filepath.Dir(self)), ":"))
-	}
-	dir := tool.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(workspace, dir)
 	}
 	return proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Secrets.Pairs, tool.Env, variables)}
 }

@@ -76,11 +76,11 @@ func TestPresetsReadTheirProgramsAndResume(t *testing.T) {
 		run := standIn(t, c.name, "echo '[warn] not JSON'\n"+prints(c.output), "--model", "big")
 		for _, last := range []string{c.fresh, c.resume} {
 			r := agent.Run(t.Context(), run)
-			if r.Outcome != task.Succeeded || r.Text != "Done." || r.Conversation.ID != "s-1" || r.Lost ||
+			if r.Cause.Outcome() != task.Succeeded || r.Text != "Done." || r.Conversation.ID != "s-1" || r.Lost ||
 				receipt(r.Usage) != c.receipt || strings.Join(r.Denied, ", ") != c.denied {
 				t.Errorf("%s: got %s", c.name, show(r))
 			}
-			if args := strings.ReplaceAll(read(run.Workspace+"/args"), "\n", " "); !strings.HasSuffix(args, "--model big "+last) {
+			if args := strings.ReplaceAll(read(run.Dir+"/args"), "\n", " "); !strings.HasSuffix(args, "--model big "+last) {
 				t.Errorf("%s: got arguments %q, want them to end in %q", c.name, args, last)
 			}
 			run.Conversation = r.Conversation
@@ -129,7 +129,7 @@ func TestAnErrorReportedUnderExitZeroFailsTheRun(t *testing.T) {
 		{"opencode", `{"type":"error","sessionID":"s-1","error":{"name":"APIError","data":{"message":"no key"}}}`, "no key"},
 		{"opencode", "", "no result"},
 	} {
-		if r := agent.Run(t.Context(), standIn(t, c[0], prints(c[1]))); r.Outcome != task.Failed || !strings.Contains(r.Detail, c[2]) {
+		if r := agent.Run(t.Context(), standIn(t, c[0], prints(c[1]))); r.Cause.Outcome() != task.Failed || !strings.Contains(r.Detail, c[2]) {
 			t.Errorf("%s: got %+v, want %q", c[1], r, c[2])
 		}
 	}
@@ -160,7 +160,7 @@ func TestOnlyARunThatDidNothingStartsAgain(t *testing.T) {
 		if c.lost {
 			starts, id = 2, "s-1"
 		}
-		if r.Lost != c.lost || (r.Outcome == task.Succeeded) != c.lost || r.Conversation.ID != id || len(read(run.Workspace+"/starts")) != starts || before != 1 {
+		if r.Lost != c.lost || (r.Cause.Outcome() == task.Succeeded) != c.lost || r.Conversation.ID != id || len(read(run.Dir+"/starts")) != starts || before != 1 {
 			t.Errorf("%s, %s: got %s after %d calls of Before", c.name, c.resumed, show(r), before)
 		}
 	}
@@ -173,7 +173,7 @@ func TestPresetsConnectTheBoardWhereverTheProgramIs(t *testing.T) {
 	}
 	seen := func(name, body string) (args []string, kept string) {
 		scanner := exec.CommandContext(t.Context(), self, "scanner", name)
-		scanner.Dir = standIn(t, name, body+" >kept").Workspace
+		scanner.Dir = standIn(t, name, body+" >kept").Dir
 		if err := scanner.Run(); err != nil {
 			t.Fatal(err)
 		}

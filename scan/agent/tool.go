@@ -19,10 +19,10 @@ const notifyTimeout = 30 * time.Second
 // ToolCall is one run of a tool for a task.
 type ToolCall struct {
 	Tool config.Tool
-	// Board is the board's folder, and Workspace where a tool with no Dir runs.
-	Board, Workspace string
-	Task             task.ID
-	Spec             task.Spec
+	// Board is the board's folder, and Dir the one in which the tool runs.
+	Board, Dir string
+	Task       task.ID
+	Spec       task.Spec
 	// Timeout, Lock and Masker are as in proc.Job.
 	Masker  secret.Masker
 	Timeout time.Duration
@@ -36,7 +36,7 @@ type ToolCall struct {
 func (c ToolCall) job(name string, variables ...string) proc.Job {
 	name = cmp.Or(name, "tool")
 	variables = append(variables, "TASKBOARD_DIR="+c.Board, "TASKBOARD_TASK="+string(c.Task), "TASKBOARD_ACTOR="+name)
-	job := newJob(c.Tool, name, c.Workspace, variables)
+	job := newJob(c.Tool, name, c.Dir, variables)
 	job.Timeout, job.Lock, job.Masker = c.Timeout, c.Lock, c.Masker
 	return job
 }

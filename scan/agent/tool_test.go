@@ -17,7 +17,7 @@ const mostToolOutput = 128 << 10
 
 func tool(t *testing.T, text string) agent.ToolCall {
 	return agent.ToolCall{
-		Tool: script(text), Board: "/board", Workspace: t.TempDir(), Task: "t-1",
+		Tool: script(text), Board: "/board", Dir: t.TempDir(), Task: "t-1",
 		Spec: task.Spec{ToolName: "mail", JobType: "inbox", Verify: "check", Acceptance: "has a date\nhas a source"},
 	}
 }

@@ -1,0 +1,35 @@
+package agent
+
+import "taskboard/store/task"
+
+// Cause is why a run did not succeed.
+type Cause int
+
+// The causes. Run gives those up to Killed; the others are found around it.
+const (
+	NoFailure     Cause = iota
+	BadSettings         // the agent's settings gave no command to start
+	ProgramFailed       // the program could not start, or exited with an error
+	Reported            // the program's output says that it failed
+	NoResult            // the program's output has no result
+	TimedOut
+	Killed // by a signal, or because the scanner stopped
+	CheckFailed
+	LeaseLost
+	Taken // the task was taken from the run
+)
+
+// Outcome is what a receipt says of a run that ended for this cause.
+func (c Cause) Outcome() task.Outcome {
+	switch c {
+	case NoFailure:
+		return task.Succeeded
+	case TimedOut:
+		return task.TimedOut
+	case Killed, LeaseLost:
+		return task.Interrupted
+	case Taken:
+		return task.Stopped
+	}
+	return task.Failed
+}

@@ -1,0 +1,95 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"time"
+
+	"taskboard/gitsync"
+	"taskboard/gitsync/proc"
+	"taskboard/scan/agent"
+	"taskboard/store/task"
+)
+
+// record stores the run's end. If that fails for good, the run is later found dead and recorded as interrupted.
+func (r *Run) record(ctx context.Context) {
+	b := r.Board
+	if r.result.Lost {
+		r.outcome.Detail = task.OneLine("Its conversation was lost, so it started fresh. "+r.outcome.Detail, 500)
+	}
+	r.Receipt.Ended = b.Now().UTC().Truncate(time.Second)
+	err := r.Loop.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
+	if err != nil {
+		b.Log().Error("the end of a run could not be stored", "task", r.Task.ID, "error", err)
+	}
+	proc.Step("dispatch.ended")
+
+	r.Receipt = r.receipt()
+	log := b.RunLog(r.Receipt.ID)
+	agent.LogEnd(log, r.Receipt)
+	_ = os.Chtimes(log, r.Receipt.Ended, r.Receipt.Ended) // logs age by the board's clock
+	attrs := []any{"task", r.Task.ID, "agent", r.Name, "run", r.Receipt.ID}
+	if r.outcome.Detail != "" {
+		attrs = append(attrs, "detail", r.outcome.Detail)
+	}
+	b.Log().Info(string(r.Receipt.Outcome), attrs...)
+}
+
+// receipt is the run's receipt with its outcome so far.
+func (r *Run) receipt() task.Run {
+	receipt := r.Receipt
+	receipt.Outcome, receipt.Detail, receipt.Usage = r.outcome.Cause.Outcome(), r.outcome.Detail, r.result.Usage
+	return receipt
+}
+
+// ending is the event that ends the run.
+func (r *Run) ending() task.Event {
+	return task.Event{Action: task.ActionFinish, Actor: task.Actor{Name: r.Name}, Run: r.receipt(), Began: r.Task.Marks}
+}
+
+func (r *Run) end(tx *gitsync.Tx) error {
+	t, err := tx.Find(r.Task.ID)
+	if err != nil {
+		return err
+	}
+	if t.ID == "" {
+		return tx.SaveRun(r.receipt()) // the database was rebuilt, and the task deleted, during the run
+	}
+	if r.result.Conversation.ID != "" {
+		saved, _ := json.Marshal(r.result.Conversation)
+		if err := tx.SaveConversation(r.Name, r.topic(), saved); err != nil {
+			return err
+		}
+	}
+	if t.Verify != "" && t.Verify != r.Task.Verify {
+		r.Task.Verify, r.unverified = t.Verify, errors.New("it was set during the run, so it did not check the result")
+	}
+	if r.unverified != nil && r.finishes(t, tx.Facts) {
+		r.outcome.Cause = agent.CheckFailed
+		r.outcome.Detail = task.OneLine("verify "+r.Task.Verify+": "+r.unverified.Error()+" "+r.outcome.Detail, 500)
+	}
+	if r.outcome.Cause == agent.NoFailure {
+		t.Briefed = r.briefed
+	}
+	e := r.ending()
+	e.Text, e.Denied = r.result.Text, r.result.Denied
+	change, err := tx.Apply(t, e)
+	if err != nil {
+		return err
+	}
+	return r.reportCheck(tx, change.Task)
+}
+
+// reportCheck leaves what a failed check printed on the task, where the next prompt finds it.
+func (r *Run) reportCheck(tx *gitsync.Tx, t task.Task) error {
+	printed := agent.Printed(r.unverified)
+	if printed == "" || r.outcome.Cause != agent.CheckFailed || t.Archived {
+		return nil
+	}
+	comment := task.Comment{Author: r.Task.Verify, At: tx.Facts.Now, Kind: task.KindFailure, Run: r.Receipt.ID}
+	comment.Text = "The check " + r.Task.Verify + " failed, and printed:\n\n" + printed
+	_, err := tx.Record(t, task.Change{Task: t, Action: task.ActionComment, Comments: []task.Comment{comment}}, task.System())
+	return err
+}

@@ -1,0 +1,93 @@
+// Package run takes one run of an agent through its stages: prepare, execute,
+// check and record. It does not decide what is due, or who takes it.
+package run
+
+import (
+	"context"
+	"path/filepath"
+	"time"
+
+	"taskboard/gitsync"
+	"taskboard/gitsync/proc"
+	"taskboard/scan/agent"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+// Loop is what a run needs of the loop that started it.
+type Loop interface {
+	// Starting is called last before the agent's program starts.
+	Starting(ctx context.Context)
+	// Persist repeats a step on which finished work depends.
+	Persist(step func() error) error
+	// Stopped gives the outcome of a run whose context the loop ended with this cause.
+	Stopped(cause error) Outcome
+}
+
+// Run is one run of an agent. Prepare and Claimed come first, and then Finish.
+type Run struct {
+	Board *gitsync.Clone
+	Loop  Loop
+	Name  string
+	Agent config.Agent
+	// Fresh says that the run does not use the agent's standing conversation.
+	Fresh bool
+	// ToolOutput is what polls have left for the agent.
+	ToolOutput string
+	// Verify is the tool that the task's `verify` names.
+	Verify  config.Tool
+	Timeout time.Duration
+	// Lock is held for as long as a process of the run lives.
+	Lock *proc.Lock
+
+	// Task is as the claim left it.
+	Task    task.Task
+	Receipt task.Run
+	// Took is how long the agent's program ran.
+	Took time.Duration
+
+	brief        agent.Brief
+	conversation agent.Conversation
+	// briefed is the position of the last comment in the prompt.
+	briefed int64
+	result  agent.Result
+	outcome Outcome
+	// unverified is why the result must not finish the task, if it has `verify`.
+	unverified error
+}
+
+// Outcome is how a run ended. The zero value is success.
+type Outcome struct {
+	Cause agent.Cause
+	// Detail words the cause on one line.
+	Detail string
+	// NotBefore, if set, is the earliest time at which the loop may start the task again.
+	NotBefore time.Time
+}
+
+// Finish takes a claimed run through its remaining stages. It is recorded even if ctx ends.
+func (r *Run) Finish(ctx context.Context) Outcome {
+	r.execute(ctx)
+	if r.outcome.Cause == agent.NoFailure && r.Task.Verify != "" {
+		r.unverified = r.check(ctx)
+	}
+	finished := r.outcome.Cause == agent.NoFailure && r.unverified == nil
+	if ctx.Err() != nil && !finished {
+		r.outcome = r.Loop.Stopped(context.Cause(ctx))
+	}
+	r.record(ctx)
+	return r.outcome
+}
+
+// Folder gives the folder in which an agent or a tool runs.
+func Folder(b *gitsync.Clone, tool config.Tool) string {
+	if filepath.IsAbs(tool.Dir) {
+		return tool.Dir
+	}
+	return filepath.Join(b.Workspace(), tool.Dir)
+}
+
+// ToolCall is a call of a tool for a task.
+func ToolCall(b *gitsync.Clone, tool config.Tool, t task.Task, timeout time.Duration, lock *proc.Lock) agent.ToolCall {
+	return agent.ToolCall{Tool: tool, Board: b.Dir(), Dir: Folder(b, tool), Task: t.ID, Spec: t.Spec, Timeout: timeout, Lock: lock, Masker: b.Masker()}
+}
