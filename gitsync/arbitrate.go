@@ -5,11 +5,10 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"taskboard/gitsync/arbiter"
-	"taskboard/gitsync/proc"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -20,7 +19,7 @@ type gate struct {
 	given string
 
 	mu   sync.Mutex
-	open *arbiter.Gate
+	open arbiter.Keeper
 	// to is the connection string and the board's name that open stands for.
 	to [2]string
 }
@@ -33,8 +32,8 @@ func (g *gate) close() {
 	}
 }
 
-// Arbiter gives the gate of a board whose policy names one.
-func (cl *Clone) Arbiter(p config.Policy) (_ *arbiter.Gate, err error) {
+// Arbiter gives the keeper of a board whose policy names one.
+func (cl *Clone) Arbiter(p config.Policy) (_ arbiter.Keeper, err error) {
 	local, err := cl.Local()
 	if err != nil {
 		return nil, err
@@ -57,65 +56,33 @@ func (cl *Clone) Arbiter(p config.Policy) (_ *arbiter.Gate, err error) {
 	return g.open, err
 }
 
-// arbitratedClaim makes a claim at the arbiter and in the transaction. The
-// arbiter commits first; if this process dies in between, the lease runs out.
-func (cl *Clone) arbitratedClaim(ctx context.Context, tx *Tx, t task.Task, e task.Event) (change task.Change, err error) {
-	gate, err := cl.Arbiter(tx.Policy)
+// propose is one exchange with the arbiter, or none if there is nothing to propose.
+func (cl *Clone) propose(ctx context.Context, p config.Policy, proposals []arbiter.Proposal) ([]arbiter.Answer, error) {
+	if len(proposals) == 0 {
+		return nil, nil
+	}
+	keeper, err := cl.Arbiter(p)
 	if err != nil {
-		return change, err
+		return nil, err
 	}
-	err = gate.Claim(ctx, t.ID, func(known task.Marks) (lease arbiter.Lease, length time.Duration, err error) {
-		if overtaken(t, known) {
-			return lease, 0, task.Conflict("cannot claim %s: in another clone it is %s", t.ID, known.Status).
-				WithRemedy(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
-		}
-		t, err = learn(tx, t, known)
-		if err != nil {
-			return lease, 0, err
-		}
-		change, err = tx.Step(t, e)
-		if err != nil {
-			return lease, 0, err
-		}
-		lease, length = arbiter.Lease{Marks: change.Task.Marks}, change.Task.Claim.Lease
-		if e.Action == task.ActionStart {
-			lease.Run, length = &change.Runs[len(change.Runs)-1], tx.Policy.Limits.RunLease
-		}
-		return lease, length, nil
-	})
-	if err == nil {
-		proc.Step("arbiter.won")
-		err = tx.SentToArbiter(change.Task)
+	return keeper.Propose(ctx, proposals)
+}
+
+func (cl *Clone) arbiterMarks(ctx context.Context, p config.Policy, id task.ID) (task.Marks, error) {
+	keeper, err := cl.Arbiter(p)
+	if err != nil {
+		return task.Marks{}, err
 	}
-	return change, err
+	return keeper.Marks(ctx, id)
 }
 
 // Ahead gives the status that the arbiter knows for a task which another clone has overtaken, or "".
 func (cl *Clone) Ahead(ctx context.Context, p config.Policy, t task.Task) (task.Status, error) {
-	gate, err := cl.Arbiter(p)
-	if err != nil {
-		return "", err
-	}
-	known, err := gate.Marks(ctx, t.ID)
-	if err != nil || !overtaken(t, known) {
+	known, err := cl.arbiterMarks(ctx, p, t.ID)
+	if err != nil || !board.Overtaken(t, known) {
 		return "", err
 	}
 	return known.Status, nil
-}
-
-// overtaken reports whether t must wait for a sync, which brings another clone's
-// result along with its state. Of a task that is free again, the arbiter knows all that is needed.
-func overtaken(t task.Task, known task.Marks) bool {
-	return t.Marks.Compare(known) < 0 && known.Status != task.Todo
-}
-
-// learn merges the arbiter's marks into a task, so that what another clone spent is spent here.
-func learn(tx *Tx, t task.Task, known task.Marks) (task.Task, error) {
-	merged := t.Marks.Merge(known)
-	if known.Status == "" || merged == t.Marks {
-		return t, nil
-	}
-	return tx.Save(t, t.WithMarks(merged, "", tx.Facts))
 }
 
 // tellArbiter passes on the changes of state that the arbiter has not heard.
@@ -144,14 +111,12 @@ func (cl *Clone) tellArbiter(ctx context.Context) error {
 }
 
 func (cl *Clone) tell(ctx context.Context, v View, tasks []task.Task) error {
-	gate, err := cl.Arbiter(v.Policy)
-	for i := 0; i < len(tasks) && err == nil; i++ {
-		var left time.Duration
-		if expires := tasks[i].Claim.Expires; expires.After(v.Facts.Now) {
-			left = expires.Sub(v.Facts.Now)
-		}
-		err = gate.Tell(ctx, tasks[i].ID, tasks[i].Marks, left)
+	var reports []arbiter.Proposal
+	for _, t := range tasks {
+		left := max(0, t.Claim.Expires.Sub(v.Facts.Now))
+		reports = append(reports, arbiter.Proposal{Kind: arbiter.Report, Task: t.ID, To: t.Marks, Lease: left})
 	}
+	_, err := cl.propose(ctx, v.Policy, reports)
 	return err
 }
 
@@ -162,11 +127,11 @@ func (cl *Clone) Arbitrate(ctx context.Context, v View) error {
 	if v.Policy.Arbiter == "" {
 		return nil
 	}
-	gate, err := cl.Arbiter(v.Policy)
+	keeper, err := cl.Arbiter(v.Policy)
 	if err = cmp.Or(err, cl.tellArbiter(ctx)); err != nil {
 		return err
 	}
-	lapsed, err := gate.Lapsed(ctx, v.Policy.Limits.RunLease)
+	lapsed, err := keeper.Lapsed(ctx, v.Policy.Limits.RunLease)
 	if err != nil || len(lapsed) == 0 {
 		return err
 	}
@@ -196,7 +161,7 @@ func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease) error {
 	if err != nil || t.ID == "" || t.Marks.Compare(lease.Marks) > 0 {
 		return err
 	}
-	t, err = learn(tx, t, lease.Marks)
+	t, err = tx.Learn(t, lease.Marks)
 	if err != nil {
 		return err
 	}
@@ -209,16 +174,4 @@ func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease) error {
 	t.Claim.Expires = tx.Facts.Now
 	_, err = tx.Step(t, task.Event{Action: task.ActionTick, Actor: task.System()})
 	return err
-}
-
-// arbitrated applies an event on a board with an arbiter.
-func (cl *Clone) arbitrated(ctx context.Context, tx *Tx, t task.Task, e task.Event) (task.Change, error) {
-	pulled := t.Claim.Lease > 0
-	switch {
-	case e.Action == task.ActionClaim, e.Action == task.ActionStart, e.Action == task.ActionRenew && pulled:
-		return cl.arbitratedClaim(ctx, tx, t, e)
-	case e.Action == task.ActionDone && pulled:
-		e.Elsewhere, _ = cl.Ahead(ctx, tx.Policy, t) // work is finished also when the arbiter cannot be reached
-	}
-	return tx.Step(t, e)
 }

@@ -3,6 +3,7 @@ package gitsync
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -136,8 +137,24 @@ func (cl *Clone) Import(ctx context.Context) (View, error) {
 // Write runs work in one transaction, after importing the tip and letting
 // time act, and lets time act again on what work has freed. The tip is read
 // under the write lock, so an older import can never follow a newer one.
+//
+// Work that needs the arbiter is rolled back, and run again once that has
+// answered. So it must not change its own input, or act outside the transaction.
 func (cl *Clone) Write(ctx context.Context, work func(*Tx) error) error {
-	return cl.write(ctx, false, work)
+	c := contest{clone: cl}
+	for {
+		err := cl.write(ctx, false, func(tx *Tx) error { return c.try(tx, work) })
+		if err == nil {
+			return nil
+		}
+		if errors.Is(err, errRehearsed) {
+			err = c.exchange(ctx)
+		}
+		if err != nil {
+			c.giveBack(ctx)
+			return err
+		}
+	}
 }
 
 // Reread imports every file again, changed or not.
@@ -151,7 +168,6 @@ func (cl *Clone) write(ctx context.Context, reread bool, work func(*Tx) error) e
 		if err != nil {
 			return err
 		}
-		tx.Arbitrate = func(t task.Task, e task.Event) (task.Change, error) { return cl.arbitrated(ctx, tx, t, e) }
 		if err := cl.importTip(ctx, tx, reread); err != nil {
 			return err
 		}

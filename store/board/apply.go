@@ -18,7 +18,7 @@ func (tx *Tx) Apply(t task.Task, e task.Event) (task.Change, error) {
 		e.Token = store.NewID("k")
 	}
 	if tx.Arbitrated {
-		return tx.Arbitrate(t, e)
+		return tx.arbitrated(t, e)
 	}
 	return tx.Step(t, e)
 }

@@ -6,7 +6,6 @@ import (
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/secret"
-	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
@@ -30,6 +29,5 @@ type Tx struct {
 	Rules
 	// Masker gives the masker of this clone's secrets.
 	Masker func() secret.Masker
-	// Arbitrate, on a board with an arbiter, takes Step's place for the events that must win there.
-	Arbitrate func(task.Task, task.Event) (task.Change, error)
+	Bidding
 }

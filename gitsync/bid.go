@@ -1,0 +1,102 @@
+package gitsync
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"taskboard/gitsync/arbiter"
+	"taskboard/gitsync/proc"
+	"taskboard/store/board"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+var errRehearsed = errors.New("the arbiter must answer first")
+
+// contest takes one Write's bids to the arbiter, between its transactions.
+type contest struct {
+	clone *Clone
+	// last is what the last rehearsal wants, and policy what it went by.
+	last   board.Bidding
+	policy config.Policy
+	// at is the time of that rehearsal. Marks hold the time, so only with it can the work arrive at what it has won.
+	at  time.Time
+	won []board.Bid
+	// setbacks counts the exchanges that taught nothing, or whose wins could not be used.
+	setbacks int
+}
+
+// try runs work, and fails with errRehearsed unless the arbiter has said all that work needs.
+func (c *contest) try(tx *Tx, work func(*Tx) error) error {
+	if len(c.won) > 0 {
+		tx.Facts.Now = c.at
+	}
+	tx.Heard = c.last.Heard
+	err := work(tx)
+	c.last, c.policy, c.at = tx.Bidding, tx.Policy, tx.Facts.Now
+	same := func(a, b board.Bid) bool {
+		return a.Task.ID == b.Task.ID && a.Task.Marks == b.Task.Marks && a.Lease == b.Lease
+	}
+	if len(tx.Questions) > 0 || err == nil && !slices.EqualFunc(tx.Bids, c.won, same) {
+		return errRehearsed
+	}
+	return err
+}
+
+// exchange puts the last rehearsal's questions or, if it has none, its bids.
+func (c *contest) exchange(ctx context.Context) error {
+	if len(c.won) > 0 {
+		c.setbacks++
+		c.giveBack(ctx)
+	}
+	if c.setbacks > attempts {
+		return task.Conflict("the task kept changing while it was being claimed")
+	}
+	if c.last.Heard == nil {
+		c.last.Heard = map[task.ID]task.Marks{}
+	}
+	for _, q := range c.last.Questions {
+		known, err := c.clone.arbiterMarks(ctx, c.policy, q.Task)
+		if err != nil && !q.Optional {
+			return err
+		}
+		c.last.Heard[q.Task] = known
+	}
+	if len(c.last.Questions) > 0 {
+		return nil
+	}
+	var bids []arbiter.Proposal
+	for _, b := range c.last.Bids {
+		bids = append(bids, arbiter.Proposal{Kind: arbiter.Bid, Task: b.Task.ID, From: b.From, To: b.Task.Marks, Run: b.Run, Lease: b.Lease})
+	}
+	answers, err := c.clone.propose(ctx, c.policy, bids)
+	for i, answer := range answers {
+		id := bids[i].Task
+		if answer.Won {
+			c.won = append(c.won, c.last.Bids[i])
+			proc.Step("arbiter.won")
+		} else if answer.Known == c.last.Heard[id] {
+			c.setbacks++
+		}
+		c.last.Heard[id] = answer.Known
+	}
+	return err
+}
+
+// giveBack withdraws the wins, in favour of the tasks as they are here. If that
+// fails, or the process dies with a win in hand, the lease runs out.
+func (c *contest) giveBack(ctx context.Context) {
+	var withdrawals []arbiter.Proposal
+	for _, b := range c.won {
+		t, _ := c.clone.Read().Find(b.Task.ID) // unread, it goes back to what it was
+		if b.From != b.Task.Marks {
+			withdrawals = append(withdrawals, arbiter.Proposal{Kind: arbiter.Withdrawal, Task: b.Task.ID, From: b.Task.Marks, To: b.From.Merge(t.Marks)})
+		}
+	}
+	c.won = nil
+	if _, err := c.clone.propose(context.WithoutCancel(ctx), c.policy, withdrawals); err != nil {
+		c.clone.log.Warn("a claim that was not made stays at the arbiter until its lease runs out", "cause", err)
+	}
+}
