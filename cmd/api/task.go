@@ -59,26 +59,25 @@ type Claim struct {
 	Token string `json:"token,omitzero"`
 }
 
+// definition gives a Task every key that is set. It lies one level deeper than the
+// fields of Task and Row, so in JSON those take the place of its own.
+type definition struct{ task.Spec }
+
 // Task is one task with all its keys.
 type Task struct {
 	Row
+	definition
+	// These keys are there even if they are not set, or have another form than in a task.Spec.
 	When               *schedule.When `json:"when"`
 	CatchUp            bool           `json:"catchUp"`
 	OnlyWhenMarketOpen bool           `json:"onlyWhenMarketOpen"`
-	Market             string         `json:"market,omitzero"`
 	RequireApproval    bool           `json:"require_approval"`
 	Acceptance         string         `json:"acceptance"`
-	Parent             task.ID        `json:"parent,omitzero"`
 	Timeout            string         `json:"timeout,omitzero"`
-	Verify             string         `json:"verify,omitzero"`
-	Then               task.Assignee  `json:"then,omitzero"`
-	Expires            time.Time      `json:"expires,omitzero"`
-	ToolName           string         `json:"tool_name,omitzero"`
-	JobType            string         `json:"job_type,omitzero"`
-	Created            time.Time      `json:"created,omitzero"`
-	BlockedReason      string         `json:"blocked_reason,omitzero"`
-	Quarantined        string         `json:"quarantined,omitzero"`
-	Round              int            `json:"round"`
+
+	BlockedReason string `json:"blocked_reason,omitzero"`
+	Quarantined   string `json:"quarantined,omitzero"`
+	Round         int    `json:"round"`
 	// Version changes with the definition and the state; a decision can be tied to it.
 	Version string `json:"version"`
 	// Claim is null unless the task is in progress.
@@ -88,9 +87,9 @@ type Task struct {
 // TaskOf gives a task's view.
 func TaskOf(t task.Task) Task {
 	v := Task{
-		Row: Row(store.RowOf(t)), CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, Market: t.Market,
-		RequireApproval: t.RequireApproval, Acceptance: t.Acceptance, Parent: t.Parent, Timeout: taskfile.Show(t.Spec, "timeout"),
-		Verify: t.Verify, Then: t.Then, Expires: t.Expires, ToolName: t.ToolName, JobType: t.JobType, Created: t.Created,
+		Row: Row(store.RowOf(t)), definition: definition{t.With(task.Spec{}, "body")},
+		CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, RequireApproval: t.RequireApproval,
+		Acceptance: t.Acceptance, Timeout: taskfile.Show(t.Spec, "timeout"),
 		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
 	}
 	if !t.When.IsZero() {

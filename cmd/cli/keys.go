@@ -13,30 +13,26 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// keyFlags are the flags that each set the key of the same name.
+func flagName(f taskfile.Field) string {
+	return cmp.Or(f.Flag, strings.ReplaceAll(string(f.Key), "_", "-"))
+}
+
+// keyFlags are the flags that each set one key.
 func keyFlags() []cli.Flag {
-	return []cli.Flag{
-		text("title", "the `TITLE`, on one line"),
-		text("body", "the `TEXT` that says what to do"),
-		text("acceptance", "the `CRITERIA` that a result must meet"),
-		text("type", "`TYPE`: work, approval, human_input or tool_job"),
-		text("priority", "1 (low) to 5 (high), as `N`; the default is 3"),
-		text("assignee", "`WHO` does it: @NAME, @new:NAME, @new or @human"),
-		texts("blocked-by", "the tasks that must be done first, by `ID`"),
-		texts("label", "a `LABEL`"),
-		text("parent", "the `ID` of the task that it is part of"),
-		toggle("require-approval", "a person reviews the result"),
-		toggle("only-when-market-open", "skip occurrences while the market is closed"),
-		text("market", "the `MARKET` for that: NYSE, XETRA, LSE or one from the policy"),
-		toggle("catch-up", "make up the latest missed occurrence (the default); --catch-up=false does not"),
-		text("timeout", "stop a run after this `DURATION` (default: 30m)"),
-		text("verify", "the `TOOL` that checks the result"),
-		text("then", "for an approval: the `@AGENT` that acts once it is approved"),
-		text("expires", "cancel it at this `TIME`, or after a duration such as 2h"),
-		text("tool-name", "for a tool job: the `TOOL` to poll"),
-		text("job-type", "for a tool job: a `WORD` that the tool is given"),
-		text("created", "the `TIME` from which the schedule counts (default: now)"),
+	var flags []cli.Flag
+	for _, f := range taskfile.Fields() {
+		switch f.Shape {
+		case taskfile.Schedule:
+			flags = append(flags, whenFlags()...)
+		case taskfile.Switch:
+			flags = append(flags, toggle(flagName(f), f.Usage))
+		case taskfile.List:
+			flags = append(flags, texts(flagName(f), f.Usage))
+		default:
+			flags = append(flags, text(flagName(f), f.Usage))
+		}
 	}
+	return flags
 }
 
 func whenFlags() []cli.Flag {
@@ -49,7 +45,7 @@ func whenFlags() []cli.Flag {
 }
 
 func editFlags() []cli.Flag {
-	return append(append(keyFlags(), whenFlags()...),
+	return append(keyFlags(),
 		text("body-file", "read the body from `FILE`; - is stdin"),
 		text("status", "its `STATUS`: backlog, todo, in_progress, in_review, blocked, done or canceled"),
 		message("the `TEXT` of a comment, the reason for blocked, or the result for done"),
@@ -83,19 +79,18 @@ func (c *call) when() (w schedule.When, err error) {
 // edit reads the flags of create and update.
 func (c *call) edit() (e board.Edit, err error) {
 	e = board.Edit{Set: map[task.Key]string{}, Status: c.String("status")}
-	for _, flag := range keyFlags() {
-		name := flag.Names()[0]
+	for _, f := range taskfile.Fields() {
+		name := flagName(f)
 		if !c.IsSet(name) {
 			continue
 		}
-		key := keyOf(name)
-		switch flag.(type) {
-		case *cli.BoolFlag:
-			e.Set[key] = strconv.FormatBool(c.Bool(name))
-		case repeated:
-			e.Set[key] = strings.Join(c.StringSlice(name), ",")
+		switch f.Shape {
+		case taskfile.Switch:
+			e.Set[f.Key] = strconv.FormatBool(c.Bool(name))
+		case taskfile.List:
+			e.Set[f.Key] = strings.Join(c.StringSlice(name), ",")
 		default:
-			e.Set[key] = c.String(name)
+			e.Set[f.Key] = c.String(name)
 		}
 	}
 	if c.IsSet("body-file") {

@@ -1,9 +1,12 @@
 package mcp
 
 import (
+	"cmp"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"taskboard/store/taskfile"
 )
 
 // tool is one of the seven. Their definitions are in every prompt of every
@@ -23,28 +26,16 @@ func (t tool) definition() *sdk.Tool {
 	return d
 }
 
-// keys are the task file's, except title, when, created, and those of its id and state.
+// keys are the arguments that each set one key, but for title and when.
 func keys() []param {
-	return []param{
-		{name: "body", kind: text, about: "What to do"},
-		{name: "acceptance", kind: text, about: "What the result must meet"},
-		{name: "type", kind: text, about: "work, approval, human_input or tool_job"},
-		{name: "priority", kind: number, about: "1 low to 5 high"},
-		{name: "assignee", kind: text, about: "@NAME, @new:NAME (fresh conversation) or @human; none: anyone may claim"},
-		{name: "blocked_by", kind: list, about: "Ids that must be done first"},
-		{name: "labels", kind: list},
-		{name: "parent", kind: text},
-		{name: "require_approval", kind: flag, about: "A person reviews the result"},
-		{name: "then", kind: text, about: "For an approval: the @NAME that acts once it is approved"},
-		{name: "expires", kind: text, about: "Cancel at this time, or after e.g. 2h"},
-		{name: "timeout", kind: text},
-		{name: "verify", kind: text},
-		{name: "catchUp", kind: flag},
-		{name: "onlyWhenMarketOpen", kind: flag},
-		{name: "market", kind: text},
-		{name: "tool_name", kind: text},
-		{name: "job_type", kind: text},
+	kinds := map[taskfile.Shape]kind{taskfile.Number: number, taskfile.Switch: flag, taskfile.List: list}
+	var params []param
+	for _, f := range taskfile.Fields() {
+		if f.Key != "title" && f.Shape != taskfile.Schedule && !f.NoArgument {
+			params = append(params, param{name: string(f.Key), kind: cmp.Or(kinds[f.Shape], text), about: f.About})
+		}
 	}
+	return params
 }
 
 func tools() []tool {

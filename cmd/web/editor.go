@@ -54,7 +54,7 @@ func editorPage(r *request) error {
 			f.Value = value
 		}
 		page.Fields[string(f.Place)] = append(page.Fields[string(f.Place)], f)
-		page.Unfolded = page.Unfolded || f.Place == placeMore && f.Value != blank[i].Value
+		page.Unfolded = page.Unfolded || f.Place == taskfile.PlaceMore && f.Value != blank[i].Value
 	}
 	page.Assignees, _, err = r.view.Vocabulary()
 	if err != nil {
@@ -72,7 +72,7 @@ func (r *request) edit(spec task.Spec) (board.Edit, error) {
 	e := board.Edit{Set: map[task.Key]string{}, Event: task.Event{Version: r.PostForm.Get("version")}}
 	when, rescheduled := map[string]string{}, false
 	for _, f := range r.fieldsOf(spec) {
-		if value, changed := r.typed(f); f.Place == placeWhen {
+		if value, changed := r.typed(f); f.Place == taskfile.PlaceWhen {
 			when[f.Name], rescheduled = value, rescheduled || changed
 		} else if changed {
 			e.Set[task.Key(f.Name)] = value

@@ -64,7 +64,7 @@ func taskPage(r *request) error {
 	}
 	all := fields()
 	for _, key := range t.Diff(task.Defaults()) {
-		if i := slices.IndexFunc(all, func(f field) bool { return f.Name == string(key) }); i >= 0 && all[i].Place == placeMore {
+		if i := slices.IndexFunc(all, func(f field) bool { return f.Name == string(key) }); i >= 0 && all[i].Place == taskfile.PlaceMore {
 			d.Properties = append(d.Properties, property{all[i].Label, taskfile.Show(t.Spec, key)})
 		}
 	}

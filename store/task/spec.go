@@ -110,6 +110,15 @@ func keyOf(f reflect.StructField) Key {
 	return Key(name)
 }
 
+// Keys lists the keys of a Spec in the order in which a file has them.
+func Keys() []Key {
+	var keys []Key
+	for f := range reflect.TypeFor[Spec]().Fields() {
+		keys = append(keys, keyOf(f))
+	}
+	return keys
+}
+
 func (s *Spec) field(k Key) reflect.Value {
 	for f, v := range reflect.ValueOf(s).Elem().Fields() {
 		if keyOf(f) == k {

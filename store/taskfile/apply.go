@@ -101,8 +101,8 @@ func (d *document) putDefinition(old, want task.Spec, c Context) {
 	}
 	// A time with no offset must not move with the schedule's zone.
 	now := d.read(c)
-	for _, key := range []task.Key{keyCreated, keyExpires} {
-		if Show(now.Spec, key) != Show(want, key) {
+	for _, key := range now.Spec.Diff(want) {
+		if fieldOf(key).Shape == Time {
 			d.putSpec(key, want)
 		}
 	}

@@ -13,17 +13,19 @@ import (
 // Type and priority stay, since every file that the board makes has them.
 func (m *mapping) putSpec(key task.Key, s task.Spec) {
 	text := Show(s, key)
-	switch {
-	case text == Show(task.Defaults(), key) && key != keyType && key != keyPriority:
+	if text == Show(task.Defaults(), key) && key != keyType && key != keyPriority {
 		m.remove(key)
-	case key == keyWhen:
+		return
+	}
+	switch fieldOf(key).Shape {
+	case Schedule:
 		m.putWhen(s.When)
-	case isList(key):
+	case List:
 		m.putList(key, itemsOf(s, key))
-	case slices.Contains([]task.Key{keyPriority, keyCatchUp, keyMarketOpen, keyApproval, keyTimeout, keyExpires, keyCreated}, key):
-		m.put(key, text)
-	default:
+	case Line, Paragraphs:
 		m.putText(key, text)
+	default:
+		m.put(key, text)
 	}
 }
 

@@ -63,7 +63,7 @@ func checkApply(t failer, data, text string, pick uint8) {
 	if !valid(data) {
 		return
 	}
-	old, key := mustParse(t, data), specKeys()[int(pick)%len(specKeys())]
+	old, key := mustParse(t, data), specKeys[int(pick)%len(specKeys)]
 	p := Patch{ID: "fuzzed", Spec: old.Spec, Marks: task.Marks{Status: task.Done, Holder: tidy(text)}, Reason: text, Comments: []task.Comment{comment(9, task.KindResult, text)}}
 	p.Spec.When = schedule.When{Kind: schedule.Every, Value: "1d", TZ: "Asia/Tokyo"}
 	if key == keyWhen || Set(&p.Spec, key, text, Context{}) == nil {
@@ -132,7 +132,7 @@ func TestFilesTypedByHand(t *testing.T) {
 		}
 		base, ours, theirs := version(), version(), version()
 		checkParse(t, ours)
-		checkApply(t, ours, rapid.OneOf(anyText(), rapid.Just("b")).Draw(t, "text"), uint8(rapid.IntRange(0, len(specKeys())).Draw(t, "key")))
+		checkApply(t, ours, rapid.OneOf(anyText(), rapid.Just("b")).Draw(t, "text"), uint8(rapid.IntRange(0, len(specKeys)).Draw(t, "key")))
 		checkMerge(t, base, ours, theirs)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"taskboard/store/task"
 )
 
+// The keys that code names. Those of a definition are all in the table.
 const (
 	keyID         task.Key = "id"
 	keyTitle      task.Key = "title"
@@ -13,20 +14,12 @@ const (
 	keyPriority   task.Key = "priority"
 	keyAssignee   task.Key = "assignee"
 	keyWhen       task.Key = "when"
-	keyCatchUp    task.Key = "catchUp"
 	keyMarketOpen task.Key = "onlyWhenMarketOpen"
 	keyMarket     task.Key = "market"
 	keyApproval   task.Key = "require_approval"
-	keyAcceptance task.Key = "acceptance"
 	keyBlockedBy  task.Key = "blocked_by"
-	keyLabels     task.Key = "labels"
-	keyParent     task.Key = "parent"
-	keyTimeout    task.Key = "timeout"
-	keyVerify     task.Key = "verify"
 	keyThen       task.Key = "then"
-	keyExpires    task.Key = "expires"
 	keyToolName   task.Key = "tool_name"
-	keyJobType    task.Key = "job_type"
 	keyCreated    task.Key = "created"
 	keyBody       task.Key = "body"
 	keyStatus     task.Key = "status"
@@ -34,14 +27,7 @@ const (
 	keyBoard      task.Key = "board"
 )
 
-// specKeys lists the keys of a task.Spec in the order in which they are written.
-func specKeys() []task.Key {
-	return []task.Key{
-		keyTitle, keyType, keyPriority, keyAssignee, keyWhen, keyCatchUp, keyMarketOpen, keyMarket,
-		keyApproval, keyAcceptance, keyBlockedBy, keyLabels, keyParent, keyTimeout, keyVerify,
-		keyThen, keyExpires, keyToolName, keyJobType, keyCreated, keyBody,
-	}
-}
+var specKeys = task.Keys()
 
 func otherKeys() []task.Key { return []task.Key{keyID, keyStatus, keyReason, keyBoard} }
 
@@ -50,7 +36,7 @@ func isState(key task.Key) bool { return key == keyStatus || key == keyReason ||
 // KeyOf gives the key of a task.Spec that name stands for. Case, `_` and `-`
 // do not matter.
 func KeyOf(name string) (task.Key, bool) {
-	key := match(name, specKeys())
+	key := match(name, specKeys)
 	return key, key != ""
 }
 

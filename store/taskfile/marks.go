@@ -67,7 +67,7 @@ func setMark(m *task.Marks, key task.Key, text string) bool {
 	case "floor":
 		return instant(&m.Floor)
 	case "again":
-		m.Again, bad = readBool(key, text)
+		m.Again, bad = readBool(typed{key: key, text: text})
 	case "holder":
 		m.Holder = text
 	case "clone":

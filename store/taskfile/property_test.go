@@ -91,7 +91,7 @@ func drawFile(t *rapid.T) File {
 }
 
 func drawPatch(t *rapid.T, prefix string) Patch {
-	keys := slices.DeleteFunc(specKeys(), func(k task.Key) bool { return k == keyMarketOpen })
+	keys := slices.DeleteFunc(slices.Clone(specKeys), func(k task.Key) bool { return k == keyMarketOpen })
 	p := Patch{Keys: rapid.SliceOfN(rapid.SampledFrom(keys), 0, 3).Draw(t, "keys"), Spec: drawSpec(t), Comments: drawComments(t, prefix)}
 	if rapid.Bool().Draw(t, "marked") {
 		p.Marks, p.Reason = drawMarks(t), anyText().Draw(t, "reason")
@@ -125,7 +125,7 @@ func TestSetReadsWhatShowGives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSpec(t)
 		back := task.Spec{When: s.When}
-		for _, key := range specKeys() {
+		for _, key := range slices.Clone(specKeys) {
 			if key != keyWhen {
 				equal(t, Set(&back, key, Show(s, key), Context{}), nil)
 			}

@@ -9,7 +9,7 @@ import "taskboard/store/task"
 func Render(f File) []byte {
 	d := document{open: fence + "\n", shut: fence + "\n", front: mapping{eol: "\n"}}
 	d.front.putText(keyID, string(f.ID))
-	for _, key := range specKeys() {
+	for _, key := range specKeys {
 		d.putSpec(key, f.Spec)
 	}
 	d.front.putState(File{}, f)

@@ -1,6 +1,10 @@
 package taskfile
 
-import "taskboard/store/task"
+import (
+	"slices"
+
+	"taskboard/store/task"
+)
 
 // nearMiss finds the key that an unknown name was probably meant to be. It is
 // grave if ignoring the name would let the task run early or unapproved.
@@ -19,7 +23,7 @@ func nearMiss(name string) (meant task.Key, grave bool) {
 		return keyStatus, false
 	}
 	best := 3
-	for _, key := range append(specKeys(), otherKeys()...) {
+	for _, key := range slices.Concat(specKeys, otherKeys()) {
 		word, allowed := task.Bare(string(key)), 1
 		if len(word) >= 8 {
 			allowed = 2

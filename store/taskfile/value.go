@@ -12,7 +12,9 @@ import (
 
 // isProse reports whether a key holds free text, in which YAML's punctuation
 // is taken as typed.
-func isProse(key task.Key) bool { return key == keyTitle || key == keyAcceptance || key == keyReason }
+func isProse(key task.Key) bool {
+	return key == keyTitle || key == keyReason || fieldOf(key).Shape == Paragraphs
+}
 
 // headValue is the value on the key's own line, without its comment.
 func (e entry) headValue() string {

@@ -1,9 +1,13 @@
 package taskfile
 
 import (
+	"cmp"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
+	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
@@ -33,11 +37,7 @@ func readWord[Word ~string](what, text string, words []Word) (Word, *fault) {
 	if word := match(text, words); word != "" {
 		return word, nil
 	}
-	names := make([]string, len(words))
-	for i, word := range words {
-		names[i] = string(word)
-	}
-	return "", faultf("use one of "+strings.Join(names, ", "), "unknown %s %s", what, excerpt(text))
+	return "", faultf("use one of "+strings.Join(texts(words), ", "), "unknown %s %s", what, excerpt(text))
 }
 
 // ParseAssignee reads an assignee with or without its @. Empty text is nobody.
@@ -97,27 +97,106 @@ func readID(text string) (task.ID, *fault) {
 	return task.ID(text), nil
 }
 
-func readBool(key task.Key, text string) (bool, *fault) {
-	switch strings.ToLower(text) {
+func readBool(t typed) (bool, *fault) {
+	switch strings.ToLower(t.text) {
 	case "true", "yes", "on", "y", "1":
 		return true, nil
 	case "false", "no", "off", "n", "0":
 		return false, nil
 	}
-	return false, faultf("write true or false", "%s cannot be %s", key, excerpt(text))
+	return false, faultf("write true or false", "%s cannot be %s", t.key, excerpt(t.text))
 }
 
-func readTool(key task.Key, text string) (string, *fault) {
-	if !isName(text, "._-") {
+func readTool(t typed) (string, *fault) {
+	if !isName(t.text, "._-") {
 		return "", faultf("add the command as a tool of this clone, and write that tool's name",
-			"%s must be the name of a tool, not %s", key, excerpt(text))
+			"%s must be the name of a tool, not %s", t.key, excerpt(t.text))
 	}
-	return text, nil
+	return t.text, nil
 }
 
-func readLine(key task.Key, text string) (string, *fault) {
-	if strings.Contains(text, "\n") {
-		return "", faultf("move the rest into the body", "%s has more than one line", key)
+func readLine(t typed) (string, *fault) {
+	if strings.Contains(t.text, "\n") {
+		return "", faultf("move the rest into the body", "%s has more than one line", t.key)
 	}
-	return text, nil
+	return t.text, nil
+}
+
+func distinct[Item ~string](texts []string) []Item {
+	var items []Item
+	seen := map[string]bool{"": true}
+	for _, text := range texts {
+		text = strings.TrimSpace(text)
+		if !seen[text] {
+			items, seen[text] = append(items, Item(text)), true
+		}
+	}
+	return items
+}
+
+func readBlockers(t typed) ([]task.ID, *fault) {
+	ids := distinct[task.ID](strings.FieldsFunc(strings.Trim(t.text, "[]"), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }))
+	for _, id := range ids {
+		if _, bad := readID(string(id)); bad != nil {
+			return nil, bad
+		}
+	}
+	return ids, nil
+}
+
+func readMarket(t typed) (string, *fault) {
+	calendar, err := t.Markets.Get(t.text)
+	if err != nil {
+		return "", faultOf(keyMarket, err)
+	}
+	return calendar.Name(), nil
+}
+
+func readLabels(t typed) ([]string, *fault) {
+	return distinct[string](strings.FieldsFunc(t.text, func(r rune) bool { return r == ',' || r == '\n' })), nil
+}
+
+func readPriority(text string) (int, *fault) {
+	number, _ := strconv.Atoi(text)
+	priority := cmp.Or(number, NamedPriority(text))
+	if priority < 1 || priority > 5 {
+		return 0, faultf("write a number from 1 (low) to 5 (high), or low, medium, high or critical", "priority cannot be %s", excerpt(text))
+	}
+	return priority, nil
+}
+
+func readDuration(t typed) (time.Duration, *fault) {
+	d, err := schedule.ParseDuration(t.text)
+	return d, faultOf(t.key, err)
+}
+
+func readTime(t typed) (time.Time, *fault) {
+	zone := cmp.Or(t.Zone, time.UTC)
+	// Loading a zone is costly, and the times that the board writes end in Z.
+	if t.when.TZ != "" && !strings.HasSuffix(t.text, "Z") {
+		own, _ := schedule.Zone(t.when.TZ)
+		zone = cmp.Or(own, zone)
+	}
+	at, err := schedule.ParseTime(t.text, zone)
+	return at, faultOf(t.key, err)
+}
+
+func showPriority(priority int) string {
+	return strconv.Itoa(cmp.Or(priority, task.Defaults().Priority))
+}
+
+func showType(kind task.Type) string { return string(cmp.Or(kind, task.Defaults().Type)) }
+
+func showTime(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
+
+func showDuration(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return schedule.FormatDuration(d)
 }
