@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -21,14 +20,12 @@ const maxPolls = 8
 // dispatch starts all that can start, best first. It reports whether work is
 // waiting for something that will send no signal when it is out of the way.
 func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err error) {
-	r, err := newRouter(s.board, v)
-	if err == nil && r.budgeted() {
-		err = s.board.ReadReceipts(ctx, v)
-	}
+	r, err := budgetRouter(ctx, s.board, v)
 	if err != nil {
 		return false, err
 	}
-	if reachable, err := s.arbitrate(ctx, v); !reachable || err != nil {
+	reachable, err := s.arbitrate(ctx, v)
+	if !reachable || err != nil {
 		return true, err
 	}
 	if s.only != "" {
@@ -87,7 +84,8 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 			braked = append(braked, to.name)
 		}
 		// What holds up one task of an assignee holds up the rest, unless it lies in the task.
-		if lane := store.Lane(t); wait.Code != codeTool && lane != store.LaneTool && to.poll.Context == nil {
+		lane := store.Lane(t)
+		if wait.Code != codeTool && lane != store.LaneTool && to.poll.Context == nil {
 			lanes = slices.DeleteFunc(lanes, func(l string) bool { return l == lane })
 		}
 	}
@@ -96,18 +94,18 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 
 // passOver records the occurrences that are skipped or missed, and lists the tasks that are due but not ready.
 func (s *scanner) passOver(ctx context.Context, v gitsync.View) (unready []task.ID, err error) {
-	choosy, err := v.DueMaySkip(v.Facts.Now)
+	skippable, err := v.DueMaySkip(v.Facts.Now)
 	if err != nil {
 		return nil, err
 	}
-	choosy = slices.DeleteFunc(choosy, func(t task.Task) bool {
+	skippable = slices.DeleteFunc(skippable, func(t task.Task) bool {
 		_, wait := task.Ready(t, v.Facts)
 		if wait != nil {
 			unready = append(unready, t.ID)
 		}
 		return wait == nil
 	})
-	return unready, skip(ctx, s.board, v, choosy)
+	return unready, skip(ctx, s.board, v, skippable)
 }
 
 // pickOnce fixes, at the first tick of a single scan, which tasks it will run.
@@ -119,7 +117,8 @@ func (s *scanner) pickOnce(r router, lanes []string) error {
 	for _, lane := range lanes {
 		// Of a lane whose agent is unknown, the first task is enough to say so.
 		limit := -1
-		if _, wait, _ := r.route(task.Task{Spec: task.Spec{Assignee: task.Assignee(lane)}}); wait != nil && lane != store.LaneTool {
+		_, wait, _ := r.route(task.Task{Spec: task.Spec{Assignee: task.Assignee(lane)}})
+		if wait != nil && lane != store.LaneTool {
 			limit = 1
 		}
 		due, err := r.DueIn([]string{lane}, r.Facts.Now, limit, nil)
@@ -195,7 +194,8 @@ func (s *scanner) start(ctx context.Context, r router, t task.Task) (route, *tas
 // firstFree takes one of the locks, or returns nil if all are held.
 func firstFree(paths ...string) (*proc.Lock, error) {
 	for _, path := range paths {
-		if lock, err := proc.TryLock(path); !errors.Is(err, proc.ErrHeld) {
+		lock, err := proc.TryLock(path)
+		if !errors.Is(err, proc.ErrHeld) {
 			return lock, err
 		}
 	}
@@ -216,11 +216,14 @@ func (s *scanner) brakes(ctx context.Context, r router, braked []string) error {
 	for _, name := range braked {
 		alert := store.Alert{Attention: task.Attention{Kind: task.NeedsBrake}, Subject: "@" + name}
 		wait, err := r.budget(name)
+		if err != nil {
+			return err
+		}
 		if wait != nil {
 			alert.Message = wait.String()
 			_, alert.Until = r.today()
 		}
-		if err = cmp.Or(err, s.setAlert(ctx, r.View, alert)); err != nil {
+		if err := s.setAlert(ctx, r.View, alert); err != nil {
 			return err
 		}
 	}

@@ -24,7 +24,8 @@ const (
 func (s *scanner) prune(v gitsync.View) error {
 	b, now := s.board, v.Facts.Now
 	mark := b.Home("pruned")
-	if info, err := os.Stat(mark); err == nil && now.Sub(info.ModTime()).Abs() < pruneEvery {
+	info, err := os.Stat(mark)
+	if err == nil && now.Sub(info.ModTime()).Abs() < pruneEvery {
 		return nil
 	}
 	noted, _ := os.ReadFile(mark) // with none, the count starts today

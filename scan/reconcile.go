@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -39,7 +38,10 @@ func Reconcile(ctx context.Context, b *gitsync.Clone, reread bool) (Reconciled, 
 	// A scanner leaves this to the claim, so that a stretch which many scans see is still one record.
 	if reread {
 		behind, err := v.Behind(v.Facts.Now)
-		if err = cmp.Or(err, skip(ctx, b, v, behind)); err != nil {
+		if err != nil {
+			return Reconciled{}, err
+		}
+		if err := skip(ctx, b, v, behind); err != nil {
 			return Reconciled{}, err
 		}
 	}

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,6 +38,15 @@ type router struct {
 func newRouter(b *gitsync.Clone, v gitsync.View) (router, error) {
 	local, err := b.Local()
 	return router{v, b, local}, err
+}
+
+// budgetRouter is a router that can also judge budgets.
+func budgetRouter(ctx context.Context, b *gitsync.Clone, v gitsync.View) (router, error) {
+	r, err := newRouter(b, v)
+	if err != nil || !r.budgeted() {
+		return r, err
+	}
+	return r, b.ReadReceipts(ctx, v)
 }
 
 // route is a task's way to an agent.

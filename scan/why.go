@@ -34,10 +34,7 @@ const shownBlockers = 8
 
 // Why says why a task is not running, and what would change that.
 func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (Verdict, error) {
-	r, err := newRouter(b, v)
-	if err == nil && r.budgeted() {
-		err = b.ReadReceipts(ctx, v)
-	}
+	r, err := budgetRouter(ctx, b, v)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -52,7 +49,8 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (Ve
 		verdict.Warnings = []string{}
 	}
 	if verdict.Ready && v.Policy.Arbiter != "" {
-		if elsewhere, err := b.Ahead(ctx, v.Policy, t); err != nil {
+		elsewhere, err := b.Ahead(ctx, v.Policy, t)
+		if err != nil {
 			verdict.Ready, verdict.Wait = false, task.Wait{Code: "arbiter", Why: err.Error()}
 		} else if elsewhere != "" {
 			verdict.Ready, verdict.Wait = false, task.Wait{Code: "arbiter", Why: "in another clone it is " + string(elsewhere), Fix: "`taskboard sync` brings that here"}
@@ -149,13 +147,10 @@ func (r router) blockers(t task.Task) (string, error) {
 // Plan says, without changing anything, what a tick would do with each task that is due for an agent.
 func Plan(ctx context.Context, b *gitsync.Clone) ([]Verdict, error) {
 	v, err := b.Look(ctx)
-	if err == nil {
-		err = b.ReadReceipts(ctx, v)
-	}
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRouter(b, v)
+	r, err := budgetRouter(ctx, b, v)
 	if err != nil {
 		return nil, err
 	}

@@ -6,11 +6,11 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/google/uuid"
 
 	"taskboard/gitsync/proc"
 	"taskboard/store/config"
@@ -46,6 +46,8 @@ type Call struct {
 	Before func()
 	// Masker takes the secrets out of the log and the result.
 	Masker secret.Masker
+	// Events, if set, is given each event as it arrives.
+	Events func(Event)
 }
 
 // Result is how a run ended.
@@ -90,7 +92,7 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	}
 	resume := c.Conversation.ID != ""
 	if !preset && !resume {
-		result.Conversation.ID = newUUID()
+		result.Conversation.ID = uuid.NewString()
 	}
 	job, cleanup, err := c.job(result.Conversation.ID)
 	if err != nil {
@@ -99,41 +101,38 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	}
 	defer cleanup()
 
+	said := report{Result: result}
+	emit := func(e Event) {
+		said.fold(e)
+		if c.Events != nil {
+			c.Events(e)
+		}
+	}
+	state := &parser{emit: emit, before: c.Conversation}
+	values, text := &objects{handle: func(object []byte) { p.parse(state, object) }}, &lines{emit: emit}
 	stdout, stderr := &excerpt{limit: maxResult}, &excerpt{limit: maxStderr}
-	said := &report{before: c.Conversation}
-	stream := &events{handle: func(event []byte) { p.read(said, event) }}
 	job.Stdout, job.Stderr = io.MultiWriter(log.stdout(), stdout), io.MultiWriter(log.stderr(), stderr)
 	if preset {
-		job.Stdout = io.MultiWriter(job.Stdout, stream)
+		job.Stdout = io.MultiWriter(job.Stdout, values)
+	} else if c.Events != nil {
+		job.Stdout = io.MultiWriter(job.Stdout, text)
 	}
 	err = proc.Run(ctx, job)
-	stream.flush()
+	values.flush()
+	text.flush()
+	if !preset {
+		emit(Event{Kind: EventResult, Text: stdout.text()})
+	}
+	silent := err == nil && stdout.size == 0
 
-	result.Cause = ProgramFailed
-	switch {
-	case errors.Is(err, proc.ErrTimeout):
-		result.Cause = TimedOut
-	case errors.Is(err, proc.ErrKilled), err != nil && errors.Is(err, context.Cause(ctx)):
-		result.Cause = Killed
+	result = said.Result
+	result.Text = shorten(result.Text, maxResult)
+	if !said.worked && !said.finished && said.failure == "" {
+		result.Text = stdout.text() // nothing of it was understood
 	}
-	result.Text = stdout.text()
-	if preset {
-		silent := err == nil && stdout.size == 0
-		unknown = resume && result.Cause == ProgramFailed && p.forgot(said, stderr.text(), silent)
-		err = said.fill(&result, err)
-	}
+	result.Cause, err = said.verdict(ctx, err)
 	if err != nil {
 		result.Detail = explain(err, stderr.text()).Error()
-		return result, unknown
 	}
-	result.Cause = NoFailure
-	return result, false
-}
-
-// newUUID gives a conversation id in the form that agent programs accept from outside.
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+	return result, resume && result.Cause.Outcome() == task.Failed && p.forgot(said, stderr.text(), silent)
 }

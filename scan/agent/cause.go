@@ -1,6 +1,12 @@
 package agent
 
-import "taskboard/store/task"
+import (
+	"context"
+	"errors"
+
+	"taskboard/gitsync/proc"
+	"taskboard/store/task"
+)
 
 // Cause is why a run did not succeed.
 type Cause int
@@ -18,6 +24,17 @@ const (
 	LeaseLost
 	Taken // the task was taken from the run
 )
+
+// causeOf tells why a process failed with err.
+func causeOf(ctx context.Context, err error) Cause {
+	switch {
+	case errors.Is(err, proc.ErrTimeout):
+		return TimedOut
+	case errors.Is(err, proc.ErrKilled), errors.Is(err, context.Cause(ctx)):
+		return Killed
+	}
+	return ProgramFailed
+}
 
 // Outcome is what a receipt says of a run that ended for this cause.
 func (c Cause) Outcome() task.Outcome {

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"taskboard/store/task"
 )
@@ -17,12 +18,12 @@ func claude() program {
 			"--permission-mode", "acceptEdits",
 		},
 		resume:  []string{"--resume", conversationMark},
-		read:    readClaude,
+		parse:   parseClaude,
 		unknown: []string{"No conversation found"},
 	}
 }
 
-func readClaude(r *report, event []byte) {
+func parseClaude(p *parser, object []byte) {
 	var e struct {
 		Type, Subtype, Result string
 		SessionID             string `json:"session_id"`
@@ -43,44 +44,66 @@ func readClaude(r *report, event []byte) {
 			Tool  string                   `json:"tool_name"`
 			Input struct{ Command string } `json:"tool_input"`
 		} `json:"permission_denials"`
+		Limit struct {
+			Status   string
+			ResetsAt int64
+		} `json:"rate_limit_info"`
 	}
-	if !decode(event, &e) {
+	if !decode(object, &e) {
 		return
 	}
-	r.join(e.SessionID)
+	p.join(e.SessionID)
+	if e.Type == "assistant" {
+		p.emit(Event{Kind: EventWorking})
+	}
+	if e.Limit.Status == "rejected" {
+		limit := Event{Kind: EventLimit}
+		if e.Limit.ResetsAt > 0 {
+			limit.Until = time.Unix(e.Limit.ResetsAt, 0)
+		}
+		p.emit(limit)
+	}
 	if e.Type != "result" && (e.Type != "" || e.SessionID == "") {
-		r.worked = r.worked || e.Type == "assistant"
 		return
 	}
-	r.finished, r.text, r.failure = true, e.Result, ""
-	if e.IsError || strings.HasPrefix(e.Subtype, "error") {
-		r.failure = cmp.Or(strings.TrimSpace(strings.Join(e.Errors[:], " ")), e.Result, e.Subtype, "an error")
+	usage := task.Usage{Steps: e.Turns, CostUSD: e.Cost}
+	if u := e.Usage; u != nil {
+		usage.TokensIn, usage.TokensOut = new(u.In+u.Written+u.Read), new(u.Out)
+	}
+	failed := e.IsError || strings.HasPrefix(e.Subtype, "error")
+	if !failed || value(e.Turns) > 0 || value(usage.TokensOut) > 0 {
+		p.emit(Event{Kind: EventWorking})
 	}
 	for _, denial := range e.Denials {
-		r.deny(denial.Tool, denial.Input.Command)
+		if denial.Tool != "" {
+			p.emit(Event{Kind: EventToolResult, Tool: denial.Tool, Text: denial.Input.Command, Denied: true})
+		}
 	}
-	r.usage = task.Usage{Steps: e.Turns, CostUSD: e.Cost}
-	if u := e.Usage; u != nil {
-		r.usage.TokensIn, r.usage.TokensOut = new(u.In+u.Written+u.Read), new(u.Out)
+	if failed {
+		p.emit(Event{Kind: EventError, Text: cmp.Or(strings.TrimSpace(strings.Join(e.Errors[:], " ")), e.Result, e.Subtype)})
+	} else {
+		p.emit(Event{Kind: EventRecovered})
 	}
-	r.worked = r.worked || r.failure == "" || value(e.Turns) > 0 || value(r.usage.TokensOut) > 0
+	p.emit(Event{Kind: EventResult, Text: e.Result})
 	if value(e.Cost) == 0 {
+		p.emit(Event{Kind: EventUsage, Usage: usage})
 		return
 	}
 
 	// `usage` is this run's. The cost and `modelUsage` are this run's in older
 	// versions and the conversation's in newer ones, which shows in their
 	// having room for both the last total and this run.
-	r.total = task.Usage{CostUSD: e.Cost}
+	total := task.Usage{CostUSD: e.Cost}
 	for _, m := range e.ModelUsage {
-		add(&r.total.TokensIn, m.InputTokens+m.CacheCreationInputTokens+m.CacheReadInputTokens)
-		add(&r.total.TokensOut, m.OutputTokens)
+		add(&total.TokensIn, m.InputTokens+m.CacheCreationInputTokens+m.CacheReadInputTokens)
+		add(&total.TokensOut, m.OutputTokens)
 	}
-	last := r.before.Total
+	last := p.before.Total
 	room := len(e.ModelUsage) == 0 ||
-		*r.total.TokensIn >= value(last.TokensIn)+value(r.usage.TokensIn) &&
-			*r.total.TokensOut >= value(last.TokensOut)+value(r.usage.TokensOut)
+		*total.TokensIn >= value(last.TokensIn)+value(usage.TokensIn) &&
+			*total.TokensOut >= value(last.TokensOut)+value(usage.TokensOut)
 	if room && *e.Cost > value(last.CostUSD) {
-		r.usage.CostUSD = new(roundUSD(*e.Cost - value(last.CostUSD)))
+		usage.CostUSD = new(roundUSD(*e.Cost - value(last.CostUSD)))
 	}
+	p.emit(Event{Kind: EventUsage, Usage: usage, Total: total})
 }

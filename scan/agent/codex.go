@@ -24,12 +24,12 @@ func codex() program {
 		},
 		fresh:   []string{"-"},
 		resume:  []string{"resume", conversationMark, "-"},
-		read:    readCodex,
+		parse:   parseCodex,
 		unknown: []string{"no rollout found", "thread not loaded", "thread not found"},
 	}
 }
 
-func readCodex(r *report, event []byte) {
+func parseCodex(p *parser, object []byte) {
 	var e struct {
 		Type, Message string
 		ThreadID      string `json:"thread_id"`
@@ -43,42 +43,53 @@ func readCodex(r *report, event []byte) {
 			Out int64 `json:"output_tokens"`
 		}
 	}
-	if !decode(event, &e) {
+	if !decode(object, &e) {
 		return
 	}
+	item, tool := e.Item, cmp.Or(e.Item.Tool, e.Item.Type)
 	switch e.Type {
 	case "thread.started":
 		// Some versions answer an unknown id with a new thread.
-		r.join(e.ThreadID)
-		if r.before.ID != "" && r.id != "" && r.id != r.before.ID {
-			r.lost, r.before = true, Conversation{}
+		p.join(e.ThreadID)
+		if p.before.ID != "" && p.id != "" && p.id != p.before.ID {
+			p.before = Conversation{}
+			p.emit(Event{Kind: EventLost})
 		}
-	case "turn.started", "item.started":
-		r.worked = true
-	case "item.completed":
-		switch item := e.Item; {
-		case item.Type == "reasoning", item.Type == "error":
+	case "turn.started":
+		p.emit(Event{Kind: EventWorking})
+	case "item.started":
+		if item.Type == "reasoning" || item.Type == "agent_message" {
+			p.emit(Event{Kind: EventWorking})
 			return
-		case item.Type == "agent_message":
-			r.text = item.Text
-		case item.Status == "declined", strings.Contains(item.Error.Message, "cancelled MCP tool call"):
-			r.deny(cmp.Or(item.Tool, item.Type), item.Command)
 		}
-		r.worked = true
-		add(&r.usage.Steps, 1)
+		p.emit(Event{Kind: EventToolCall, Tool: tool, Text: item.Command})
+	case "item.completed":
+		switch item.Type {
+		case "reasoning", "error":
+			return
+		case "agent_message":
+			p.answer = item.Text
+			p.emit(Event{Kind: EventText, Text: item.Text})
+		default:
+			denied := item.Status == "declined" || strings.Contains(item.Error.Message, "cancelled MCP tool call")
+			p.emit(Event{Kind: EventToolResult, Tool: tool, Text: item.Command, Denied: denied})
+		}
+		add(&p.usage.Steps, 1)
+		p.emit(Event{Kind: EventUsage, Usage: p.usage})
 	case "error", "turn.failed":
-		r.failure = cmp.Or(e.Error.Message, e.Message, "an error")
+		p.emit(Event{Kind: EventError, Text: cmp.Or(e.Error.Message, e.Message)})
 	case "turn.completed":
-		// An error that the turn outlived was one that Codex retried.
-		r.worked, r.finished, r.failure = true, true, ""
+		p.emit(Event{Kind: EventWorking})
+		p.emit(Event{Kind: EventRecovered}) // an error that the turn outlived was one that Codex retried
+		p.emit(Event{Kind: EventResult, Text: p.answer})
 		if e.Usage == nil {
 			return
 		}
-		r.total = task.Usage{TokensIn: new(e.Usage.In), TokensOut: new(e.Usage.Out)}
-		in, out := e.Usage.In-value(r.before.Total.TokensIn), e.Usage.Out-value(r.before.Total.TokensOut)
+		in, out := e.Usage.In-value(p.before.Total.TokensIn), e.Usage.Out-value(p.before.Total.TokensOut)
 		if in <= 0 || out < 0 {
 			in, out = e.Usage.In, e.Usage.Out
 		}
-		r.usage.TokensIn, r.usage.TokensOut = &in, &out
+		p.usage.TokensIn, p.usage.TokensOut = &in, &out
+		p.emit(Event{Kind: EventUsage, Usage: p.usage, Total: task.Usage{TokensIn: &e.Usage.In, TokensOut: &e.Usage.Out}})
 	}
 }

@@ -1,58 +1,106 @@
 package agent
 
 import (
-	"bytes"
-	"encoding/json"
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"taskboard/store/task"
 )
 
-// maxEvent is the size of the largest JSON value that is read from a program.
-const maxEvent = 4 << 20
+// maxListed is how many denials and errors of one run are kept.
+const maxListed = 20
 
-// events finds the JSON objects in a program's output, among whatever else it
-// prints. One starts with a brace in the first column and may be indented over
-// many lines. An array there stands for its elements.
-type events struct {
-	handle  func(event []byte)
-	pending []byte
-	midLine bool
+// Kind says what an event tells, and so which of its fields are set.
+type Kind string
+
+// The kinds of event.
+const (
+	EventConversation Kind = "conversation" // Text is its id
+	EventLost         Kind = "lost"         // the program gave up the conversation for a fresh one
+	EventWorking      Kind = "working"      // a model was asked
+	EventText         Kind = "text"         // Text
+	EventToolCall     Kind = "tool_call"    // Tool, and its command in Text
+	EventToolResult   Kind = "tool_result"  // Tool, its command in Text, and Denied
+	EventUsage        Kind = "usage"        // Usage and Total
+	EventLimit        Kind = "limit"        // Until, if the program says
+	EventError        Kind = "error"        // Text
+	EventRecovered    Kind = "recovered"    // the errors so far do not fail the run
+	EventResult       Kind = "result"       // Text; the last one holds
+)
+
+// Event is one thing that a program said, in the same words for every program.
+type Event struct {
+	Kind       Kind
+	Text, Tool string
+	Denied     bool
+	// Usage is the run's so far. Total is the conversation's, if the program counts that way.
+	Usage, Total task.Usage
+	Until        time.Time
 }
 
-func (e *events) Write(p []byte) (int, error) {
-	for line := range bytes.Lines(p) {
-		starts := !e.midLine && (line[0] == '{' || line[0] == '[')
-		if starts {
-			e.flush()
+// report is a run's events, folded. It is bounded however many there are.
+type report struct {
+	Result
+	failure string
+	// worked says that a model was asked, and finished that it came to an end.
+	worked, finished bool
+}
+
+// fold takes in the next event, of whatever program.
+func (r *report) fold(e Event) {
+	switch e.Kind {
+	case EventConversation:
+		r.Conversation.ID = e.Text
+	case EventLost:
+		r.Lost, r.Conversation.Total = true, task.Usage{}
+	case EventWorking, EventToolCall:
+		r.worked = true
+	case EventText:
+		r.worked, r.Text = true, e.Text
+	case EventToolResult:
+		r.worked = true
+		if e.Denied {
+			r.deny(e.Tool, e.Text)
 		}
-		if starts || len(e.pending) > 0 {
-			e.pending = append(e.pending, line[:min(len(line), maxEvent-len(e.pending))]...)
-		}
-		e.midLine = line[len(line)-1] != '\n'
+	case EventUsage:
+		r.Usage, r.Conversation.Total = e.Usage, cmp.Or(e.Total, r.Conversation.Total)
+	case EventError:
+		r.failure = cmp.Or(e.Text, "an error")
+	case EventRecovered:
+		r.failure = ""
+	case EventResult:
+		r.finished, r.Text = true, e.Text
 	}
-	return len(p), nil
 }
 
-// flush hands on the value being collected, unless it is malformed or was cut.
-func (e *events) flush() {
-	pending := e.pending
-	e.pending = e.pending[:0]
+func (r *report) deny(tool, command string) {
+	if tool == "" || len(r.Denied) == maxListed {
+		return
+	}
+	if command != "" {
+		tool += ": " + command
+	}
+	tool = oneLine(Cut(tool, 200))
+	if !slices.Contains(r.Denied, tool) {
+		r.Denied = append(r.Denied, tool)
+	}
+}
+
+// verdict adds what the program reported to err, which is how its process ended.
+func (r *report) verdict(ctx context.Context, err error) (Cause, error) {
 	switch {
-	case len(pending) == 0:
-	case pending[0] == '{':
-		e.handle(pending)
-	default:
-		list := json.NewDecoder(bytes.NewReader(pending))
-		_, _ = list.Token()
-		for element := json.RawMessage(nil); list.More() && list.Decode(&element) == nil; {
-			e.handle(element)
-		}
+	case err != nil && r.failure != "":
+		return causeOf(ctx, err), fmt.Errorf("%w and reported: %s", err, r.failure)
+	case err != nil:
+		return causeOf(ctx, err), err
+	case r.failure != "":
+		return Reported, errors.New("the agent reported: " + r.failure)
+	case !r.finished:
+		return NoResult, fmt.Errorf("the agent printed no result in its preset's format, or one over %d MiB; see the run's log", maxEvent>>20)
 	}
-}
-
-// decode reads the object at the start of event. A field whose type has
-// changed in a newer program is left out, and costs none of the others.
-func decode(event []byte, into any) bool {
-	err := json.NewDecoder(bytes.NewReader(event)).Decode(into)
-	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
-	return err == nil || mismatch
+	return NoFailure, nil
 }

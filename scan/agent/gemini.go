@@ -19,7 +19,7 @@ func gemini() program {
 		},
 		resume:  []string{"--resume", conversationMark},
 		env:     []string{"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH=" + settingsMark},
-		read:    readGemini,
+		parse:   parseGemini,
 		unknown: []string{"Invalid session identifier", "No previous sessions found"},
 	}
 }
@@ -34,7 +34,7 @@ func geminiSettings(self string) string {
 	return `{"mcpServers":{"taskboard":{"command":` + toJSON(self) + `,"args":["mcp"],"trust":true,"env":` + toJSON(env) + `}}}`
 }
 
-func readGemini(r *report, event []byte) {
+func parseGemini(p *parser, object []byte) {
 	var e struct {
 		SessionID string `json:"session_id"`
 		Response  *string
@@ -49,25 +49,28 @@ func readGemini(r *report, event []byte) {
 			}
 		}
 	}
-	if !decode(event, &e) || e.SessionID == "" && e.Response == nil && e.Error == nil {
+	if !decode(object, &e) || e.SessionID == "" && e.Response == nil && e.Error == nil {
 		return
 	}
-	r.join(e.SessionID)
-	r.finished, r.text = true, value(e.Response)
-	r.worked = r.worked || e.Response != nil || len(e.Stats.Models) > 0
+	p.join(e.SessionID)
+	if e.Response != nil || len(e.Stats.Models) > 0 {
+		p.emit(Event{Kind: EventWorking})
+	}
 	if e.Error != nil {
-		r.failure = cmp.Or(e.Error.Message, e.Error.Type, "an error")
+		p.emit(Event{Kind: EventError, Text: cmp.Or(e.Error.Message, e.Error.Type)})
 	}
 	for _, m := range e.Stats.Models {
 		if m.API.TotalRequests != nil {
-			add(&r.usage.Steps, *m.API.TotalRequests)
+			add(&p.usage.Steps, *m.API.TotalRequests)
 		}
-		add(&r.usage.TokensIn, m.Tokens.Prompt)
-		add(&r.usage.TokensOut, m.Tokens.Candidates+m.Tokens.Thoughts)
+		add(&p.usage.TokensIn, m.Tokens.Prompt)
+		add(&p.usage.TokensOut, m.Tokens.Candidates+m.Tokens.Thoughts)
 	}
 	for _, name := range slices.Sorted(maps.Keys(e.Stats.Tools.ByName)) {
 		if e.Stats.Tools.ByName[name].Decisions.Reject > 0 {
-			r.deny(name, "")
+			p.emit(Event{Kind: EventToolResult, Tool: name, Denied: true})
 		}
 	}
+	p.emit(Event{Kind: EventResult, Text: value(e.Response)})
+	p.emit(Event{Kind: EventUsage, Usage: p.usage})
 }

@@ -14,13 +14,13 @@ func opencode() program {
 		resume:  []string{"--session", conversationMark},
 		env: []string{`OPENCODE_CONFIG_CONTENT={"mcp":{"taskboard":{"type":"local","command":["` + selfMark + `","mcp"]}},` +
 			`"permission":{"edit":"allow","bash":{"*":"deny","taskboard *":"allow"},"webfetch":"deny","external_directory":"deny"}}`},
-		read:    readOpencode,
+		parse:   parseOpencode,
 		unknown: []string{"Session not found"},
 		mute:    true,
 	}
 }
 
-func readOpencode(r *report, event []byte) {
+func parseOpencode(p *parser, object []byte) {
 	var e struct {
 		Type, SessionID string
 		Error           struct {
@@ -40,34 +40,39 @@ func readOpencode(r *report, event []byte) {
 			}
 		}
 	}
-	if !decode(event, &e) {
+	if !decode(object, &e) {
 		return
 	}
-	r.join(e.SessionID)
-	switch part := e.Part; e.Type {
+	p.join(e.SessionID)
+	part := e.Part
+	switch e.Type {
 	case "error":
-		r.failure = cmp.Or(e.Error.Data.Message, e.Error.Name, "an error")
-		return
+		p.emit(Event{Kind: EventError, Text: cmp.Or(e.Error.Data.Message, e.Error.Name)})
 	case "text":
-		// The result is the text of the last step that has any.
-		if step := value(r.usage.Steps); step != r.textStep {
-			r.text, r.textStep = "", step
+		// Nothing marks the end. The result is the text of the last step that has any.
+		if value(p.usage.Steps) != p.answerStep {
+			p.answer, p.answerStep = "", value(p.usage.Steps)
 		}
-		r.finished, r.text = true, shorten(r.text+"\n\n"+part.Text, maxResult)
+		p.answer = shorten(p.answer+"\n\n"+part.Text, maxResult)
+		p.emit(Event{Kind: EventText, Text: part.Text})
+		p.emit(Event{Kind: EventResult, Text: p.answer})
 	case "tool_use":
-		if strings.Contains(part.State.Error, "rejected permission") || strings.Contains(part.State.Error, "a rule which prevents") {
-			r.deny(part.Tool, part.State.Input.Command)
-		}
+		denied := strings.Contains(part.State.Error, "rejected permission") || strings.Contains(part.State.Error, "a rule which prevents")
+		p.emit(Event{Kind: EventToolCall, Tool: part.Tool, Text: part.State.Input.Command})
+		p.emit(Event{Kind: EventToolResult, Tool: part.Tool, Text: part.State.Input.Command, Denied: denied})
 	case "step_finish":
-		r.finished = true
-		add(&r.usage.Steps, 1)
+		add(&p.usage.Steps, 1)
 		if part.Cost != nil {
-			r.usage.CostUSD = new(roundUSD(value(r.usage.CostUSD) + *part.Cost))
+			p.usage.CostUSD = new(roundUSD(value(p.usage.CostUSD) + *part.Cost))
 		}
 		if t := part.Tokens; t != nil {
-			add(&r.usage.TokensIn, t.Input+t.Cache.Read+t.Cache.Write)
-			add(&r.usage.TokensOut, t.Output+t.Reasoning)
+			add(&p.usage.TokensIn, t.Input+t.Cache.Read+t.Cache.Write)
+			add(&p.usage.TokensOut, t.Output+t.Reasoning)
 		}
+		p.emit(Event{Kind: EventWorking})
+		p.emit(Event{Kind: EventUsage, Usage: p.usage})
+		p.emit(Event{Kind: EventResult, Text: p.answer})
+	default:
+		p.emit(Event{Kind: EventWorking})
 	}
-	r.worked = true
 }

@@ -15,8 +15,8 @@ type program struct {
 	// The user's arguments follow command, and then comes fresh or resume.
 	command, fresh, resume []string
 	env                    []string
-	// read takes in one JSON object of the program's output.
-	read func(*report, []byte)
+	// parse turns one JSON object of the program's output into events.
+	parse func(*parser, []byte)
 	// unknown holds the words with which it refuses to resume a conversation
 	// it does not have, and mute says that it may instead exit 0 in silence.
 	unknown []string
@@ -53,7 +53,7 @@ func Preset(name string, more []string) (config.Agent, error) {
 }
 
 // forgot reports whether the program turned down a conversation before doing any work.
-func (p program) forgot(r *report, stderr string, silent bool) bool {
+func (p program) forgot(r report, stderr string, silent bool) bool {
 	if r.worked {
 		return false
 	}

@@ -1,0 +1,132 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"math"
+	"strings"
+	"unicode"
+
+	"taskboard/store/task"
+)
+
+// maxEvent is the size of the largest JSON value that is read from a program.
+const maxEvent = 4 << 20
+
+// maxLine is how much of a plain command's line its event holds.
+const maxLine = 64 << 10
+
+// parser turns what a program prints into events. It keeps what a later event depends on.
+type parser struct {
+	emit func(Event)
+	// before is the conversation as the last run left it.
+	before Conversation
+	id     string
+	usage  task.Usage
+	// answer is the result so far, from step answerStep.
+	answer     string
+	answerStep int64
+}
+
+// join reports the conversation's id, if it is news and fit to be an argument of the next run.
+func (p *parser) join(id string) {
+	if id != "" && id != p.id && len(id) <= 256 && id[0] != '-' && !strings.ContainsFunc(id, unicode.IsControl) {
+		p.id = id
+		p.emit(Event{Kind: EventConversation, Text: id})
+	}
+}
+
+// lines makes a text event of each line of a plain command.
+type lines struct {
+	emit    func(Event)
+	pending []byte
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p) {
+		l.pending = append(l.pending, line[:min(len(line), maxLine-len(l.pending))]...)
+		if line[len(line)-1] == '\n' {
+			l.flush()
+		}
+	}
+	return len(p), nil
+}
+
+func (l *lines) flush() {
+	if len(l.pending) > 0 {
+		l.emit(Event{Kind: EventText, Text: toText(string(l.pending))})
+	}
+	l.pending = l.pending[:0]
+}
+
+// objects finds the JSON objects in a program's output, among whatever else it
+// prints. One starts with a brace in the first column and may be indented over
+// many lines. An array there stands for its elements.
+type objects struct {
+	handle  func(event []byte)
+	pending []byte
+	midLine bool
+	// lines counts the whole lines in pending.
+	lines int
+}
+
+func (e *objects) Write(p []byte) (int, error) {
+	for line := range bytes.Lines(p) {
+		starts := !e.midLine && (line[0] == '{' || line[0] == '[')
+		if starts {
+			e.flush()
+		}
+		if starts || len(e.pending) > 0 {
+			e.pending = append(e.pending, line[:min(len(line), maxEvent-len(e.pending))]...)
+		}
+		e.midLine = line[len(line)-1] != '\n'
+		if e.midLine || len(e.pending) == 0 {
+			continue
+		}
+		// A value on one line does not wait for the next.
+		e.lines++
+		if e.lines == 1 && json.Valid(e.pending) {
+			e.flush()
+		}
+	}
+	return len(p), nil
+}
+
+// flush hands on the value being collected, unless it is malformed or was cut.
+func (e *objects) flush() {
+	pending := e.pending
+	e.pending, e.lines = e.pending[:0], 0
+	switch {
+	case len(pending) == 0:
+	case pending[0] == '{':
+		e.handle(pending)
+	default:
+		list := json.NewDecoder(bytes.NewReader(pending))
+		_, _ = list.Token()
+		for element := json.RawMessage(nil); list.More() && list.Decode(&element) == nil; {
+			e.handle(element)
+		}
+	}
+}
+
+// decode reads the object at the start of event. A field whose type has
+// changed in a newer program is left out, and costs none of the others.
+func decode(event []byte, into any) bool {
+	err := json.NewDecoder(bytes.NewReader(event)).Decode(into)
+	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || mismatch
+}
+
+// value reads an unreported figure as zero.
+func value[T any](p *T) (v T) {
+	if p != nil {
+		v = *p
+	}
+	return v
+}
+
+func add(sum **int64, n int64) { *sum = new(value(*sum) + n) }
+
+// roundUSD drops the noise that adding and subtracting floats leaves.
+func roundUSD(usd float64) float64 { return math.Round(usd*1e9) / 1e9 }
