@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
@@ -25,7 +26,17 @@ func (cl *Clone) WriteBack(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	_ = cl.tellArbiter(ctx) // the next claim or tick tries again, and says what is wrong
 	commit := func() error { return cl.commitOutbox(ctx) }
-	return cl.Recover(ctx, commit(), commit)
+	err := cl.Recover(ctx, commit(), commit)
+	if err != nil && cl.diskIsFull() {
+		return fmt.Errorf("the disk is full: %w", err)
+	}
+	return err
+}
+
+// diskIsFull reports whether too little is left for a write-back. Git does not always say why it could not write.
+func (cl *Clone) diskIsFull() bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(cl.repo.CommonDir, &disk) == nil && disk.Bavail < 64
 }
 
 // commitOutbox commits the outbox. When writers queue up, the first commits the
