@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -162,7 +163,7 @@ func TestArbiter(t *testing.T) {
 
 		here.must("taskboard", "claim", "a", "--as", "ann")
 		there.exits(3, "in another clone it is in_progress", "taskboard", "claim", "a", "--as", "bob")
-		if got := ask[view.Task](there, "claim", "--as", "bob", "--lease", "1s"); got.ID != "b" {
+		if got := ask[api.Task](there, "claim", "--as", "bob", "--lease", "1s"); got.ID != "b" {
 			t.Fatalf("claimed %s", got.ID)
 		}
 		// A release frees the task everywhere, and any clone ends a lease that has run out, with no sync.
@@ -191,10 +192,10 @@ func TestArbiter(t *testing.T) {
 		clones[0].with("TASKBOARD_KILL_AT=arbiter.won").exits(-1, "", "taskboard", "scan")
 		clones[1].await("the lease runs out", func() bool {
 			clones[1].must("taskboard", "scan")
-			return ask[view.Runs](clones[1], "runs").Total > 0
+			return ask[api.Runs](clones[1], "runs").Total > 0
 		})
 		clones[0].must("taskboard", "scan")
-		inbox := ask[view.List[view.Entry]](clones[1], "inbox")
+		inbox := ask[api.List[api.Entry]](clones[1], "inbox")
 		if _, err := os.Stat(top.path("ran")); err == nil || inbox.Total != 1 || inbox.Tasks[0].Kind != task.NeedsRerun {
 			t.Errorf("the agent ran: %v; inbox: %+v", err == nil, inbox)
 		}
@@ -209,10 +210,10 @@ func TestArbiter(t *testing.T) {
 		w.await("the agent starts", func() bool { return w.read("../started") != "" })
 		pg.crash()
 		pg.check(scan.Wait())
-		if run := ask[view.Runs](w, "runs").Runs[0]; run.Outcome != task.Interrupted || !strings.Contains(run.Detail, "could not be renewed") {
+		if run := ask[api.Runs](w, "runs").Runs[0]; run.Outcome != task.Interrupted || !strings.Contains(run.Detail, "could not be renewed") {
 			t.Errorf("%+v", run)
 		}
-		if !slices.ContainsFunc(ask[view.List[view.Entry]](w, "inbox").Tasks, func(e view.Entry) bool { return e.Kind == task.NeedsSync }) {
+		if !slices.ContainsFunc(ask[api.List[api.Entry]](w, "inbox").Tasks, func(e api.Entry) bool { return e.Kind == task.NeedsSync }) {
 			t.Error("the inbox does not say that the arbiter is down")
 		}
 		pg.start()
@@ -253,13 +254,13 @@ func drainTogether(t *testing.T, pg *postgres) {
 	pg.start()
 	w := clones[1]
 	top.await("another machine ends the dead runner's lease", func() bool {
-		return slices.ContainsFunc(ask[view.Runs](w, "runs", "--limit", "0").Runs, func(r view.Run) bool { return strings.Contains(r.Detail, "ran out") })
+		return slices.ContainsFunc(ask[api.Runs](w, "runs", "--limit", "0").Runs, func(r api.Run) bool { return strings.Contains(r.Detail, "ran out") })
 	})
 	// What the dead runner finished and never pushed waits for it: nobody else may do it again.
 	top.await("the first machine syncs", func() bool { return clones[0].run("taskboard", "sync").code == 0 })
 	top.await("every task has had its run", func() bool {
-		oneOff := func(row view.Row) bool { return row.ID != "tick" }
-		return !slices.ContainsFunc(ask[view.List[view.Row]](w, "ready").Tasks, oneOff) && ask[view.List[view.Row]](w, "list", "--status", "in_progress").Total == 0
+		oneOff := func(row api.Row) bool { return row.ID != "tick" }
+		return !slices.ContainsFunc(ask[api.List[api.Row]](w, "ready").Tasks, oneOff) && ask[api.List[api.Row]](w, "list", "--status", "in_progress").Total == 0
 	})
 	for _, runner := range runners[1:] {
 		pg.check(runner.Process.Signal(syscall.SIGTERM))
@@ -274,7 +275,7 @@ func drainTogether(t *testing.T, pg *postgres) {
 
 	receipts, occurrences, outcomes := map[string]task.Outcome{}, map[string]int{}, map[task.Outcome]int{}
 	ticks := 0
-	for _, run := range ask[view.Runs](w, "runs", "--limit", "0").Runs {
+	for _, run := range ask[api.Runs](w, "runs", "--limit", "0").Runs {
 		if run.Outcome == task.Missed {
 			continue
 		}

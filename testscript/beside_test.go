@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -107,7 +108,7 @@ func TestBesideAPerson(t *testing.T) {
 		}
 	}()
 
-	if stored := ask[view.Stored](w, "reconcile"); stored.Pending {
+	if stored := ask[api.Stored](w, "reconcile"); stored.Pending {
 		t.Errorf("still pending: %s", stored.PendingReason)
 	}
 	w.expectSound()
@@ -119,9 +120,9 @@ func TestBesideAPerson(t *testing.T) {
 			t.Errorf("the person's commit of %s is lost", name)
 		}
 	}
-	ids, rows := slices.Concat(made...), ask[view.List[view.Row]](w, "list", "--all", "--limit", "0").Tasks
+	ids, rows := slices.Concat(made...), ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks
 	for _, id := range ids {
-		i := slices.IndexFunc(rows, func(row view.Row) bool { return string(row.ID) == id })
+		i := slices.IndexFunc(rows, func(row api.Row) bool { return string(row.ID) == id })
 		if i < 0 {
 			t.Errorf("%s is lost", id)
 			continue
@@ -168,7 +169,7 @@ func TestAResetThatRacesWithALanding(t *testing.T) {
 			}
 
 			titles := func() string {
-				return ask[view.Task](w, "show", "new").Title + ", " + ask[view.Task](w, "show", "old").Title
+				return ask[api.Task](w, "show", "new").Title + ", " + ask[api.Task](w, "show", "old").Title
 			}
 			if got := titles(); got != "Newborn, New title" {
 				t.Errorf("after the reset: %s", got)
@@ -191,7 +192,7 @@ func TestAResetTakesBackYourOwnChanges(t *testing.T) {
 		w.must("taskboard", "create", "Mistake")
 		w.must("git", "reset", "-q", "--hard", target)
 		w.must("taskboard", "scan")
-		if list := ask[view.List[view.Row]](w, "list"); list.Total != 0 {
+		if list := ask[api.List[api.Row]](w, "list"); list.Total != 0 {
 			t.Fatalf("after a reset to %s: %+v", target, list.Tasks)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -44,10 +45,10 @@ func (w world) expectSameAfterRebuild() {
 	w.Helper()
 	describe := func() string {
 		var lines []string
-		for _, row := range ask[view.List[view.Row]](w, "list", "--all", "--limit", "0").Tasks {
+		for _, row := range ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks {
 			lines = append(lines, fmt.Sprintf("%+v", row))
 		}
-		for _, run := range ask[view.Runs](w, "runs").Runs {
+		for _, run := range ask[api.Runs](w, "runs").Runs {
 			if run.Outcome != task.Missed {
 				lines = append(lines, strings.Join([]string{string(run.ID), run.Occurrence, string(run.Outcome)}, " "))
 			}
@@ -78,7 +79,7 @@ func (w world) uncommitted() string {
 
 func (w world) countComments(id, text string) (n int) {
 	w.Helper()
-	for _, c := range ask[view.Detail](w, "show", id).Comments {
+	for _, c := range ask[api.Detail](w, "show", id).Comments {
 		if c.Text == text {
 			n++
 		}
@@ -108,7 +109,7 @@ func (w world) watchAgents() (gone func() bool) {
 func (w world) awaitNoRun() {
 	w.Helper()
 	if !eventually(func() bool {
-		return !slices.ContainsFunc(ask[view.Runs](w, "runs").Runs, func(r view.Run) bool { return r.Outcome == task.Running })
+		return !slices.ContainsFunc(ask[api.Runs](w, "runs").Runs, func(r api.Run) bool { return r.Outcome == task.Running })
 	}) {
 		w.Fatal("a dead run still counts as running")
 	}

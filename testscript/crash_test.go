@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -128,10 +129,10 @@ func TestAKilledScannerLeavesNoAgentBehind(t *testing.T) {
 
 	w.awaitNoRun()
 	w.must("taskboard", "scan")
-	if runs := ask[view.Runs](w, "runs").Runs; len(runs) != 1 || runs[0].Outcome != task.Interrupted || w.read("../ran") != "started\n" {
+	if runs := ask[api.Runs](w, "runs").Runs; len(runs) != 1 || runs[0].Outcome != task.Interrupted || w.read("../ran") != "started\n" {
 		t.Errorf("runs: %+v", runs)
 	}
-	if inbox := ask[view.List[view.Entry]](w, "inbox"); inbox.Total != 1 {
+	if inbox := ask[api.List[api.Entry]](w, "inbox"); inbox.Total != 1 {
 		t.Errorf("inbox: %+v", inbox)
 	}
 	w.expectSound()
@@ -223,7 +224,7 @@ func (c crashSite) recovers(r result, locked bool) {
 		})
 		c.must(v.argv...)
 	}
-	if stored := ask[view.Stored](c.world, "comment", "bystander", "-m", "after the kill"); stored.Pending {
+	if stored := ask[api.Stored](c.world, "comment", "bystander", "-m", "after the kill"); stored.Pending {
 		c.Errorf("still pending: %s", stored.PendingReason)
 	}
 	if !eventually(c.agentsGone) {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -50,7 +51,7 @@ func (v *crashVictim) prepareTemplate() {
 	if v.hook != "" {
 		w.write(".git/hooks.previous/"+v.hook, "#!/bin/sh\necho hook $PPID >&2\n")
 	}
-	path := ask[view.Task](w, "show", "edited").Path
+	path := ask[api.Task](w, "show", "edited").Path
 	if v.hook != "post-commit" {
 		w.write("missed.md", "---\nid: missed\ntitle: No hook saw this commit\n---\n")
 		w.must("git", "add", "missed.md")
@@ -72,7 +73,7 @@ func (v *crashVictim) prepareTemplate() {
 func crashVictims(t *testing.T) []*crashVictim {
 	listed := func(args ...string) func(world) int {
 		return func(w world) int {
-			return ask[view.List[view.Row]](w, append([]string{"list", "--all"}, args...)...).Total
+			return ask[api.List[api.Row]](w, append([]string{"list", "--all"}, args...)...).Total
 		}
 	}
 	byHand := func(hook string) *crashVictim {
@@ -100,7 +101,7 @@ func crashVictims(t *testing.T) []*crashVictim {
 		name: "done", argv: []string{"taskboard", "done", "edited", "-m", "finished"}, steps: []string{"writeback", "land"},
 		count: func(w world) int { return w.countComments("edited", "finished") },
 		verify: func(w world) {
-			if status := ask[view.Task](w, "show", "edited").Status; status != task.Done {
+			if status := ask[api.Task](w, "show", "edited").Status; status != task.Done {
 				w.Errorf("the task is %s", status)
 			}
 		},
@@ -110,7 +111,7 @@ func crashVictims(t *testing.T) []*crashVictim {
 			w.must("taskboard", "create", "Once", "--id", "once", "--assignee", "@worker")
 			w.must("taskboard", "create", "Daily", "--id", "daily", "--assignee", "@worker", "--cron", "0 8 * * *", "--tz", "UTC")
 		},
-		count: func(w world) int { return ask[view.Runs](w, "runs", "once").Total },
+		count: func(w world) int { return ask[api.Runs](w, "runs", "once").Total },
 		verify: func(w world) {
 			w.must("taskboard", "scan")
 			w.expectOneRun("once")
@@ -170,7 +171,7 @@ func crashVictims(t *testing.T) []*crashVictim {
 // expectOneRun wants one receipt of the task, and no more work or results than that tells of.
 func (w world) expectOneRun(id string) {
 	w.Helper()
-	runs, started, results := ask[view.Runs](w, "runs", id).Runs, strings.Count(w.read("../ran"), id), w.countComments(id, "result")
+	runs, started, results := ask[api.Runs](w, "runs", id).Runs, strings.Count(w.read("../ran"), id), w.countComments(id, "result")
 	switch {
 	case len(runs) == 1 && runs[0].Outcome == task.Succeeded && started == 1 && results == 1:
 	case len(runs) == 1 && runs[0].Outcome == task.Interrupted && started <= 1 && results == 0:

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"taskboard/cmd/api"
 )
 
 // reftableBoard makes a board with the git in the folder TASKBOARD_TEST_NEW_GIT, or else the one on PATH.
@@ -47,7 +49,7 @@ func TestReftableBoard(t *testing.T) {
 	}
 	w.expectSameAfterRebuild()
 	w.expectOneRun("job")
-	if list := ask[view.List[view.Row]](w, "list"); list.Total != 3 {
+	if list := ask[api.List[api.Row]](w, "list"); list.Total != 3 {
 		t.Errorf("open tasks: %+v", list.Tasks)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -215,7 +216,7 @@ func TestAReadOnlyRepository(t *testing.T) {
 	w.must("chmod", "-R", "u+w", ".git")
 	w.must("taskboard", "scan")
 	w.expectSameAfterRebuild()
-	if status := ask[view.Task](w, "show", "held").Status; status != task.Done {
+	if status := ask[api.Task](w, "show", "held").Status; status != task.Done {
 		t.Errorf("the task is %s", status)
 	}
 	w.expectSound()
@@ -278,7 +279,7 @@ func TestAFullDisk(t *testing.T) {
 	w.expectSound()
 	w.expectSameAfterRebuild()
 	var got []task.ID
-	for _, row := range ask[view.List[view.Row]](w, "list", "--limit", "0").Tasks {
+	for _, row := range ask[api.List[api.Row]](w, "list", "--limit", "0").Tasks {
 		got = append(got, row.ID)
 	}
 	slices.Sort(got)

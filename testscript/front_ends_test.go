@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -93,7 +94,7 @@ func TestTheWebBoardRepairsItsDatabase(t *testing.T) {
 			if kept, _ := filepath.Glob(w.path(".git/taskboard/board.db.damaged-*[0-9]")); len(kept) != 1 {
 				t.Errorf("kept %q", kept)
 			}
-			comments := ask[view.Detail](w, "show", "old").Comments
+			comments := ask[api.Detail](w, "show", "old").Comments
 			if said := slices.ContainsFunc(comments, func(c task.Comment) bool { return c.Text == "still here" }); said != (form != nil) || len(comments) > 1 {
 				t.Errorf("the comments are %+v", comments)
 			}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+
+	"taskboard/cmd/api"
 )
 
 // Clocks are whole hours and the lease is not, so the seconds that a process lives decide nothing.
@@ -93,7 +95,7 @@ func (call leaseCall) perform(w world, order *atomic.Int64) leaseCall {
 	call.start = order.Add(1)
 	r := w.with("TASKBOARD_NOW=" + time.Date(2027, 1, 1, call.hour, 0, 0, 0, time.UTC).Format(time.RFC3339)).run(argv...)
 	call.end, call.ok = order.Add(1), r.code == 0
-	var shown view.Task
+	var shown api.Task
 	if err := json.Unmarshal([]byte(r.stdout), &shown); err != nil || r.code != 0 && r.code != 3 {
 		w.Errorf("%q: exit code %d\n%s", argv, r.code, r.stderr)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"taskboard/cmd/api"
 )
 
 // atOnce runs the same command in n processes, and counts their exit codes.
@@ -51,7 +53,7 @@ func TestManyScansGiveOneRun(t *testing.T) {
 	if codes := w.atOnce(8, "taskboard", "scan"); codes[0] != 8 {
 		t.Errorf("exit codes %v", codes)
 	}
-	if ran, runs := w.read("../ran"), ask[view.Runs](w, "runs"); ran != "once\n" || runs.Total != 1 {
+	if ran, runs := w.read("../ran"), ask[api.Runs](w, "runs"); ran != "once\n" || runs.Total != 1 {
 		t.Errorf("%d receipts, and the agent ran for %q", runs.Total, ran)
 	}
 }
@@ -68,7 +70,7 @@ func TestAConversationHasOneRunAtATime(t *testing.T) {
 	if ran, want := w.read("../ran"), "fresh\n"+strings.Repeat("resume\n", 7); ran != want {
 		t.Errorf("runs:\n%s", ran)
 	}
-	if open := ask[view.List[view.Row]](w, "list"); open.Total != 0 {
+	if open := ask[api.List[api.Row]](w, "list"); open.Total != 0 {
 		t.Errorf("not done: %v", open.Tasks)
 	}
 }

@@ -3,6 +3,8 @@ package testscript
 import (
 	"fmt"
 	"testing"
+
+	"taskboard/cmd/api"
 )
 
 // TestAStalledStashTakesNothingBack writes to the board after each time that
@@ -28,7 +30,7 @@ taskboard --as helper update old --require-approval
 			w.write(".git/hooks/post-index-change", fmt.Sprintf(hook, n))
 			w.must("sh", "-ec", "chmod +x .git/hooks/*; git stash -q; git stash pop -q; git add -A; git commit -q --no-verify -m More")
 			w.must("taskboard", "scan")
-			if rows := ask[view.List[view.Row]](w, "list"); rows.Total != 2 || !ask[view.Task](w, "show", "old").RequireApproval {
+			if rows := ask[api.List[api.Row]](w, "list"); rows.Total != 2 || !ask[api.Task](w, "show", "old").RequireApproval {
 				t.Errorf("a change is lost:\n%s", w.must("git", "log", "--stat"))
 			}
 			if note, left := w.read("note.txt"), w.uncommitted(); note != "more" || left != "" {

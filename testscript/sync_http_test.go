@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"taskboard/cmd/api"
 )
 
 // gitHost serves the remote of w's clones to bot:sesame, and gives its address.
@@ -90,7 +92,7 @@ func TestServeOutlastsABadNetwork(t *testing.T) {
 	if err := serve.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	if err := serve.Wait(); err != nil || strings.Contains(log.String(), "warning") || ask[view.List[view.Row]](w, "inbox").Total != 0 {
+	if err := serve.Wait(); err != nil || strings.Contains(log.String(), "warning") || ask[api.List[api.Row]](w, "inbox").Total != 0 {
 		t.Errorf("a brief fault was not borne quietly: %v\n%s", err, &log)
 	}
 	if !eventually(func() bool { return !hanging.Load() }) {

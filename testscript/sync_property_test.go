@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -107,7 +108,7 @@ func (s *syncStory) create(i int) {
 	case 3:
 		args = append(args, "--type", "approval", "--then", "@bot")
 	case 4:
-		if blocker := s.pick(i); strings.HasPrefix(string(blocker.ID), "keep") && ask[view.Task](s.at(i), "show", string(blocker.ID)).When == nil {
+		if blocker := s.pick(i); strings.HasPrefix(string(blocker.ID), "keep") && ask[api.Task](s.at(i), "show", string(blocker.ID)).When == nil {
 			args = append(args, "--assignee", "@bot", "--blocked-by", string(blocker.ID))
 		}
 	case 5, 6:
@@ -123,17 +124,17 @@ func (s *syncStory) create(i int) {
 }
 
 // pick gives one of the clone's tasks, or the zero row.
-func (s *syncStory) pick(i int) view.Row {
+func (s *syncStory) pick(i int) api.Row {
 	rows := s.rows(s.at(i))
 	if len(rows) == 0 {
-		return view.Row{}
+		return api.Row{}
 	}
 	return rows[s.rand.IntN(len(rows))]
 }
 
-func (s *syncStory) rows(w world) []view.Row {
-	rows := slices.DeleteFunc(ask[view.List[view.Row]](w, "list", "--all", "--limit", "0").Tasks, func(r view.Row) bool { return r.Archived })
-	slices.SortFunc(rows, func(a, b view.Row) int { return strings.Compare(string(a.ID), string(b.ID)) })
+func (s *syncStory) rows(w world) []api.Row {
+	rows := slices.DeleteFunc(ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks, func(r api.Row) bool { return r.Archived })
+	slices.SortFunc(rows, func(a, b api.Row) int { return strings.Compare(string(a.ID), string(b.ID)) })
 	return rows
 }
 
@@ -170,7 +171,7 @@ func (s *syncStory) act(i int) {
 	}
 }
 
-func (s *syncStory) touch(i int, row view.Row) {
+func (s *syncStory) touch(i int, row api.Row) {
 	id, text, file := string(row.ID), fmt.Sprintf("remark-%d.", s.step), s.at(i).read(row.Path)
 	doomed := strings.HasPrefix(id, "doomed")
 	say := func(args ...string) {
@@ -238,7 +239,7 @@ func (s *syncStory) comeToRest() {
 func (s *syncStory) board(w world) map[task.ID]string {
 	tasks := map[task.ID]string{}
 	for _, row := range s.rows(w) {
-		d := ask[view.Detail](w, "show", string(row.ID))
+		d := ask[api.Detail](w, "show", string(row.ID))
 		if d.Claim != nil {
 			d.Claim.ExpiresAt = nil
 		}
@@ -303,7 +304,7 @@ func TestSyncsAtOnceLoseNothing(t *testing.T) {
 	}
 	all.Wait()
 	clones[0].must("taskboard", "sync")
-	if got := ask[view.Detail](clones[0], "show", "busy").Comments; len(got) != 2*len(clones) {
+	if got := ask[api.Detail](clones[0], "show", "busy").Comments; len(got) != 2*len(clones) {
 		t.Errorf("comments: %v", got)
 	}
 }

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"taskboard/cmd/api"
 )
 
 // webBoard is a board with `serve --web` running on it.
@@ -58,7 +60,7 @@ func (b webBoard) plant(pairs ...string) {
 	b.commit("Add tasks")
 }
 
-func (b webBoard) show(id string) view.Detail { return ask[view.Detail](b.world, "show", id) }
+func (b webBoard) show(id string) api.Detail { return ask[api.Detail](b.world, "show", id) }
 
 // open sends a request with the token, and a form unless that is nil. Headers come in pairs.
 func (b webBoard) open(path string, form url.Values, headers ...string) *http.Response {
@@ -233,7 +235,7 @@ func TestWebEditsSendOnlyWhatChanged(t *testing.T) {
 	blank := webForm(webHidden(b.page(200, "/new", nil)), "title", "Brief", "body", "One\r\nTwo", "when.value", "0 7 * * *", "when.tz", "UTC")
 	b.page(400, "/new", blank, "choose which", "One\nTwo</textarea>")
 	b.page(200, "/new", webForm(blank, "when.kind", "cron"), "Saved.", "0 7 * * *")
-	id := string(ask[view.List[view.Row]](b.world, "list").Tasks[0].ID)
+	id := string(ask[api.List[api.Row]](b.world, "list").Tasks[0].ID)
 	if n := strings.Count(b.page(200, "/schedule", nil, "Brief"), "07:00</title>"); n != 6 && n != 7 {
 		t.Errorf("a daily task has %d marks in the coming week", n)
 	}
@@ -243,7 +245,7 @@ func TestWebEditsSendOnlyWhatChanged(t *testing.T) {
 	b.must("taskboard", "update", id, "--priority", "5", "--title", "Their brief")
 	again := b.page(409, editor, mine, `value="My brief"`, `value="5" selected`, "Their brief</pre>")
 	b.page(200, editor, webForm(webHidden(again), "title", "My brief", "body", "One\r\nTwo", "priority", "5"))
-	if changed := b.must("git", "show", "--format=%an", "--numstat"); !strings.HasPrefix(changed, "pat\n\n1\t1\t") {
+	if changed := b.must("git", "show", "--format=%an", "--numstat"); !strings.HasPrefix(changed, "pat\n\n2\t2\t") { // the title, and the revision
 		t.Errorf("the edit's commit is %q", changed)
 	}
 	b.page(200, editor, webForm(webHidden(b.page(200, editor, nil)), "when.kind", ""))
