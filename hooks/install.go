@@ -34,7 +34,9 @@ const (
 		`if [ -x "$t" ]; then "$t" hook merge -- %O %A %B %P; else git merge-file -L ours -L base -L theirs %A %O %B; fi`
 )
 
-func names() []string { return []string{"pre-commit", "post-commit", "post-merge", "post-checkout"} }
+func names() []string {
+	return []string{"pre-commit", "prepare-commit-msg", "post-commit", "post-merge", "post-checkout"}
+}
 
 func script(name string) []byte {
 	data, _ := scripts.ReadFile("scripts/" + name)

@@ -31,6 +31,38 @@ func Hold(dir string) error {
 	return errors.Join(repo.BeginCommit(os.Getppid()), repo.Close())
 }
 
+// protectWriteBacks keeps the `git commit` that started this process from undoing one. It holds
+// new ones back, refuses an amend of one, and returns the paths that it had to stage again.
+func protectWriteBacks(ctx context.Context, repo *git.Repo, o gitsync.Options) (restaged []string, err error) {
+	errBegin := errors.Join(repo.BeginCommit(os.Getppid()), repo.Recover(ctx))
+	restaged, errRestage := repo.Restage(ctx)
+	if err := errors.Join(errBegin, errRestage); err != nil {
+		o.Log.Warn("the board may commit while you do", "cause", err)
+	}
+	if git.Amends(os.Getppid()) {
+		return restaged, gitsync.CheckAmend(ctx, repo)
+	}
+	return restaged, nil
+}
+
+// PrepareCommitMsg protects write-backs from a commit that has skipped pre-commit.
+// Git has read the index for the last time by now, so a stale one can only be refused.
+func PrepareCommitMsg(ctx context.Context, dir string, o gitsync.Options) error {
+	repo, err := git.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = repo.Close() }()
+	if !isBoard(repo) {
+		return nil
+	}
+	restaged, err := protectWriteBacks(ctx, repo, o)
+	if err != nil || len(restaged) == 0 {
+		return err
+	}
+	return task.Conflict("this commit would undo what the board has just committed in %q; run `git add` on that file, and commit again", restaged[0])
+}
+
 // PreCommit checks what is staged in the work tree dir. From now until the
 // `git commit` that started this process ends, write-backs hold back.
 func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Options) (task.Problems, error) {
@@ -42,13 +74,8 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Option
 	if !isBoard(repo) {
 		return nil, nil
 	}
-	if err := errors.Join(repo.BeginCommit(os.Getppid()), repo.Recover(ctx), repo.Restage(ctx)); err != nil {
-		o.Log.Warn("the board may commit while you do", "cause", err)
-	}
-	if git.Amends(os.Getppid()) {
-		if err := gitsync.CheckAmend(ctx, repo); err != nil {
-			return nil, err
-		}
+	if _, err := protectWriteBacks(ctx, repo, o); err != nil {
+		return nil, err
 	}
 	var staged []git.Change
 	var listing sync.WaitGroup

@@ -22,6 +22,7 @@ func hookCommand() command {
 	return command{name: "hook", summary: "What the git hooks and the merge driver run", family: []command{
 		{name: "hold", run: here(func(_ *call, dir string) error { return hooks.Hold(dir) })},
 		{name: "pre-commit", run: here(preCommit)},
+		{name: "prepare-commit-msg", run: here(func(c *call, dir string) error { return hooks.PrepareCommitMsg(c.ctx, dir, c.options()) })},
 		{name: "post-commit", most: -1, run: imports},
 		{name: "post-merge", most: -1, run: imports},
 		{name: "merge", args: "BASE OURS THEIRS PATH", least: 4, most: 4, run: here(func(c *call, dir string) error {

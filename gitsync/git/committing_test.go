@@ -51,6 +51,11 @@ func TestIndexAheadOfHeadIsUnsettled(t *testing.T) {
 	equal(t, "written a while ago", f.unsettled(c), false)
 }
 
+func (f fixture) restage() error {
+	_, err := f.Restage(f.t.Context())
+	return err
+}
+
 func TestRestage(t *testing.T) {
 	t.Parallel()
 	const stale = "cp .git/before .git/index"
@@ -69,7 +74,7 @@ func TestRestage(t *testing.T) {
 			f.sh("cp .git/index .git/before")
 			f.land(files{"a.md": []byte(byBoard), "b.md": nil, "n n.md": {}})
 			f.sh(c.person)
-			check(t, f.Restage(t.Context()))
+			check(t, f.restage())
 			f.expect("git diff --cached --name-status --no-renames", c.staged)
 		})
 	}
@@ -82,7 +87,7 @@ func TestRestageLeavesADeletionThatALandingMet(t *testing.T) {
 	f.sh("rm new.md")
 	f.land(files{"new.md": []byte("second\n")})
 	f.sh("git add -A")
-	check(t, f.Restage(t.Context()))
+	check(t, f.restage())
 	f.expect("git diff --cached --name-status", "D\tnew.md")
 }
 
@@ -93,7 +98,7 @@ func TestALandingOnAStaleIndex(t *testing.T) {
 	f.land(files{"a.md": []byte(byBoard), "new.md": []byte("first\n")})
 	f.sh("cp .git/before .git/index")
 	f.land(files{"a.md": []byte("again\n"), "new.md": []byte("second\n")})
-	check(t, f.Restage(t.Context()))
+	check(t, f.restage())
 	f.expect("git status --porcelain", "")
 }
 
@@ -133,7 +138,7 @@ func TestRaceWithAPerson(t *testing.T) {
 				done <- errors.Join(failed, person.Wait())
 				return
 			}
-			failed = errors.Join(failed, f.BeginCommit(pid), f.Restage(t.Context()), os.WriteFile(filepath.Join(f.GitDir, "go"), []byte("\n"), 0))
+			failed = errors.Join(failed, f.BeginCommit(pid), f.restage(), os.WriteFile(filepath.Join(f.GitDir, "go"), []byte("\n"), 0))
 		}
 	}()
 	landed := 0

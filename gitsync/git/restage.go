@@ -89,23 +89,23 @@ func (c checkout) recentlyLanded() map[string]landed {
 	return recent
 }
 
-// Restage, called from pre-commit, stages again what a landing of the last few
+// Restage, called from a hook, stages again what a landing of the last few
 // seconds staged and git then dropped by writing back a stale index. It acts only
 // where HEAD and the file are as the landing left them and the entry is the very
-// one that it replaced.
-func (r *Repo) Restage(ctx context.Context) error {
+// one that it replaced. It returns those paths, also if staging them fails.
+func (r *Repo) Restage(ctx context.Context) (paths []string, err error) {
 	c := checkout{r.Dir, r.GitDir}
 	recent := c.recentlyLanded()
 	if len(recent) == 0 {
-		return nil
+		return nil, nil
 	}
 	index, err := readIndex(ctx, r.Dir, r.commitIndex(), slices.Collect(maps.Keys(recent)))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_, head, err := r.Head()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var repairs []indexSwap
 	for path, l := range recent {
@@ -115,18 +115,20 @@ func (r *Repo) Restage(ctx context.Context) error {
 		}
 		committed, err := r.File(head, path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if file, err := c.readFile(path); err == nil && l.outdates(now, committed, file.hash()) {
 			repairs = append(repairs, indexSwap{path, now, l.entry})
+			paths = append(paths, path)
 		}
 	}
 	if len(repairs) == 0 {
-		return nil
+		return nil, nil
 	}
+	slices.Sort(paths)
 	w, err := startIndexWriter(r.Dir, r.commitIndex())
 	if err != nil {
-		return err
+		return paths, err
 	}
-	return w.finish(repairs)
+	return paths, w.finish(repairs)
 }
