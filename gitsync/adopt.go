@@ -44,7 +44,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 	if im.inspect != nil {
 		im.inspect(was, v)
 	}
-	t, err = tx.Save(was, v.task)
+	t, err = im.save(was, v.task)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		}
 	}
 	if displaced != nil {
-		if _, err := tx.Record(t, task.Change{Task: t, Action: task.ActionComment, Comments: displaced}, task.System()); err != nil {
+		if _, err := tx.Apply(t, task.Event{Action: task.ActionRemark, Actor: task.System(), Comments: displaced}); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func (im *importer) answer(id task.ID) error {
 		return err
 	}
 	was.Seen.Reason = v.file.Reason
-	change, err := im.tx.Record(was, task.Request(was, v.request, im.tx.Facts), task.System())
+	change, err := im.tx.Apply(was, task.Event{Action: task.ActionReconcile, Actor: task.System(), Request: v.request})
 	if err != nil {
 		return err
 	}
@@ -177,5 +177,5 @@ func (im *importer) bringInLine(was, t task.Task, v version) error {
 	if patch.ID == "" && patch.Marks == (task.Marks{}) && len(patch.Comments) == 0 {
 		return nil
 	}
-	return im.tx.Enqueue(store.Entry{Task: t.ID, Actor: task.System(), Action: "reconcile", Title: t.Title, Patch: patch})
+	return im.tx.Enqueue(store.Entry{Task: t.ID, Actor: task.System(), Action: task.ActionReconcile, Title: t.Title, Patch: patch})
 }

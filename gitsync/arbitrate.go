@@ -172,6 +172,6 @@ func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease) error {
 		return nil
 	}
 	t.Claim.Expires = tx.Facts.Now
-	_, err = tx.Step(t, task.Event{Action: task.ActionTick, Actor: task.System()})
+	_, err = tx.Apply(t, task.Event{Action: task.ActionTick, Actor: task.System()})
 	return err
 }

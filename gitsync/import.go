@@ -39,6 +39,10 @@ type importer struct {
 	suspects map[task.ID]bool
 	// added holds the ids so far if the database was empty, when no other needs looking up. Else it is nil.
 	added map[task.ID]bool
+	// wholesale says that the index is being built, which is one event and not one for each task.
+	wholesale bool
+	// edited are the ids whose files a commit has changed that is not this clone's write-back.
+	edited map[task.ID]bool
 	// requests wait until every file is in, since they obey the final blockers.
 	requests map[task.ID]version
 }
@@ -50,6 +54,10 @@ func newImporter(ctx context.Context, cl *Clone, tx *Tx, s source) *importer {
 // run imports the source. landed are the tasks whose entries have just left
 // the outbox: their files are read again even if a later commit undid the change.
 func (im *importer) run(landed []task.ID) error {
+	quarantined, err := im.tx.Quarantined()
+	if err != nil {
+		return err
+	}
 	changes, err := im.changes()
 	if err != nil {
 		return err
@@ -74,6 +82,7 @@ func (im *importer) run(landed []task.ID) error {
 			im.unsettled[lastID[c.Path]], im.last[lastID[c.Path]] = true, c
 		}
 	}
+	im.planEvents(changes, landed)
 	if err := im.pages(changes); err != nil {
 		return err
 	}
@@ -100,6 +109,9 @@ func (im *importer) run(landed []task.ID) error {
 		}
 	}
 	if err := im.relate(); err != nil {
+		return err
+	}
+	if err := im.publishBoard(quarantined); err != nil {
 		return err
 	}
 	for _, id := range sorted(im.requests) {
@@ -247,7 +259,7 @@ func (im *importer) settle(id task.ID, file *taskfile.File) error {
 		}
 		t.Path, t.Archived = files[0].Path, false
 		im.suspect(id, true)
-		_, err := im.tx.Save(was, t)
+		_, err := im.save(was, t)
 		return err
 	}
 	if file == nil {
@@ -268,7 +280,7 @@ func (im *importer) archive(was task.Task) error {
 	}
 	t := was
 	t.Archived, t.Fault = true, ""
-	if _, err := im.tx.Save(was, t); err != nil {
+	if _, err := im.save(was, t); err != nil {
 		return err
 	}
 	return im.suspectDependants(t.ID)

@@ -64,7 +64,7 @@ func (cl *Clone) interrupt(tx *Tx, run task.Run, why string) error {
 	}
 	if len(known) > 0 && (known[0].Task != run.Task || known[0].Outcome != task.Running) {
 		// The marks name a run that has its receipt, as those of a copied file do.
-		_, err := tx.Step(t, task.Event{Action: task.ActionAbandon, Actor: task.System()})
+		_, err := tx.Apply(t, task.Event{Action: task.ActionAbandon, Actor: task.System()})
 		return err
 	}
 	if len(known) > 0 {
@@ -75,6 +75,6 @@ func (cl *Clone) interrupt(tx *Tx, run task.Run, why string) error {
 		return tx.SaveRun(run)
 	}
 	cl.log.Warn("interrupted", "task", run.Task, "run", run.ID, "detail", why)
-	_, err = tx.Step(t, task.Event{Action: task.ActionFinish, Actor: task.System(), Run: run})
+	_, err = tx.Apply(t, task.Event{Action: task.ActionFinish, Actor: task.System(), Run: run})
 	return err
 }

@@ -74,7 +74,7 @@ func (im *importer) judge(id task.ID, blockers task.Problem) error {
 		t.Fault = faults[0].String()
 	}
 	if err == nil && (changed || t.Fault != was.Fault) {
-		_, err = im.tx.Save(was, t)
+		_, err = im.save(was, t)
 	}
 	return err
 }

@@ -41,6 +41,14 @@ type announcer struct {
 	board    *gitsync.Clone
 	kick     chan struct{}
 	failedAt time.Time
+	// settled is when the inbox last held nothing new.
+	settled moment
+}
+
+// moment is all that the inbox depends on: what has happened, and the time.
+type moment struct {
+	feed store.Cursor
+	now  time.Time
 }
 
 func (a *announcer) wake() {
@@ -77,8 +85,18 @@ func (a *announcer) announce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if fresh, gone, err := news(v); err != nil || len(fresh)+len(gone) == 0 {
+	end, err := v.FeedEnd()
+	now := moment{end, v.Facts.Now}
+	if err != nil || now == a.settled {
 		return err
+	}
+	fresh, gone, err := news(v)
+	if err != nil {
+		return err
+	}
+	if len(fresh)+len(gone) == 0 {
+		a.settled = now
+		return nil
 	}
 	// One process at a time, and it reads again what the last one left.
 	lock, err := firstFree(a.board.LockPath("notify"))
@@ -86,7 +104,7 @@ func (a *announcer) announce(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	fresh, gone, err := news(v)
+	fresh, gone, err = news(v)
 	if err != nil {
 		return err
 	}

@@ -63,8 +63,7 @@ func (j *job) recordPoll(tx *gitsync.Tx, polled agent.Polled, failure error) err
 	if err != nil || t.ID == "" || t.Archived {
 		return err
 	}
-	change := task.Change{Task: t, Action: "poll"}
-	change.Comments, err = j.reportTool(tx, failure)
+	comments, err := j.reportTool(tx, failure)
 	if err != nil {
 		return err
 	}
@@ -76,8 +75,7 @@ func (j *job) recordPoll(tx *gitsync.Tx, polled agent.Polled, failure error) err
 	// Unhandled output waits for news, unless someone has asked for a run.
 	asked := j.scanner.only != "" || t.Woken
 	j.woke = polled.Message != "" || t.Unhandled && (polled.Wake || asked)
-	change.Task.Woken = j.woke
-	_, err = tx.Record(t, change, task.System())
+	_, err = tx.Apply(t, task.Event{Action: task.ActionPolled, Actor: task.System(), Comments: comments, Woken: j.woke})
 	return err
 }
 

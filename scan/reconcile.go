@@ -69,7 +69,7 @@ func skip(ctx context.Context, b *gitsync.Clone, v gitsync.View, tasks []task.Ta
 			if err != nil {
 				return err
 			}
-			change, err := tx.Step(t, event)
+			change, err := tx.Apply(t, event)
 			if err != nil && !errors.Is(err, task.ErrConflict) {
 				return err
 			}

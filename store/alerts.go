@@ -19,15 +19,21 @@ type Alert struct {
 
 // SetAlert stores an alert or, if it has no message, removes it. It reports whether the alert came or went.
 func (tx *Tx) SetAlert(a Alert) (news bool, err error) {
+	var changed int64
 	if a.Message == "" {
-		n, err := tx.count("DELETE FROM alerts WHERE kind = ? AND subject = ?", a.Kind, a.Subject)
-		return n > 0, err
+		changed, err = tx.count("DELETE FROM alerts WHERE kind = ? AND subject = ?", a.Kind, a.Subject)
+		news = changed > 0
+	} else {
+		if err := tx.one("SELECT NOT EXISTS (SELECT 1 FROM alerts WHERE kind = ? AND subject = ?)", args{a.Kind, a.Subject}, &news); err != nil {
+			return false, err
+		}
+		changed, err = tx.count(`INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5)
+			ON CONFLICT DO UPDATE SET message = ?4, until = ?5 WHERE message != ?4 OR until IS NOT ?5`, a.Kind, a.Subject, a.Task, a.Message, unix(a.Until))
 	}
-	if err := tx.one("SELECT NOT EXISTS (SELECT 1 FROM alerts WHERE kind = ? AND subject = ?)", args{a.Kind, a.Subject}, &news); err != nil {
+	if err != nil || changed == 0 {
 		return false, err
 	}
-	return news, tx.exec(`INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5)
-		ON CONFLICT DO UPDATE SET message = ?4, until = ?5 WHERE message != ?4 OR until IS NOT ?5`, a.Kind, a.Subject, a.Task, a.Message, unix(a.Until))
+	return news, tx.Publish(Event{Task: a.Task, Action: "alert", Actor: task.System().Name})
 }
 
 // AlertOf is the alert that says an error, or with a nil error takes that back.

@@ -11,10 +11,9 @@ func (r Reader) WaitingFor(id task.ID) ([]task.Task, error) {
 	return r.tasks("WHERE id IN (SELECT task FROM edges WHERE blocker = ?)", id)
 }
 
-// Askers reads the task that asked for an approval, and those that wait for it, less its follow-up.
-func (r Reader) Askers(approval task.Task) ([]task.Task, error) {
-	return r.tasks("WHERE NOT archived AND id != ?3 AND id IN (SELECT ?1 UNION SELECT task FROM edges WHERE blocker = ?2)",
-		approval.Parent, approval.ID, task.FollowUp(approval.ID))
+// Pulled reads, of the tasks that a holder has claimed in this clone, the one, if any, whose lease ends last.
+func (r Reader) Pulled(holder string) ([]task.Task, error) {
+	return r.tasks("WHERE n IN (SELECT n FROM tasks INDEXED BY tasks_held WHERE state = 'in_progress' AND holder = ? AND lease_until IS NOT NULL AND NOT archived) ORDER BY lease_until DESC, n DESC LIMIT 1", holder)
 }
 
 // BehindCanceled reads the todo tasks that have a canceled blocker.

@@ -63,11 +63,11 @@ func (tx *Tx) ForgetSkips(before time.Time) error {
 	return tx.exec("DELETE FROM runs WHERE started < ? AND outcome IN ('skipped', 'missed')", before.Unix())
 }
 
-// Delegate notes that a run created a task, and returns how many it has created.
-func (tx *Tx) Delegate(run task.RunID, id task.ID) (n int, err error) {
-	err = tx.exec("INSERT OR IGNORE INTO delegated VALUES (?, ?)", run, id)
+// Delegate notes that a run or a pulled claim, while it worked on origin, created a task. It returns how many that has created.
+func (tx *Tx) Delegate(by string, origin, id task.ID) (n int, err error) {
+	err = tx.exec("INSERT OR IGNORE INTO delegated VALUES (?, ?, ?)", by, id, origin)
 	if err == nil {
-		err = tx.one("SELECT count(*) FROM delegated WHERE run = ?", args{run}, &n)
+		err = tx.one("SELECT count(*) FROM delegated WHERE run = ?", args{by}, &n)
 	}
 	return n, err
 }
@@ -106,9 +106,9 @@ func (tx *Tx) SavePoll(id task.ID, p Poll) error {
 	return tx.exec("INSERT OR REPLACE INTO polls VALUES (?, ?, ?, ?)", id, p.Cursor, p.Message, p.Context)
 }
 
-// Origin gives the task whose run created t here, or else t's parent.
+// Origin gives the task whose run or claim created t here, or else t's parent.
 func (r Reader) Origin(t task.Task) (task.ID, error) {
 	var creator string
-	err := r.one("SELECT runs.task FROM delegated CROSS JOIN runs ON runs.id = delegated.run WHERE delegated.task = ?", args{t.ID}, &creator)
+	err := r.one("SELECT origin FROM delegated WHERE task = ?", args{t.ID}, &creator)
 	return cmp.Or(task.ID(creator), t.Parent), err
 }

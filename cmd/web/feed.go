@@ -6,6 +6,9 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"taskboard/cmd/api"
+	"taskboard/store"
 )
 
 const (
@@ -42,17 +45,37 @@ func (f *feed) advance() {
 	f.revision, f.over = f.revision+1, nil
 }
 
-func (f *feed) follow(ctx context.Context, changes <-chan struct{}) {
+// follow begins a revision when the board's feed of events has grown, which a
+// write-back or an idle poll does not make it do. changes says when to look.
+func (f *feed) follow(ctx context.Context, b *api.Board, changes <-chan struct{}) {
+	var seen store.Cursor
+	aged := time.After(ageing)
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-aged:
 		case <-changes:
-		case <-time.After(ageing):
+			end := feedEnd(ctx, b)
+			if end == seen && end != "" {
+				continue
+			}
+			seen = end
 		}
 		f.advance()
+		aged = time.After(ageing)
 		time.Sleep(throttle)
 	}
+}
+
+// feedEnd is empty for a board that cannot be read. The page that is fetched then says why.
+func feedEnd(ctx context.Context, b *api.Board) store.Cursor {
+	v, err := b.Look(ctx)
+	if err != nil {
+		return ""
+	}
+	end, _ := v.FeedEnd()
+	return end
 }
 
 func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {

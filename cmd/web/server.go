@@ -100,7 +100,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot watch the board for the web page: %w", err)
 	}
-	go s.feed.follow(ctx, changes)
+	go s.feed.follow(ctx, s.board, changes)
 
 	server := &http.Server{
 		Handler:           s.gate.guard(s.routes()),

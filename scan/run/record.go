@@ -90,6 +90,6 @@ func (r *Run) reportCheck(tx *gitsync.Tx, t task.Task) error {
 	}
 	comment := task.Comment{Author: r.Task.Verify, At: tx.Facts.Now, Kind: task.KindFailure, Run: r.Receipt.ID}
 	comment.Text = "The check " + r.Task.Verify + " failed, and printed:\n\n" + printed
-	_, err := tx.Record(t, task.Change{Task: t, Action: task.ActionComment, Comments: []task.Comment{comment}}, task.System())
+	_, err := tx.Apply(t, task.Event{Action: task.ActionRemark, Actor: task.System(), Comments: []task.Comment{comment}})
 	return err
 }

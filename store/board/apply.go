@@ -1,59 +1,69 @@
 package board
 
 import (
+	"slices"
+
 	"taskboard/store"
 	"taskboard/store/task"
 )
 
-// Apply is the one way in which an event reaches a task, for callers and the scanner alike.
+// Apply is the one way in which an event reaches a task, for callers, the scanner
+// and import alike. task.Step says what the event does; Apply stores that, puts it in
+// the outbox and the feed, and carries out its effects. After an error the
+// transaction must not be committed.
 func (tx *Tx) Apply(t task.Task, e task.Event) (task.Change, error) {
 	e = tx.masked(e)
-	switch e.Action {
-	case task.ActionClaim, task.ActionStart, task.ActionPoll, task.ActionApprove:
-		if tx.PolicyFault != nil {
-			return task.Change{}, task.Conflict("nothing is claimed or approved until the policy is mended: %v", tx.PolicyFault)
-		}
+	rule, _ := e.Action.Rule()
+	if rule.NeedsPolicy && tx.PolicyFault != nil {
+		return task.Change{}, task.Conflict("nothing is claimed or approved until the policy is mended: %v", tx.PolicyFault)
 	}
-	if e.Action == task.ActionClaim || e.Action == task.ActionStart {
+	if rule.Claims {
 		e.Token = store.NewID("k")
 	}
 	if tx.Arbitrated {
-		return tx.arbitrated(t, e)
+		return tx.arbitrated(t, e, rule)
 	}
-	return tx.Step(t, e)
+	return tx.local(t, e, rule)
 }
 
-// Step steps the task through an event, stores the result and puts it in the
-// outbox. After an error the transaction must not be committed.
-func (tx *Tx) Step(t task.Task, e task.Event) (task.Change, error) {
+// local is the part of Apply that this clone decides alone.
+func (tx *Tx) local(t task.Task, e task.Event, rule task.Rule) (change task.Change, err error) {
 	won := true
-	if e.Action == task.ActionClaim || e.Action == task.ActionStart {
-		var err error
+	if rule.Claims {
 		won, err = tx.Claim(t.ID, e)
 		if err != nil {
-			return task.Change{}, err
+			return change, err
 		}
 	}
-	if wake := t.Wake(); e.Action != task.ActionTick && !wake.IsZero() && !wake.After(tx.Facts.Now) {
-		ticked, err := tx.Step(t, task.Event{Action: task.ActionTick, Actor: task.System()})
+	overdue := !t.Wake().IsZero() && !t.Wake().After(tx.Facts.Now)
+	if overdue && e.Action != task.ActionTick && !rule.Clerical {
+		ticked, err := tx.Apply(t, task.Event{Action: task.ActionTick, Actor: task.System()})
 		if err != nil {
-			return task.Change{}, err
+			return change, err
 		}
 		t = ticked.Task
 	}
-	change, err := task.Step(t, e, tx.Facts)
+	change, err = task.Step(t, e, tx.Facts)
 	if err != nil {
 		return change, err
 	}
 	if !won {
 		return change, task.Conflict("cannot claim %s: it is not free", t.ID).WithRemedy(t.Remedy(task.ByAskingWhy, "says why"))
 	}
-	return tx.Record(t, change, e.Actor)
+	change, err = tx.keep(t, change, e.Actor)
+	if err != nil {
+		return change, err
+	}
+	for _, effect := range change.Effects {
+		if err := tx.carryOut(effect, change.Task, e.Actor); err != nil {
+			return change, err
+		}
+	}
+	return change, nil
 }
 
-// Record stores a change to a task that was `was`, with all that follows from
-// it, and puts what git should hold of it in the outbox.
-func (tx *Tx) Record(was task.Task, c task.Change, actor task.Actor) (task.Change, error) {
+// keep stores a change to a task that was `was`, for the database, git, the arbiter and the feed.
+func (tx *Tx) keep(was task.Task, c task.Change, actor task.Actor) (task.Change, error) {
 	entry := store.Entry{Task: was.ID, Actor: actor, Action: c.Action, Title: c.Task.Title}
 	for i, run := range c.Runs {
 		if run.ID == "" {
@@ -81,45 +91,60 @@ func (tx *Tx) Record(was task.Task, c task.Change, actor task.Actor) (task.Chang
 	if c.Task.Marks != was.Marks {
 		entry.Patch.Marks, entry.Patch.Reason = c.Task.Marks, c.Task.Reason
 	}
-	if c.Task.Marks != was.Marks || c.Task.Claim.Expires != was.Claim.Expires {
+	moved := c.Task.Marks != was.Marks || c.Task.Claim.Expires != was.Claim.Expires
+	if moved {
 		if err := tx.OweArbiter(was.ID); err != nil {
 			return c, err
 		}
 	}
 	if c.Task.Marks != was.Marks || len(entry.Patch.Comments) > 0 || entry.Run != nil {
-		if err := tx.Enqueue(entry); err != nil {
-			return c, err
-		}
+		return c, tx.commit(entry, was, c.Task)
 	}
-	if c.Task.Satisfies() && !was.Satisfies() && c.Task.NeedsPerson(tx.Facts.People) {
-		if err := tx.attended(was.ID); err != nil {
-			return c, err
-		}
-	}
-	if c.Approved {
-		if err := tx.followUp(c.Task, actor); err != nil {
-			return c, err
-		}
-	}
-	if c.Verdict != "" {
-		err = tx.tell(c.Task, c.Verdict, actor)
+	// A poll that finds nothing is no event.
+	if moved || len(c.Runs) > 0 || c.Task.Woken != was.Woken || c.Task.Trouble.Kind != was.Trouble.Kind {
+		err = tx.publish(entry, was, c.Task)
 	}
 	return c, err
 }
 
+// commit puts a change of a task in the outbox, and in the feed.
+func (tx *Tx) commit(entry store.Entry, was, t task.Task) error {
+	if err := tx.Enqueue(entry); err != nil {
+		return err
+	}
+	return tx.publish(entry, was, t)
+}
+
+// publish puts it in the feed alone.
+func (tx *Tx) publish(entry store.Entry, was, t task.Task) error {
+	event := store.EventOf(entry.Action, was, t)
+	event.Actor = entry.Actor.Name
+	if entry.Actor != task.System() {
+		event.Actor = tx.masker().Mask(event.Actor)
+	}
+	if entry.Run != nil {
+		event.Run = entry.Run.ID
+	}
+	return tx.Publish(event)
+}
+
 // masked returns the event with no secret in its words.
 func (tx *Tx) masked(e task.Event) task.Event {
-	if e.Text == "" && e.Run.Detail == "" && len(e.Denied) == 0 {
+	if e.Text == "" && e.Run.Detail == "" && len(e.Denied) == 0 && len(e.Comments) == 0 {
 		return e
 	}
-	m := tx.Masker()
+	m := tx.masker()
 	e.Text, e.Run.Detail, e.Denied = m.Mask(e.Text), m.Mask(e.Run.Detail), m.MaskAll(e.Denied)
+	e.Comments = slices.Clone(e.Comments)
+	for i, c := range e.Comments {
+		e.Comments[i].Text = m.Mask(c.Text)
+	}
 	return e
 }
 
 // maskProse takes the secrets out of the free text that an edit sets.
 func (tx *Tx) maskProse(set map[task.Key]string) {
-	m := tx.Masker()
+	m := tx.masker()
 	for _, key := range []task.Key{"title", "body", "acceptance", "labels"} {
 		if text, given := set[key]; given {
 			set[key] = m.Mask(text)

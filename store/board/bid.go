@@ -3,6 +3,7 @@ package board
 import (
 	"time"
 
+	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -32,13 +33,13 @@ type Bid struct {
 	Lease time.Duration
 }
 
-// arbitrated is Step on a board with an arbiter.
-func (tx *Tx) arbitrated(t task.Task, e task.Event) (task.Change, error) {
+// arbitrated is Apply on a board with an arbiter.
+func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change, error) {
 	known, heard := tx.Heard[t.ID]
 	pulled := t.Claim.Lease > 0
 	switch {
-	case e.Action == task.ActionClaim, e.Action == task.ActionStart, e.Action == task.ActionRenew && pulled:
-		change, err := tx.bid(t, e, known)
+	case rule.Claims, e.Action == task.ActionRenew && pulled:
+		change, err := tx.bid(t, e, rule, known)
 		if err != nil && !heard {
 			// Another clone may have freed the task.
 			tx.Questions = append(tx.Questions, Question{Task: t.ID})
@@ -50,10 +51,10 @@ func (tx *Tx) arbitrated(t task.Task, e task.Event) (task.Change, error) {
 	case Overtaken(t, known):
 		e.Elsewhere = known.Status
 	}
-	return tx.Step(t, e)
+	return tx.local(t, e, rule)
 }
 
-func (tx *Tx) bid(t task.Task, e task.Event, known task.Marks) (task.Change, error) {
+func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known task.Marks) (task.Change, error) {
 	if Overtaken(t, known) {
 		return task.Change{}, task.Conflict("cannot claim %s: in another clone it is %s", t.ID, known.Status).
 			WithRemedy(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
@@ -62,7 +63,7 @@ func (tx *Tx) bid(t task.Task, e task.Event, known task.Marks) (task.Change, err
 	if err != nil {
 		return task.Change{}, err
 	}
-	change, err := tx.Step(t, e)
+	change, err := tx.local(t, e, rule)
 	if err != nil {
 		return change, err
 	}
@@ -90,5 +91,9 @@ func (tx *Tx) Learn(t task.Task, known task.Marks) (task.Task, error) {
 	if known.Status == "" || merged == t.Marks {
 		return t, nil
 	}
-	return tx.Save(t, t.WithMarks(merged, "", tx.Facts))
+	learnt, err := tx.Save(t, t.WithMarks(merged, "", tx.Facts))
+	if err != nil {
+		return t, err
+	}
+	return learnt, tx.Publish(store.EventOf("learn", t, learnt))
 }

@@ -30,4 +30,14 @@ type Tx struct {
 	// Masker gives the masker of this clone's secrets.
 	Masker func() secret.Masker
 	Bidding
+
+	secrets *secret.Masker
+}
+
+// masker reads the secrets once, and only in a transaction that needs them.
+func (tx *Tx) masker() secret.Masker {
+	if tx.secrets == nil {
+		tx.secrets = new(tx.Masker())
+	}
+	return *tx.secrets
 }

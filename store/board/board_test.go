@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"taskboard/store"
+	"taskboard/store/config"
+	"taskboard/store/secret"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -30,6 +32,8 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+const apiKey = "made-up-key-123"
+
 // monday is an hour before the NYSE opens.
 func monday() task.Facts {
 	return task.Facts{Now: time.Date(2027, time.January, 4, 13, 30, 0, 0, time.UTC), Clone: "here", Market: "NYSE", Failures: 2, Lease: 2 * time.Hour}
@@ -38,7 +42,8 @@ func monday() task.Facts {
 // write is one operation, with time acting before and after it as it does on a board.
 func write(s *store.Store, f task.Facts, work func(*Tx) error) error {
 	return s.Write(func(inner *store.Tx) error {
-		tx := &Tx{Tx: inner}
+		tx := &Tx{Tx: inner, Masker: func() secret.Masker { return config.Local{}.Masker([]string{"API_KEY=" + apiKey}) }}
+		tx.Policy.Limits = config.Limits{Depth: 2, TasksPerRun: 3}
 		tx.Facts = f
 		if err := cmp.Or(tx.Tick(), work(tx)); err != nil {
 			return err
@@ -60,7 +65,7 @@ func create(s *store.Store, f task.Facts, id task.ID, edit func(*task.Spec)) tas
 
 func apply(s *store.Store, f task.Facts, id task.ID, e task.Event) (change task.Change, err error) {
 	err = write(s, f, func(tx *Tx) (err error) {
-		change, err = tx.Step(must(tx.Find(id)), e)
+		change, err = tx.Apply(must(tx.Find(id)), e)
 		return err
 	})
 	return change, err

@@ -10,7 +10,7 @@ import (
 
 const restsInBacklog = "; it rests in backlog until a person releases it"
 
-// afresh reports whether the caller is a run that a person or a schedule asked for.
+// afresh reports whether the caller is a run that a person or a person's schedule asked for.
 func (op *Operation) afresh() (bool, error) {
 	if op.caller.Run == "" {
 		return false, nil
@@ -20,22 +20,69 @@ func (op *Operation) afresh() (bool, error) {
 		return false, err
 	}
 	origin, err := op.tx.Origin(t)
-	return origin == "" || t.When.Recurring(), err
+	return !t.SelfScheduled && (origin == "" || t.When.Recurring()), err
 }
 
-// delegate records the parent of a task that a run creates, and applies the delegation limits.
-func (op *Operation) delegate(file *taskfile.File) error {
-	if op.caller.Run == "" {
+// job is a stretch of an agent's work on one task: a run, or a pulled claim.
+type job struct {
+	// task is empty if there is no such work on this board.
+	task task.ID
+	// key tells the job from all others, and name stands for it in a sentence.
+	key, name string
+}
+
+func (tx *Tx) jobOf(run task.RunID) (job, error) {
+	runs, err := tx.Runs(store.RunFilter{ID: run})
+	if err != nil || len(runs) == 0 {
+		return job{}, err
+	}
+	return job{runs[0].Task, string(run), "run " + string(run)}, nil
+}
+
+// job gives the work that the caller is in the middle of. A person's counts for nothing.
+func (op *Operation) job() (job, error) {
+	if op.caller.Run != "" {
+		return op.tx.jobOf(op.caller.Run)
+	}
+	if op.actor.Person {
+		return job{}, nil
+	}
+	held, err := op.tx.Pulled(op.actor.Name)
+	if err != nil || len(held) == 0 {
+		return job{}, err
+	}
+	t := held[0]
+	return job{t.ID, string(t.ID) + " " + t.Claim.Token, "the claim on " + string(t.ID)}, nil
+}
+
+// noteSchedule puts the operation's task under the brake if an agent at work has just given it a recurring schedule.
+func (op *Operation) noteSchedule(was task.Task) error {
+	if !op.Task.When.Recurring() || op.Task.When == was.When {
 		return nil
 	}
-	parent, excess, err := op.tx.countDelegation(op.caller.Run, file.ID)
-	if err != nil || parent == "" {
+	j, err := op.job()
+	if err != nil || j.task == "" {
 		return err
 	}
-	if given := file.Spec.Parent; given != "" && given != parent {
-		op.Warnings = append(op.Warnings, fmt.Sprintf("the parent is %s, not %s: a task created during a run belongs to that run's task", parent, given))
+	return op.request(op.Task, task.Event{Action: task.ActionSelfSchedule})
+}
+
+// delegate applies the delegation limits to a task that an agent at work creates. A run's task becomes its parent.
+func (op *Operation) delegate(file *taskfile.File) error {
+	j, err := op.job()
+	if err != nil {
+		return err
 	}
-	file.Spec.Parent = parent
+	excess, err := op.tx.countDelegation(j, file.ID)
+	if err != nil {
+		return err
+	}
+	if op.caller.Run != "" && j.task != "" {
+		if given := file.Spec.Parent; given != "" && given != j.task {
+			op.Warnings = append(op.Warnings, fmt.Sprintf("the parent is %s, not %s: a task created during a run belongs to that run's task", j.task, given))
+		}
+		file.Spec.Parent = j.task
+	}
 	if excess != "" {
 		file.Status, file.Reason = task.Backlog, task.BrakePrefix+excess
 		op.Warnings = append(op.Warnings, file.Reason+restsInBacklog)
@@ -43,41 +90,43 @@ func (op *Operation) delegate(file *taskfile.File) error {
 	return nil
 }
 
-// countDelegation notes that a run creates a task. It gives the run's task,
-// or "" for a run of some other board, and the limit that is passed, if any.
-func (tx *Tx) countDelegation(run task.RunID, id task.ID) (parent task.ID, excess string, err error) {
-	runs, err := tx.Runs(store.RunFilter{ID: run})
-	if err != nil || len(runs) == 0 {
-		return "", "", err
+// countDelegation notes that a job creates a task, and gives the limit that is passed, if any.
+func (tx *Tx) countDelegation(j job, id task.ID) (excess string, err error) {
+	if j.task == "" {
+		return "", nil
 	}
-	count, err := tx.Delegate(run, id)
+	count, err := tx.Delegate(j.key, j.task, id)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	limits, depth := tx.Policy.Limits, 0
-	for above := runs[0].Task; above != "" && depth <= limits.Depth; depth++ {
+	for above := j.task; above != "" && depth <= limits.Depth; depth++ {
 		t, err := tx.Find(above)
 		if err != nil {
-			return "", "", err
+			return "", err
 		}
 		above, err = tx.Origin(t)
 		if err != nil {
-			return "", "", err
+			return "", err
 		}
 	}
 	switch {
 	case depth > limits.Depth:
 		excess = fmt.Sprintf("it was delegated more than %d levels deep", limits.Depth)
 	case count > limits.TasksPerRun:
-		excess = fmt.Sprintf("run %s created more than %d tasks", run, limits.TasksPerRun)
+		excess = fmt.Sprintf("%s created more than %d tasks", j.name, limits.TasksPerRun)
 	}
-	return runs[0].Task, excess, nil
+	return excess, nil
 }
 
 // Admit counts the new task files that a run is about to commit as delegated, and reports those past a limit.
 func (tx *Tx) Admit(run task.RunID, added []task.Task, fix string) (refused task.Problems, err error) {
+	j, err := tx.jobOf(run)
+	if err != nil {
+		return nil, err
+	}
 	for _, t := range added {
-		_, excess, err := tx.countDelegation(run, t.ID)
+		excess, err := tx.countDelegation(j, t.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func (tx *Tx) Create(file taskfile.File, action task.Action, actor task.Actor) (
 	if len(data) > taskfile.MaxSize {
 		return t, task.Invalid("the file of %s would be larger than 1 MiB; keep long text in a file of its own, and name that", t.ID)
 	}
-	return t, tx.Enqueue(store.Entry{Task: t.ID, Actor: actor, Action: action, Title: t.Title, Path: t.Path, Create: data})
+	return t, tx.commit(store.Entry{Task: t.ID, Actor: actor, Action: action, Title: t.Title, Path: t.Path, Create: data}, task.Task{}, t)
 }
 
 // Update gives a task a new definition, which counts from now on, and puts the changed keys in the outbox.
@@ -61,5 +61,5 @@ func (tx *Tx) Update(t task.Task, spec task.Spec, actor task.Actor) (task.Task, 
 			return t, err
 		}
 	}
-	return t, tx.Enqueue(entry)
+	return t, tx.commit(entry, was, t)
 }

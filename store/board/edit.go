@@ -60,6 +60,9 @@ func (op *Operation) Create(e Edit) error {
 	if err := op.checkBlockers(op.Task); err != nil {
 		return err
 	}
+	if err := op.noteSchedule(task.Task{}); err != nil {
+		return err
+	}
 	if file.Status == task.Backlog {
 		status = task.Backlog
 	}
@@ -110,6 +113,9 @@ func (op *Operation) Update(ref string, e Edit) error {
 	}
 	op.Task, err = op.tx.Update(was, spec, op.actor)
 	if err != nil {
+		return err
+	}
+	if err := op.noteSchedule(was); err != nil {
 		return err
 	}
 	if task.Restarted(was, op.Task, op.tx.Facts.People) {

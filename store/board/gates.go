@@ -52,16 +52,3 @@ func (tx *Tx) gates(blockers []task.ID, people []string) (gates []task.ID, err e
 	}
 	return gates, nil
 }
-
-// attended clears the restarts of the tasks that waited for a person's decision.
-func (tx *Tx) attended(decided task.ID) error {
-	waiting, err := tx.WaitingFor(decided)
-	for _, was := range waiting {
-		t := was
-		t.Restarts = 0
-		if _, err := tx.Save(was, t); err != nil {
-			return err
-		}
-	}
-	return err
-}

@@ -75,7 +75,7 @@ func (op *Operation) Archive(rows []store.Row) (moved []store.Row, err error) {
 			continue
 		}
 		moved = append(moved, row)
-		if err := op.tx.Enqueue(store.Entry{Task: t.ID, Actor: op.actor, Action: "archive", Title: t.Title, Path: row.Path}); err != nil {
+		if err := op.tx.commit(store.Entry{Task: t.ID, Actor: op.actor, Action: "archive", Title: t.Title, Path: row.Path}, t, t); err != nil {
 			return nil, err
 		}
 	}

@@ -25,7 +25,7 @@ func (tx *Tx) Tick() error {
 		// An earlier tick may have told this task something.
 		t, err := tx.Find(listed.ID)
 		if err == nil {
-			_, err = tx.Step(t, task.Event{Action: task.ActionTick, Actor: task.System()})
+			_, err = tx.Apply(t, task.Event{Action: task.ActionTick, Actor: task.System()})
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", listed.ID, err)

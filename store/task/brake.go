@@ -49,9 +49,11 @@ func (x *transition) count(was Task) {
 	e, t := x.e, &x.Task
 	switch {
 	case e.Actor.Person, t.Marks.Status == InReview:
-		t.Restarts = 0
+		t.Restarts, t.SelfScheduled = 0, false
 		return
 	case e.Action == ActionBrake:
+	case t.SelfScheduled && t.When.Recurring() && was.Marks.Status == InProgress && t.Marks.Status == Todo && !t.owed():
+		// The next occurrence is a run that an agent has asked for.
 	case e.Actor == System(), !Restarted(was, *t, x.f.People):
 		return
 	case e.Action == ActionRelease && was.Marks.Run == "" && !x.handedOver():

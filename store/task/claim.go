@@ -40,8 +40,8 @@ func (x *transition) claim() error {
 		turn = Turn{}
 		x.Task.Marks.Round++
 	}
-	if t.When.Recurring() && !t.Marks.Again {
-		x.Task.Restarts = 0 // this run is the schedule's
+	if t.When.Recurring() && !t.Marks.Again && !t.SelfScheduled {
+		x.Task.Restarts = 0 // this run is that of a person's schedule
 	}
 	x.spend(turn)
 	x.advance(InProgress)

@@ -1,9 +1,6 @@
 package task
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // Imported is the reason of a task that was open on the board it came from, and rests in backlog here.
 const Imported = "imported, and held until a person releases it"
@@ -162,15 +159,4 @@ func (x *transition) review() error {
 		x.Task.Marks.Status = Todo
 	}
 	return nil
-}
-
-func (x *transition) approved(how string) {
-	x.Approved = x.Task.Type == Approval && x.Task.Then != ""
-	x.verdict(how)
-}
-
-func (x *transition) verdict(how string) {
-	if t := x.Task; t.Type == Approval {
-		x.Verdict = fmt.Sprintf("Approval %s (%s) %s", t.ID, t.Title, how)
-	}
 }

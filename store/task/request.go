@@ -116,8 +116,8 @@ func (m Marks) fresh() bool { return m.Round == 0 && m.Step == 0 }
 // obeys blockers. A request that does not stand is answered by a comment whose
 // id depends on the request alone, so that it is answered once in all clones.
 func Request(t Task, request Marks, f Facts) Change {
-	t.Restarts = 0
-	x := &transition{Change: Change{Task: t, Action: "reconcile"}, e: Event{Actor: Actor{Person: true}}, f: f}
+	t.Restarts, t.SelfScheduled = 0, false
+	x := &transition{Change: Change{Task: t, Action: ActionReconcile}, e: Event{Actor: Actor{Person: true}}, f: f}
 	answer := func(format string, args ...any) {
 		x.remark("The file was edited to say `status: %s`. "+format, append([]any{request.Status}, args...)...)
 		x.Comments[0].ID = "c-" + Digest(string(t.ID), request.String())

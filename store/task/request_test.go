@@ -2,6 +2,7 @@ package task_test
 
 import (
 	"cmp"
+	"slices"
 	"testing"
 	"time"
 
@@ -159,8 +160,9 @@ func TestASearchAndReplaceIsARequest(t *testing.T) {
 		w.read(file)
 		file.Status, file.Marks.Status = task.Done, task.Done
 		w.read(file)
-		if w.state() != c.want || w.last.Approved != c.followUp {
-			t.Errorf("%s: got %q and a follow-up: %v", name, w.state(), w.last.Approved)
+		created := slices.ContainsFunc(w.last.Effects, func(e task.Effect) bool { _, ok := e.(task.CreateTask); return ok })
+		if w.state() != c.want || created != c.followUp {
+			t.Errorf("%s: got %q and a follow-up: %v", name, w.state(), created)
 		}
 	}
 }

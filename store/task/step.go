@@ -2,45 +2,8 @@ package task
 
 import (
 	"fmt"
+	"slices"
 	"time"
-)
-
-// Action is a kind of event. It is also the first word of the event's commit.
-type Action string
-
-// The events that people and agents cause.
-const (
-	ActionClaim   Action = "claim"
-	ActionRenew   Action = "renew"
-	ActionRelease Action = "release"
-	ActionDone    Action = "done"
-	ActionReopen  Action = "reopen"
-	ActionApprove Action = "approve"
-	ActionReject  Action = "reject"
-	ActionCancel  Action = "cancel"
-	ActionBlock   Action = "block"
-	ActionShelve  Action = "shelve"
-	ActionComment Action = "comment"
-	// ActionTouch only renews the lease of a holder who edits the task.
-	ActionTouch Action = "touch"
-	// ActionBrake only counts an edit by which an agent has restarted the task.
-	ActionBrake Action = "brake"
-)
-
-// The events that the scanner, import and the clock cause.
-const (
-	// ActionStart is a claim for a run of an agent.
-	ActionStart Action = "start"
-	// ActionFinish is the end of that run.
-	ActionFinish Action = "finish"
-	// ActionAbandon frees a task whose marks name a run that is not working on it.
-	ActionAbandon Action = "abandon"
-	// ActionPoll spends a tool job's occurrence before its tool runs.
-	ActionPoll Action = "poll"
-	// ActionSkip puts on record the occurrences that will not run.
-	ActionSkip Action = "pass"
-	// ActionTick lets time act: leases and tasks expire, and approvals are asked for.
-	ActionTick Action = "tick"
 )
 
 // Event is something that happens to a task.
@@ -52,17 +15,17 @@ type Event struct {
 	// Token is the new claim's token, or the one that its holder presents.
 	Token string
 	Lease time.Duration
-	// Force overrides another's claim, on record. With Dispatch it starts the
+	// Force overrides another's claim, on record. With ActionStart it starts the
 	// task outside its schedule.
 	Force bool
-	// Verified says, with Finish, that the task's verify tool has accepted the result.
+	// Verified says, with ActionDone, that the task's verify tool has accepted the result.
 	Verified bool
 	// Afresh says that the event comes from a run which a person or a schedule
 	// asked for. That run is no lap of a loop, so the count of restarts begins anew.
 	Afresh bool
 	// Version, if set, must be the task's: the person decides on what they saw.
 	Version string
-	// Elsewhere is, with Finish, the task's status in a clone that has overtaken the claim.
+	// Elsewhere is, with ActionDone, the task's status in a clone that has overtaken the claim.
 	Elsewhere Status
 	// Run is the run that starts or ends.
 	Run Run
@@ -70,22 +33,26 @@ type Event struct {
 	Began Marks
 	// Denied lists the permissions that an ending run was refused.
 	Denied []string
+	// Comments are appended as they are, by whoever they name.
+	Comments []Comment
+	// Request is, with ActionReconcile, what Read made of a status typed by hand.
+	Request Marks
+	// Woken says, with ActionPolled, that the tool's output is to start the agent.
+	Woken bool
 }
 
 // Change is what an event does.
 type Change struct {
 	Task Task
-	// Action names the commit.
+	// Action names the commit, and the entry of the feed.
 	Action Action
 	// Comments are to be appended. Most have no id yet.
 	Comments []Comment
 	// Runs are the receipt of the run that starts or ends, last, and the
 	// records of occurrences that get none. Those have no id yet.
 	Runs []Run
-	// Verdict is what the task that asked for this approval is to be told.
-	Verdict string
-	// Approved says that the follow-up task is to be created.
-	Approved bool
+	// Effects are carried out in order, once the task is stored.
+	Effects []Effect
 	// Refused is the caller's error although the change is to be stored: a
 	// replaced holder's result is kept.
 	Refused error
@@ -101,18 +68,29 @@ type transition struct {
 // Step is the state machine. It returns what the event does to the task, or
 // why it is refused.
 func Step(t Task, e Event, f Facts) (Change, error) {
-	x := &transition{Change: Change{Task: t, Action: e.Action}, e: e, f: f}
-	if t.Archived && e.Action != ActionFinish && e.Action != ActionAbandon {
+	rule, known := e.Action.Rule()
+	switch {
+	case !known:
+		return Change{}, fmt.Errorf("unknown event %q", e.Action)
+	case t.Archived && !rule.evenArchived:
 		return Change{}, Conflict("%s is archived: its file was deleted; restore the file with git to bring it back", t.ID)
-	}
-	if e.Version != "" && e.Version != t.Version() {
+	case e.Version != "" && e.Version != t.Version():
 		return Change{}, Conflict("%s changed since it was shown; read it again before you decide", t.ID)
 	}
-	if e.Actor.Person && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal) {
+	x := &transition{Change: Change{Task: t, Action: e.Action, Comments: slices.Clone(e.Comments)}, e: e, f: f}
+	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal) {
 		x.Task.Trouble = Attention{}
 	}
-	if err := x.run(); err != nil {
-		return Change{}, err
+	if rule.step != nil {
+		if err := rule.step(x); err != nil {
+			return Change{}, err
+		}
+	}
+	if x.Task.Satisfies() && !t.Satisfies() && t.NeedsPerson(f.People) {
+		x.Effects = append(x.Effects, ClearRestarts{})
+	}
+	if rule.Clerical {
+		return x.Change, nil
 	}
 	x.noteYield(t)
 	x.count(t)
@@ -120,47 +98,6 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 		x.Task.Claim.Expires = f.Now.Add(x.Task.Claim.Lease)
 	}
 	return x.Change, nil
-}
-
-func (x *transition) run() error {
-	switch x.e.Action {
-	case ActionClaim, ActionStart:
-		return x.claim()
-	case ActionRenew:
-		return x.renew()
-	case ActionRelease:
-		return x.release()
-	case ActionDone:
-		return x.done()
-	case ActionFinish:
-		x.settleOutput()
-		x.finishRun()
-		x.deny()
-	case ActionReopen:
-		return x.reopen()
-	case ActionApprove, ActionReject:
-		return x.review()
-	case ActionCancel:
-		return x.move(Canceled, KindComment)
-	case ActionBlock:
-		return x.move(Blocked, KindBlocked)
-	case ActionShelve:
-		return x.move(Backlog, KindComment)
-	case ActionComment:
-		x.comment(KindComment, x.e.Text)
-	case ActionAbandon:
-		x.advance(Todo)
-	case ActionTouch, ActionBrake:
-	case ActionPoll:
-		return x.poll()
-	case ActionSkip:
-		x.skip()
-	case ActionTick:
-		x.tick()
-	default:
-		return fmt.Errorf("unknown event %q", x.e.Action)
-	}
-	return nil
 }
 
 // ActionFor gives the event that setting a task's status to `to` stands for.

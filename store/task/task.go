@@ -46,6 +46,8 @@ type Task struct {
 	Former []string `json:"former,omitzero"`
 	// Restarts counts how often agents have given the task another run here since a person or its schedule did.
 	Restarts int `json:"restarts,omitzero"`
+	// SelfScheduled says that an agent at work set the recurring schedule, and no person has acted on the task since. Its runs count as restarts.
+	SelfScheduled bool `json:"self_scheduled,omitzero"`
 	// Briefed is the position of the last comment that a successful run was shown.
 	Briefed int64 `json:"briefed,omitzero"`
 	// Trouble is what a person should know about the last run.

@@ -1,0 +1,125 @@
+package task
+
+// Action is a kind of event. It is also the first word of a commit, and names an entry of the feed.
+type Action string
+
+// The events that people and agents cause.
+const (
+	ActionClaim   Action = "claim"
+	ActionRenew   Action = "renew"
+	ActionRelease Action = "release"
+	ActionDone    Action = "done"
+	ActionReopen  Action = "reopen"
+	ActionApprove Action = "approve"
+	ActionReject  Action = "reject"
+	ActionCancel  Action = "cancel"
+	ActionBlock   Action = "block"
+	ActionShelve  Action = "shelve"
+	ActionComment Action = "comment"
+	// ActionTouch only renews the lease of a holder who edits the task.
+	ActionTouch Action = "touch"
+	// ActionBrake only counts an edit by which an agent has restarted the task.
+	ActionBrake Action = "brake"
+)
+
+// The events that the scanner, import, the clock and other events cause.
+const (
+	// ActionStart is a claim for a run of an agent.
+	ActionStart Action = "start"
+	// ActionFinish is the end of that run.
+	ActionFinish Action = "finish"
+	// ActionAbandon frees a task whose marks name a run that is not working on it.
+	ActionAbandon Action = "abandon"
+	// ActionPoll spends a tool job's occurrence before its tool runs.
+	ActionPoll Action = "poll"
+	// ActionPolled is what that tool found.
+	ActionPolled Action = "polled"
+	// ActionSkip puts on record the occurrences that will not run.
+	ActionSkip Action = "pass"
+	// ActionTick lets time act: leases and tasks expire, and approvals are asked for.
+	ActionTick Action = "tick"
+	// ActionReconcile answers a status that was typed into the file.
+	ActionReconcile Action = "reconcile"
+	// ActionRemark leaves comments that the board has written.
+	ActionRemark Action = "remark"
+	// ActionSelfSchedule notes that an agent at work has given the task its recurring schedule.
+	ActionSelfSchedule Action = "self-schedule"
+)
+
+// Rule is all that sets one action apart.
+type Rule struct {
+	// step is what the event does. Nil does nothing but what every event does.
+	step func(*transition) error
+	// Claims says that the event takes the task, so it must win in the database and at the arbiter.
+	Claims bool
+	// NeedsPolicy refuses the event while the board has no valid policy.
+	NeedsPolicy bool
+	// Clerical says that the board only writes something down. Time does not act
+	// first, and the brake, the lease and the inbox take no notice of the actor.
+	Clerical bool
+	// evenArchived lets the event reach a task whose file was deleted.
+	evenArchived bool
+}
+
+// Rule is the table of actions. It reports false for a word that is no event.
+func (a Action) Rule() (Rule, bool) {
+	switch a {
+	case ActionClaim, ActionStart:
+		return Rule{step: (*transition).claim, Claims: true, NeedsPolicy: true}, true
+	case ActionRenew:
+		return Rule{step: (*transition).renew}, true
+	case ActionRelease:
+		return Rule{step: (*transition).release}, true
+	case ActionDone:
+		return Rule{step: (*transition).done}, true
+	case ActionReopen:
+		return Rule{step: (*transition).reopen}, true
+	case ActionApprove:
+		return Rule{step: (*transition).review, NeedsPolicy: true}, true
+	case ActionReject:
+		return Rule{step: (*transition).review}, true
+	case ActionCancel:
+		return Rule{step: moveTo(Canceled, KindComment)}, true
+	case ActionBlock:
+		return Rule{step: moveTo(Blocked, KindBlocked)}, true
+	case ActionShelve:
+		return Rule{step: moveTo(Backlog, KindComment)}, true
+	case ActionComment:
+		return Rule{step: always(func(x *transition) { x.comment(KindComment, x.e.Text) })}, true
+	case ActionTouch, ActionBrake:
+		return Rule{}, true
+	case ActionFinish:
+		return Rule{step: always((*transition).settleOutput, (*transition).finishRun, (*transition).deny), evenArchived: true}, true
+	case ActionAbandon:
+		return Rule{step: always(func(x *transition) { x.advance(Todo) }), evenArchived: true}, true
+	case ActionPoll:
+		return Rule{step: (*transition).poll, NeedsPolicy: true}, true
+	case ActionPolled:
+		return Rule{step: always(func(x *transition) { x.Action, x.Task.Woken = ActionPoll, x.e.Woken }), Clerical: true}, true
+	case ActionSkip:
+		return Rule{step: always((*transition).skip)}, true
+	case ActionTick:
+		return Rule{step: always((*transition).tick)}, true
+	case ActionReconcile:
+		return Rule{step: always(func(x *transition) { x.Change = Request(x.Task, x.e.Request, x.f) }), Clerical: true}, true
+	case ActionRemark:
+		return Rule{step: always(func(x *transition) { x.Action = ActionComment }), Clerical: true}, true
+	case ActionSelfSchedule:
+		return Rule{step: always(func(x *transition) { x.Task.SelfScheduled = true }), Clerical: true}, true
+	}
+	return Rule{}, false
+}
+
+// always makes a step of parts that cannot refuse.
+func always(parts ...func(*transition)) func(*transition) error {
+	return func(x *transition) error {
+		for _, part := range parts {
+			part(x)
+		}
+		return nil
+	}
+}
+
+func moveTo(to Status, kind CommentKind) func(*transition) error {
+	return func(x *transition) error { return x.move(to, kind) }
+}

@@ -1,0 +1,40 @@
+package task
+
+import "fmt"
+
+// Effect is what a change does to other tasks. It is carried out in the change's own transaction.
+type Effect interface{ effect() }
+
+// CreateTask makes a todo task, unless one has its id. Both id and
+// definition must follow from the change alone, so that all clones make the same file.
+type CreateTask struct {
+	ID   ID
+	Spec Spec
+}
+
+// TellAskers leaves a comment on the task that asked for this one, and on those that wait for it.
+type TellAskers struct{ Text string }
+
+// ClearRestarts begins anew the brake's count of the tasks that wait for this one.
+type ClearRestarts struct{}
+
+func (CreateTask) effect()    {}
+func (TellAskers) effect()    {}
+func (ClearRestarts) effect() {}
+
+// approved creates the one task that an approval stands for, and says so.
+func (x *transition) approved(how string) {
+	if t := x.Task; t.Type == Approval && t.Then != "" {
+		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "expires", "timeout", "verify", "created")
+		spec = spec.With(t.Spec, "onlyWhenMarketOpen", "market")
+		spec.Assignee, spec.Parent, spec.BlockedBy = t.Then, t.ID, []ID{t.ID}
+		x.Effects = append(x.Effects, CreateTask{FollowUp(t.ID), spec})
+	}
+	x.verdict(how)
+}
+
+func (x *transition) verdict(how string) {
+	if t := x.Task; t.Type == Approval {
+		x.Effects = append(x.Effects, TellAskers{fmt.Sprintf("Approval %s (%s) %s", t.ID, t.Title, how)})
+	}
+}
