@@ -178,7 +178,12 @@ func (cl *Clone) Home(names ...string) string { return cl.repo.Home(names...) }
 func (cl *Clone) Read() store.Reader { return cl.store.Read() }
 
 // Note stores what only this clone knows, and no import can bear on.
-func (cl *Clone) Note(work func(*store.Tx) error) error { return cl.store.Write(work) }
+func (cl *Clone) Note(work func(*store.Tx) error) error {
+	return cl.store.Write(func(tx *store.Tx) error {
+		tx.Facts.Now = cl.clock()
+		return work(tx)
+	})
+}
 
 // CheckDatabase reads the whole sidecar. Its error is store.Damaged if the file is.
 func (cl *Clone) CheckDatabase() error { return cl.store.Check() }

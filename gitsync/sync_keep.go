@@ -46,7 +46,7 @@ func (cl *Clone) sync(ctx context.Context, o SyncOptions) (Synced, error) {
 
 // reportSync makes the inbox say fault, or nothing about sync if that is nil.
 func (cl *Clone) reportSync(fault error) error {
-	return cl.store.Write(func(tx *store.Tx) (err error) {
+	return cl.Note(func(tx *store.Tx) (err error) {
 		_, err = tx.SetAlert(store.AlertOf(task.NeedsSync, syncSubject, "", fault))
 		return err
 	})

@@ -94,7 +94,7 @@ func (cl *Clone) writeBack(ctx context.Context) error {
 		}
 	}
 	proc.Step("writeback.built")
-	if err := cl.store.Write(func(tx *store.Tx) error { return b.noteLanding(tx, seqs, next) }); err != nil {
+	if err := cl.Note(func(tx *store.Tx) error { return b.noteLanding(tx, seqs, next) }); err != nil {
 		return err
 	}
 	proc.Step("writeback.boarded")
