@@ -114,7 +114,8 @@ func migrate(ctx context.Context, repo *git.Repo, dir string) error {
 	if _, inside := inWorkTree(repo, dir); !inside || len(entries) == 0 {
 		return nil
 	}
-	if tracked, err := repo.Run(ctx, "ls-files", "--", ":(literal)"+dir); err != nil || len(tracked) > 0 {
+	tracked, err := repo.Run(ctx, "ls-files", "--", ":(literal)"+dir)
+	if err != nil || len(tracked) > 0 {
 		return err
 	}
 	for _, name := range names() {
@@ -124,7 +125,8 @@ func migrate(ctx context.Context, repo *git.Repo, dir string) error {
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir+previous, entry.Name())
-		if target, _ := os.Readlink(path); target != filepath.Join("..", filepath.Base(dir), entry.Name()) {
+		target, _ := os.Readlink(path)
+		if target != filepath.Join("..", filepath.Base(dir), entry.Name()) {
 			continue
 		}
 		if err := os.Remove(path); err != nil {

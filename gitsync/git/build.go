@@ -55,7 +55,7 @@ func (r *Repo) Graft(base Hash, c Commit, leaves []Leaf, blobs [][]byte) (Hash, 
 }
 
 func (r *Repo) build(base Hash, commits []Commit, editsOf func(*batch, Commit) map[string]version) (Hash, error) {
-	root, err := r.rootOf(base)
+	root, _, err := r.commitHeader(base)
 	if err != nil {
 		return Hash{}, err
 	}

@@ -59,7 +59,8 @@ func (r *Repo) checkoutOf(branch string) (checkout, error) {
 		// A work tree counts only if it points back here: a copy of a repository
 		// still lists the work trees of the original.
 		dir := r.workTreeOf(gitDir)
-		if back, err := gitDirOf(dir); dir != "" && err == nil && sameFile(back, gitDir) {
+		back, err := gitDirOf(dir)
+		if dir != "" && err == nil && sameFile(back, gitDir) {
 			return checkout{dir, gitDir}, nil
 		}
 	}
@@ -141,7 +142,8 @@ func (r *Repo) underWay(branch string, c checkout) error {
 	}
 	for _, gitDir := range r.gitDirs() {
 		for _, state := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "rebase-merge/update-refs"} {
-			if refs, _ := os.ReadFile(filepath.Join(gitDir, state)); strings.Contains(string(refs), heads+branch+"\n") {
+			refs, _ := os.ReadFile(filepath.Join(gitDir, state))
+			if strings.Contains(string(refs), heads+branch+"\n") {
 				return unfinished("rebase")
 			}
 		}
@@ -184,7 +186,8 @@ func (r *Repo) exposed(c checkout) []checkout {
 	}
 	var all []checkout
 	for _, gitDir := range r.gitDirs() {
-		if tree := (checkout{gitDir: gitDir}); exists(tree.index()) {
+		tree := checkout{gitDir: gitDir}
+		if exists(tree.index()) {
 			all = append(all, tree)
 		}
 	}

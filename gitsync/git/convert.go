@@ -75,7 +75,8 @@ func (c checkout) sparseRule(ctx context.Context) (leftOut func(path string) boo
 	if err != nil {
 		return everything
 	}
-	if on, _ := output(command(ctx, c.dir, nil, "config", "--type=bool", "core.sparseCheckout")); string(on) != "true\n" {
+	on, _ := output(command(ctx, c.dir, nil, "config", "--type=bool", "core.sparseCheckout"))
+	if string(on) != "true\n" {
 		return everything
 	}
 	var patterns []gitignore.Pattern

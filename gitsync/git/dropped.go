@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // reflogDepth is how many moves of a branch Dropped looks at.
@@ -26,10 +24,12 @@ func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (drop
 	if last.IsZero() || tip.IsZero() || last == tip {
 		return nil, nil
 	}
-	if kept, err := r.Contains(ctx, tip, last); kept || err != nil {
+	kept, err := r.Contains(ctx, tip, last)
+	if kept || err != nil {
 		return nil, err
 	}
-	if has, err := r.Has(last); !has {
+	has, err := r.Has(last)
+	if !has {
 		return nil, err
 	}
 	rewritten := map[Entry]int{}
@@ -58,12 +58,9 @@ func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (drop
 		return nil, err
 	}
 	for i, d := range dropped {
-		data, err := r.read(d.Hash, plumbing.CommitObject, anySize)
+		_, dropped[i].Parent, err = r.commitHeader(d.Hash)
 		if err != nil {
 			return nil, err
-		}
-		if header := strings.Fields(string(data)); len(header) > 3 && header[2] == "parent" {
-			dropped[i].Parent = plumbing.NewHash(header[3])
 		}
 		m, known := movers[d.Hash.String()]
 		dropped[i].Meant = known && (m.rebase || m.name == d.Author.Name)
@@ -129,7 +126,8 @@ func stepsBack(message, branch string) (steps int, relative bool) {
 	}
 	target, reset := strings.CutPrefix(message, "reset: moving to ")
 	parts := strings.Split(strings.ReplaceAll(target, "^", "~^"), "~")
-	if base := parts[0]; !reset || base != "HEAD" && base != "@" && strings.TrimPrefix(base, heads) != branch {
+	base := parts[0]
+	if !reset || base != "HEAD" && base != "@" && strings.TrimPrefix(base, heads) != branch {
 		return 0, false
 	}
 	for _, part := range parts[1:] {

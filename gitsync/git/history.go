@@ -2,7 +2,6 @@ package git
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -64,11 +63,15 @@ func (r *Repo) Contains(ctx context.Context, tip, commit Hash) (bool, error) {
 		return false, nil
 	}
 	// The usual cases, the same commit or one on top, need no process.
-	data, err := r.read(tip, plumbing.CommitObject, anySize)
-	if _, rest, _ := bytes.Cut(data, []byte("\n")); err != nil || tip == commit || bytes.HasPrefix(rest, []byte("parent "+commit.String())) {
-		return err == nil, err
+	_, parent, err := r.commitHeader(tip)
+	if err != nil {
+		return false, err
 	}
-	if has, err := r.Has(commit); !has {
+	if commit == tip || commit == parent {
+		return true, nil
+	}
+	has, err := r.Has(commit)
+	if !has {
 		return false, err
 	}
 	_, err = r.Run(ctx, "merge-base", "--is-ancestor", commit.String(), tip.String())

@@ -68,7 +68,8 @@ func (r *Repo) lockIndex(c checkout) error {
 // release ends a landing. The intent goes last, as it vouches for the lock.
 func (r *Repo) release() error {
 	for _, gitDir := range r.gitDirs() {
-		if c := (checkout{gitDir: gitDir}); sameFile(c.indexLock(), r.Home(intentFile)) {
+		c := checkout{gitDir: gitDir}
+		if sameFile(c.indexLock(), r.Home(intentFile)) {
 			if err := errors.Join(c.dropDraft(), os.Remove(c.indexLock())); err != nil {
 				return err
 			}
@@ -117,9 +118,11 @@ func (r *Repo) dropRefLocks(l landing) error {
 	if err != nil {
 		return err
 	}
-	if head := filepath.Join(c.gitDir, "HEAD.lock"); !c.none() {
+	head := filepath.Join(c.gitDir, "HEAD.lock")
+	if !c.none() {
 		await(context.Background(), 2*busyPatience, func() bool { return !exists(head) })
-		if info, err := os.Stat(head); err == nil && info.Size() == 0 && info.ModTime().Sub(ours.ModTime()).Abs() < busyPatience {
+		info, err := os.Stat(head)
+		if err == nil && info.Size() == 0 && info.ModTime().Sub(ours.ModTime()).Abs() < busyPatience {
 			if err := remove(head); err != nil {
 				return err
 			}
@@ -176,7 +179,8 @@ func (r *Repo) reverse(ctx context.Context, c checkout, in *intent, tip Hash) (p
 	}
 	var back plan
 	for _, s := range in.plan.Index {
-		if now := index[s.Path]; !committed[s.Path] && !now.Unmerged && now.Version == s.To.Version {
+		now := index[s.Path]
+		if !committed[s.Path] && !now.Unmerged && now.Version == s.To.Version {
 			back.Index = append(back.Index, indexSwap{s.Path, s.To, s.From})
 		}
 	}

@@ -143,9 +143,11 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout
 		return r.whyNotLocked(in.landing, c, err)
 	}
 	proc.Step("land.ref-locked")
-	if now, err := r.checkoutOf(in.Branch); err != nil {
+	now, err := r.checkoutOf(in.Branch)
+	if err != nil {
 		return err
-	} else if now != c {
+	}
+	if now != c {
 		return fmt.Errorf("%w: a checkout is under way", ErrBusy)
 	}
 	if err := r.underWay(in.Branch, c); err != nil {

@@ -50,9 +50,11 @@ func (r *Repo) Recover(ctx context.Context) error {
 		return err
 	}
 	defer func() { _, _ = flock(f, syscall.LOCK_UN), f.Close() }()
-	if err := flock(f, syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+	err = flock(f, syscall.LOCK_EX|syscall.LOCK_NB)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return r.recoverIfAble(ctx)

@@ -24,7 +24,13 @@ type object struct {
 	data []byte
 }
 
-// objectStore reads loose and packed objects.
+// objectStore reads loose and packed objects. It is our own because either
+// alternative slows whole commands by more than a tenth. Their CPU time beside
+// this reader's, at 10,000 tasks, as medians of runs that take turns:
+//
+//	                            update   building the index
+//	one `git cat-file --batch`  +15%     +24%
+//	go-git's storage            +40%     +13%
 type objectStore struct {
 	dir string
 
@@ -61,8 +67,8 @@ func (r *Repo) read(h Hash, kind plumbing.ObjectType, limit int64) ([]byte, erro
 	return o.data, nil
 }
 
-// askGit is the one fallback: git fetches what a partial clone lacks, and says
-// what is wrong with a damaged object.
+// askGit is for an object that objectStore cannot give. Only git can fetch what a
+// partial clone lacks, and it has the last word on what is lost or damaged.
 func (r *Repo) askGit(h Hash, limit int64) (object, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
@@ -135,37 +141,17 @@ func (s *objectStore) read(h Hash, limit int64) (object, error) {
 	return o, err
 }
 
-// readBoth puts two trees in the cache, on two cores: inflating a large folder's takes most of an import's time.
-func (s *objectStore) readBoth(a, b Hash) {
-	s.mu.Lock()
-	_, haveA := s.trees.get(a)
-	_, haveB := s.trees.get(b)
-	s.mu.Unlock()
-	if haveA || haveB || a.IsZero() || b.IsZero() || a == b {
-		return
-	}
-	var both sync.WaitGroup
-	both.Go(func() { _, _ = s.read(b, anySize) })
-	second := objectStore{dir: s.dir}
-	o, err := second.read(a, anySize)
-	_ = second.closePacks()
-	both.Wait()
-	if err == nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.trees.put(a, o)
-	}
-}
-
 func (s *objectStore) find(h Hash, limit int64) (object, error) {
 	for _, p := range s.packs {
 		// A repack may have deleted it since its index was opened.
-		if offset, err := p.offsetOf(h); err == nil && s.open(p) == nil {
+		offset, err := p.offsetOf(h)
+		if err == nil && s.open(p) == nil {
 			return s.readPacked(p, offset, limit)
 		}
 	}
 	for _, dir := range append([]string{s.dir}, s.borrowed...) {
-		if o, err := s.readLoose(loosePath(dir, h), limit); !absent(err) {
+		o, err := s.readLoose(loosePath(dir, h), limit)
+		if !absent(err) {
 			return o, err
 		}
 	}

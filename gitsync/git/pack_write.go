@@ -66,7 +66,8 @@ func (s *objectStore) releasePacks(but Hash) {
 		if !ok || name == s.packName(but) {
 			continue
 		}
-		if note, _ := os.ReadFile(name + ".keep"); string(note) != keepNote {
+		note, _ := os.ReadFile(name + ".keep")
+		if string(note) != keepNote {
 			continue
 		}
 		if exists(name + ".idx") {

@@ -2,9 +2,10 @@
 // builds new ones and lands them on a branch without harming the work of a
 // person who uses git there at the same time. It knows nothing of tasks.
 //
-// Objects and refs are read in this process. Refs and the index are changed only
-// under git's own locks and by the git program: go-git's writers ignore those
-// locks, and lose commits.
+// The git program walks history and reads the index. Single objects and branch
+// tips are read in this process; objectStore and Tip say what that saves. Refs and
+// the index are changed only under git's own locks and by the git program:
+// go-git's writers ignore those locks, and lose commits.
 package git
 
 import (

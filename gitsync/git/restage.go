@@ -30,7 +30,8 @@ const (
 // remember does its best: without it Restage misses a repair, and no more.
 func (r *Repo) remember(c checkout, sites []*site) {
 	path := filepath.Join(c.gitDir, landedFile)
-	if info, err := os.Stat(path); err == nil && (info.Size() > landedLimit || time.Since(info.ModTime()) > staleWindow) {
+	info, err := os.Stat(path)
+	if err == nil && (info.Size() > landedLimit || time.Since(info.ModTime()) > staleWindow) {
 		_ = os.Remove(path)
 	}
 	var lines []byte
@@ -63,7 +64,8 @@ func (l landed) outdates(now indexEntry, committed, file Hash) bool {
 
 func (c checkout) recentlyLanded() map[string]landed {
 	path := filepath.Join(c.gitDir, landedFile)
-	if info, err := os.Stat(path); err != nil || time.Since(info.ModTime()) > staleWindow {
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()) > staleWindow {
 		return nil
 	}
 	data, _ := os.ReadFile(path)
@@ -117,7 +119,8 @@ func (r *Repo) Restage(ctx context.Context) (paths []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if file, err := c.readFile(path); err == nil && l.outdates(now, committed, file.hash()) {
+		file, err := c.readFile(path)
+		if err == nil && l.outdates(now, committed, file.hash()) {
 			repairs = append(repairs, indexSwap{path, now, l.entry})
 			paths = append(paths, path)
 		}

@@ -53,7 +53,8 @@ func (r *Repo) tidy() {
 	defer func() { _ = f.Close() }()
 	_, _ = f.Write(make([]byte, r.untidy.Swap(0)/blockSize))
 	// The repack inherits this flock, and holds it for as long as it lives.
-	if info, err := f.Stat(); err != nil || info.Size()*blockSize < tidyAfter || flock(f, syscall.LOCK_EX|syscall.LOCK_NB) != nil {
+	info, err := f.Stat()
+	if err != nil || info.Size()*blockSize < tidyAfter || flock(f, syscall.LOCK_EX|syscall.LOCK_NB) != nil {
 		return
 	}
 	host, err := os.Hostname()

@@ -80,7 +80,7 @@ func compareNames(a []byte, aIsDir bool, b []byte, bIsDir bool) int {
 	return cmp.Compare(next(a, aIsDir), next(b, bIsDir))
 }
 
-// tree and rootOf take zero for the empty tree.
+// tree takes zero for the empty tree.
 func (r *Repo) tree(h Hash) ([]byte, error) {
 	if h.IsZero() {
 		return nil, nil
@@ -88,21 +88,27 @@ func (r *Repo) tree(h Hash) ([]byte, error) {
 	return r.read(h, plumbing.TreeObject, anySize)
 }
 
-func (r *Repo) rootOf(commit Hash) (Hash, error) {
+// commitHeader returns a commit's tree and its first parent, if any. Zero has neither.
+func (r *Repo) commitHeader(commit Hash) (root, parent Hash, err error) {
 	if commit.IsZero() {
-		return Hash{}, nil
+		return Hash{}, Hash{}, nil
 	}
 	data, err := r.read(commit, plumbing.CommitObject, anySize)
 	if err != nil {
-		return Hash{}, err
+		return Hash{}, Hash{}, err
 	}
-	line, _, _ := bytes.Cut(data, []byte("\n"))
-	return parseHash(strings.TrimPrefix(string(line), "tree "), "commit "+commit.String())
+	first, rest, _ := strings.Cut(string(data), "\n")
+	second, _, _ := strings.Cut(rest, "\n")
+	if name, ok := strings.CutPrefix(second, "parent "); ok {
+		parent = plumbing.NewHash(name)
+	}
+	root, err = parseHash(strings.TrimPrefix(first, "tree "), "commit "+commit.String())
+	return root, parent, err
 }
 
 // File returns the blob that commit has at path, or zero.
 func (r *Repo) File(commit Hash, path string) (Hash, error) {
-	root, err := r.rootOf(commit)
+	root, _, err := r.commitHeader(commit)
 	if err != nil {
 		return Hash{}, err
 	}
@@ -159,12 +165,11 @@ func (r *Repo) Diff(from, to Hash) ([]Change, error) {
 }
 
 func (r *Repo) diffCommits(from, to Hash, found func(difference)) error {
-	a, errA := r.rootOf(from)
-	b, errB := r.rootOf(to)
+	a, _, errA := r.commitHeader(from)
+	b, _, errB := r.commitHeader(to)
 	if err := cmp.Or(errA, errB); err != nil {
 		return err
 	}
-	r.objects.readBoth(a, b)
 	return r.diffTrees("", a, b, found)
 }
 

@@ -97,7 +97,8 @@ func (c checkout) readFile(file string) (workFile, error) {
 func (c checkout) swapFiles(groups [][]fileSwap) (first error) {
 	for _, group := range groups {
 		for _, s := range group {
-			if done, err := c.swapFile(s); err != nil || !done {
+			done, err := c.swapFile(s)
+			if err != nil || !done {
 				first = cmp.Or(first, err)
 				break
 			}
@@ -122,7 +123,8 @@ func (c checkout) swapFile(s fileSwap) (done bool, err error) {
 		}
 	}()
 	// An undo after a full disk must need no space for the files that were never written.
-	if now, err := c.readFile(s.Path); err != nil || !now.same(s.From) {
+	now, err := c.readFile(s.Path)
+	if err != nil || !now.same(s.From) {
 		return now.same(s.To), err
 	}
 	if s.To.Present {
@@ -144,7 +146,8 @@ func (c checkout) replace(s fileSwap, full, temp string) (done bool, err error) 
 			defer func() { _ = old.Close() }()
 		}
 	}
-	if now, err := c.readFile(s.Path); err != nil || !now.same(s.From) {
+	now, err := c.readFile(s.Path)
+	if err != nil || !now.same(s.From) {
 		return now.same(s.To), err
 	}
 	switch {
