@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/urfave/cli/v2"
 )
 
@@ -17,82 +18,75 @@ func manCommand() command {
 	}
 }
 
-const manualOpening = `.SH NAME
-taskboard \- a task board and scheduler for teams of AI agents and people
-.SH SYNOPSIS
-.B taskboard
-.I COMMAND
-.RI [ ARGUMENTS ]
-.RI [ FLAGS ]
-.SH DESCRIPTION
+const manualOpening = `
+# NAME
+taskboard - a task board and scheduler for teams of AI agents and people
+
+# SYNOPSIS
+**taskboard** *COMMAND* [*ARGUMENTS*] [*FLAGS*]
+
+# DESCRIPTION
 A task is a Markdown file in a git repository, the board.
 A database beside it decides who may run what, and a scanner starts agents when tasks fall due.
 Every change of state comes back as a commit, under the name of whoever caused it.
-.PP
-.B taskboard demo
-makes a small board and runs it.
-.B taskboard init
-makes your own.
-.PP
+
+**taskboard demo** makes a small board and runs it. **taskboard init** makes your own.
+
 An ID is a task's id, a unique prefix of one, or its file name.
 Flags may stand before or after arguments.
 Results go to standard output, and all else to standard error.
+
+# OPTIONS
+Every command takes these.
+
 `
 
-// roff is a manual page being written.
-type roff struct{ strings.Builder }
+// manual is the page in Markdown, being written.
+type manual struct{ strings.Builder }
 
-// roffText keeps text from being read as markup, or printed as lookalikes that a shell would not take.
-func roffText(text string) string {
-	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, `"`, `\(dq`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n", " ").Replace(text)
+// add writes the format with texts, none of which is read as markup.
+func (m *manual) add(format string, texts ...any) {
+	plain := strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "`", "\\`", "[", `\[`, "<", `\<`, "|", `\|`, "\n", " ")
+	for i, text := range texts {
+		texts[i] = plain.Replace(fmt.Sprint(text))
+	}
+	_, _ = fmt.Fprintf(m, format+"\n\n", texts...)
 }
 
-func (r *roff) line(macro, text string) { r.WriteString(macro + roffText(text) + "\n") }
+func (m *manual) term(name, meaning string) { m.add("**%s**\n: %s", name, meaning) }
 
-func (r *roff) term(name, meaning string) {
-	r.line(".TP\n.B ", name)
-	r.line("", meaning)
-}
-
-func (r *roff) terms(section string, pairs [][2]string) {
-	r.WriteString(".SH " + section + "\n")
+func (m *manual) terms(section string, pairs [][2]string) {
+	m.add("# %s", section)
 	for _, pair := range pairs {
-		r.term(pair[0], pair[1])
+		m.term(pair[0], pair[1])
 	}
 }
 
-func (r *roff) flags(flags []cli.Flag) {
+func (m *manual) flags(flags []cli.Flag) {
 	for _, f := range flags {
 		names, usage, _ := strings.Cut(f.String(), "\t")
-		r.term(names, usage)
+		m.term(names, usage)
 	}
 }
 
-func (r *roff) command(parent string, cmd command) {
+func (m *manual) command(parent string, cmd command) {
 	name := parent + " " + cmd.name
-	r.line(".SS ", strings.TrimSpace(name+" "+cmd.args))
-	r.line("", cmd.summary+".")
-	if cmd.about != "" {
-		r.line("", cmd.about)
-	}
-	r.flags(cmd.flags)
+	m.add("### %s %s\n%s. %s", name, cmd.args, cmd.summary, cmd.about)
+	m.flags(cmd.flags)
 	for _, member := range cmd.family {
-		r.command(name, member)
+		m.command(name, member)
 	}
 	if cmd.family == nil && cmd.examples != nil {
-		r.WriteString(".PP\nExamples:\n.RS\n")
-		for _, example := range cmd.examples {
-			r.line(".br\n", "taskboard "+example)
-		}
-		r.WriteString(".RE\n")
+		m.WriteString("Examples:\n\n```\ntaskboard " + strings.Join(cmd.examples, "\ntaskboard ") + "\n```\n\n")
 	}
 }
 
-// manPage writes taskboard(1) from the table of commands.
+// manPage writes taskboard(1) from the table of commands. App.ToMan would drop
+// the names of flags' values and the examples, so only its renderer is used.
 func manPage(version string) string {
-	var r roff
-	_, _ = fmt.Fprintf(&r, ".TH TASKBOARD 1 \"\" \"%s\"\n", roffText("taskboard "+version))
-	r.WriteString(".nh\n.ad l\n" + manualOpening + ".SH OPTIONS\nEvery command takes these.\n")
+	var r manual
+	r.add(`# TASKBOARD 1 "" "taskboard %s"`, version)
+	r.WriteString(manualOpening)
 	r.flags(globalFlags())
 	r.term("--help, -h", "show a command's flags and examples")
 	r.term("--version", "print the version; it stands in place of a command")
@@ -130,6 +124,10 @@ func manPage(version string) string {
 		{".git/taskboard/local.yaml", "This clone's agents, tools and notify command."},
 		{".git/taskboard/board.db", "This clone's database. If it is lost, it is rebuilt from git."},
 	})
-	r.WriteString(".SH SEE ALSO\n.BR git (1),\n.BR githooks (5)\n")
-	return r.String()
+	r.add("# SEE ALSO\n**git**(1), **githooks**(5)")
+	// Roff would print these as lookalikes that a shell does not take.
+	literal := strings.NewReplacer(`\\`, `\\`, `\-`, `\-`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`)
+	page := literal.Replace(string(md2man.Render([]byte(r.String()))))
+	// The title line turns hyphenation on again, which would break up flags.
+	return strings.Replace(page, ".SH NAME", ".nh\n.ad l\n.SH NAME", 1)
 }

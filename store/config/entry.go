@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/xrash/smetrics"
+	"github.com/hbollon/go-edlib"
 	"go.yaml.in/yaml/v4"
 
 	"taskboard/store/task"
@@ -117,7 +117,8 @@ func (r *reader) unknown(e entry, known ...string) (meant string) {
 		if len(written) > 2*len(key) {
 			continue
 		}
-		if edits := smetrics.WagnerFischer(task.Bare(written), task.Bare(key), 1, 1, 1); edits < nearest {
+		edits := edlib.LevenshteinDistance(task.Bare(written), task.Bare(key))
+		if edits < nearest {
 			nearest, meant, fix = edits, key, "write "+key
 		}
 	}

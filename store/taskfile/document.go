@@ -1,7 +1,6 @@
 package taskfile
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/adrg/frontmatter"
@@ -66,38 +65,40 @@ func tooLarge() *fault {
 func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 	start := len(text) - len(strings.TrimLeft(text, " \t\r\n"+bom))
 	first, after := cutLine(text[start:])
-	if trimEnd(first) != fence {
-		return "", "", "", faultf("begin it with the three lines `---`, `title: ...` and `---`, or list it under `ignore` in .taskboard.yaml if it is not a task",
-			"the file has no frontmatter").at(1)
-	}
 	open = text[:start+len(first)]
 	line := 1 + strings.Count(text[:start], "\n")
 	margin := start - strings.LastIndexByte(text[:start], '\n') - 1
 
-	// The library would take an indented `---`, which is text in a block
-	// scalar, for the fence. It gets a copy in which those are covered.
-	covered := append(make([]byte, 0, 512), fence+"\n"...)
-	for l := range strings.Lines(after) {
-		isFence := strings.TrimSpace(l) == fence
-		if isFence && len(indentOf(l)) > margin {
-			l, isFence = strings.Repeat("#", len(l)-1)+"\n", false
-		}
-		covered = append(covered, l...)
-		if isFence {
-			break
-		}
-	}
 	format := frontmatter.NewFormat(fence, fence, func(yaml []byte, _ any) error {
 		front, rest = after[:len(yaml)], after[len(yaml):]
 		return nil
 	})
-	if _, err := frontmatter.MustParse(bytes.NewReader(covered), nil, format); err != nil {
+	_, err := frontmatter.MustParse(strings.NewReader(coverIndentedFences(text[start:], margin)), nil, format)
+	switch {
+	case trimEnd(first) != fence:
+		return "", "", "", faultf("begin it with the three lines `---`, `title: ...` and `---`, or list it under `ignore` in .taskboard.yaml if it is not a task",
+			"the file has no frontmatter").at(1)
+	case err != nil:
 		return "", "", "", faultf("add a line `---`, not indented, after the last key", "the frontmatter is never closed").at(line)
 	}
 	if len(front) > maxFrontmatter {
 		return "", "", "", faultf("move long text into the body", "the frontmatter is larger than 64 KiB").at(line)
 	}
 	return open, front, rest, nil
+}
+
+// coverIndentedFences overwrites each `---` that is indented by more than margin.
+// It is text in a block scalar, which the library would take for the fence.
+func coverIndentedFences(text string, margin int) string {
+	at := 0
+	var covered []byte
+	for line := range strings.Lines(text) {
+		if strings.TrimSpace(line) == fence && len(indentOf(line)) > margin {
+			covered = append(append(covered, text[len(covered):at+len(indentOf(line))]...), '#')
+		}
+		at += len(line)
+	}
+	return string(covered) + text[len(covered):]
 }
 
 func (d *document) conflictsBelow() []*fault {

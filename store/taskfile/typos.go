@@ -3,6 +3,8 @@ package taskfile
 import (
 	"slices"
 
+	"github.com/hbollon/go-edlib"
+
 	"taskboard/store/task"
 )
 
@@ -31,31 +33,10 @@ func nearMiss(name string) (meant task.Key, grave bool) {
 		if key == keyBody || key == keyID || len(name) > len(word)+allowed || len(name) < len(word)-allowed {
 			continue
 		}
-		if d := typos(name, word); d <= allowed && d < best {
-			meant, best = key, d
+		typos := edlib.OSADamerauLevenshteinDistance(name, word)
+		if typos <= allowed && typos < best {
+			meant, best = key, typos
 		}
 	}
 	return meant, meant == keyWhen || meant == keyBlockedBy || meant == keyApproval
-}
-
-// typos counts the letters added, dropped, changed or swapped between a and b.
-func typos(a, b string) int {
-	twoUp, up, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		twoUp, up, row = up, row, twoUp
-		row[0] = i + 1
-		for j := range len(b) {
-			row[j+1] = min(up[j], up[j+1], row[j]) + 1
-			if a[i] == b[j] {
-				row[j+1] = min(row[j+1], up[j])
-			}
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], twoUp[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }
