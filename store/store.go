@@ -74,7 +74,9 @@ func (s *Store) lock() (unlock func(), err error) {
 
 func (s *Store) connect(mode string) (current bool, err error) {
 	if s.db != nil {
-		_ = s.db.Close()
+		// Other goroutines' Readers hold the old pool, so it stays open. It keeps
+		// no connection, which takes their next query to the new file.
+		s.db.SetMaxIdleConns(0)
 	}
 	uri := url.URL{Scheme: "file", Path: s.path()}
 	s.db, err = sql.Open(driver, uri.String()+options+"&mode="+mode)
