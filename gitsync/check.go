@@ -83,7 +83,7 @@ func (cl *Clone) CheckStaged(ctx context.Context, staged []git.Change, isAgent f
 			if !indexed {
 				return nil
 			}
-			found, err = cl.check(ctx, tx, s, isAgent)
+			found, err = cl.check(ctx, tx, head, s, isAgent)
 			return err
 		})
 	}
@@ -120,7 +120,7 @@ func (cl *Clone) CheckFiles(ctx context.Context, files map[string][]byte) (found
 			}
 			return committed(path, blob)
 		}
-		found, err = cl.check(ctx, tx, s, nil)
+		found, err = cl.check(ctx, tx, tx.Tip, s, nil)
 		return err
 	})
 	return found, err
@@ -142,15 +142,15 @@ func (cl *Clone) checkApart(ctx context.Context, base git.Hash, s source, isAgen
 			}
 		}
 		if err == nil {
-			found, err = cl.check(ctx, tx, s, isAgent)
+			found, err = cl.check(ctx, tx, base, s, isAgent)
 		}
 		return err
 	})
 	return found, err
 }
 
-// check imports the source and reports its warnings and the faults that it brings.
-func (cl *Clone) check(ctx context.Context, tx *Tx, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
+// check imports the source and reports its warnings and the faults that it brings on top of base.
+func (cl *Clone) check(ctx context.Context, tx *Tx, base git.Hash, s source, isAgent func(config.Policy) bool) (found Findings, err error) {
 	before, err := faults(tx)
 	if err != nil {
 		return found, err
@@ -160,7 +160,7 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, s source, isAgent func(confi
 	im := newImporter(ctx, cl, tx, s)
 	im.inspect = func(was task.Task, v version) {
 		found.Tasks++
-		found.Problems = append(found.Problems, formatFaults(tx.Policy, v.task.Path, v.file)...)
+		found.Problems = append(found.Problems, cl.formatFaults(policy, tx, base, was, v)...)
 		for _, warning := range task.Warnings(v.task, tx.Facts) {
 			p := task.Problem{Path: v.task.Path, Line: v.file.Line("when"), Cause: warning, Fix: "check its schedule and this machine's clock", Warning: true}
 			found.Problems = append(found.Problems, p)
@@ -179,6 +179,7 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, s source, isAgent func(confi
 	if err := im.run(nil); err != nil {
 		return found, err
 	}
+	found.Problems = append(found.Problems, policyFormatFaults(policy, tx.Policy)...)
 	found.Reserved = append(found.Reserved, guardPolicy(policy, tx.Policy)...)
 	if barred := slices.Concat(found.Reserved, found.Restarts); len(barred) > 0 && isAgent != nil && isAgent(policy) {
 		found.Problems = append(found.Problems, barred...)

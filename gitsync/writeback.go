@@ -143,6 +143,8 @@ type batch struct {
 	entries []store.Entry
 	// files holds each task's file as the entries so far have left it; nil if it has none.
 	files map[task.ID]*draft
+	// drafted holds the paths that those files have at the tip.
+	drafted map[string]bool
 	// taken holds the paths that this batch has made.
 	taken map[string]bool
 	// stuck holds the tasks whose files refuse a patch.
@@ -168,7 +170,7 @@ func (b *batch) read(repo *git.Repo, tx *Tx) error {
 }
 
 func (b *batch) take(repo *git.Repo, tx *Tx, entries []store.Entry) error {
-	*b = batch{Head: tx.Head(), repo: repo, files: map[task.ID]*draft{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
+	*b = batch{Head: tx.Head(), repo: repo, files: map[task.ID]*draft{}, drafted: map[string]bool{}, taken: map[string]bool{}, stuck: map[task.ID]error{}}
 	for _, e := range entries {
 		if _, known := b.files[e.Task]; !known {
 			files, err := tx.FilesOf(e.Task)
@@ -190,6 +192,7 @@ func (b *batch) take(repo *git.Repo, tx *Tx, entries []store.Entry) error {
 					return err
 				}
 				b.files[e.Task] = &draft{files[0].Path, data, lastPage}
+				b.drafted[files[0].Path] = true
 			}
 		}
 		b.entries = append(b.entries, e)
@@ -234,7 +237,7 @@ func (b *batch) add(e store.Entry, files map[string][]byte) (changed bool, err e
 	case b.stuck[e.Task] != nil:
 		return false, b.stuck[e.Task]
 	case e.Create != nil:
-		if err := b.raiseFormat(e.Create, files); err != nil {
+		if err := b.createInFormat(e.Create, files); err != nil {
 			return false, err
 		}
 		file = &draft{path: b.free(e.Path, e.Task), data: e.Create}
@@ -248,17 +251,15 @@ func (b *batch) add(e store.Entry, files map[string][]byte) (changed bool, err e
 		file.path, changed = b.free(e.Path, e.Task), true
 	default:
 		e.Patch.ID = e.Task
-		data, pages, err := b.patch(*file, e)
+		format := b.Policy.Format
+		data, pages, err := b.patchInFormat(*file, e, files)
 		if err != nil {
 			return false, fmt.Errorf("cannot write %s: %w", file.path, err)
-		}
-		if err := b.raiseFormat(data, files); err != nil {
-			return false, err
 		}
 		for _, page := range pages {
 			files[page.Path], file.lastPage = page.Data, page.Path
 		}
-		file.data, changed = data, !slices.Equal(data, file.data)
+		file.data, changed = data, !slices.Equal(data, file.data) || format != b.Policy.Format
 	}
 	if changed {
 		files[file.path] = file.data
@@ -267,13 +268,13 @@ func (b *batch) add(e store.Entry, files map[string][]byte) (changed bool, err e
 }
 
 // patch applies an entry to a file, whose revision rises if its definition changes.
-func (b *batch) patch(file draft, e store.Entry) ([]byte, []taskfile.Page, error) {
+func patch(file draft, e store.Entry, c taskfile.Context) ([]byte, []taskfile.Page, error) {
 	revision := taskfile.Revision(file.data)
 	if len(e.Patch.Keys) == 0 && max(revision, e.Revision) == 0 {
-		return taskfile.ApplyAndPage(file.data, e.Patch, b.Context(), file.lastPage)
+		return taskfile.ApplyAndPage(file.data, e.Patch, c, file.lastPage)
 	}
 	plain := taskfile.WithRevision(file.data, 0)
-	patched, pages, err := taskfile.ApplyAndPage(plain, e.Patch, b.Context(), file.lastPage)
+	patched, pages, err := taskfile.ApplyAndPage(plain, e.Patch, c, file.lastPage)
 	if err != nil {
 		return nil, nil, err
 	}

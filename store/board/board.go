@@ -20,7 +20,7 @@ type Rules struct {
 
 // Context is what the policy adds to the reading of a task file.
 func (r Rules) Context() taskfile.Context {
-	return taskfile.Context{Zone: r.Policy.Zone, Markets: r.Policy.Markets, Market: r.Policy.Market}
+	return taskfile.Context{Zone: r.Policy.Zone, Markets: r.Policy.Markets, Market: r.Policy.Market, Format1: r.Policy.Format == 1}
 }
 
 // Tx is the board in one transaction.

@@ -20,6 +20,8 @@ const PolicyFile = ".taskboard.yaml"
 type Policy struct {
 	// Format is the board's: that of the policy and of all task files.
 	Format int
+	// RestartsLine is the line of limits.restarts, which format 1 does not have, or 0.
+	RestartsLine int
 	// Branch holds the live tasks. It is safe to put after refs/heads/.
 	Branch string
 	// Zone is the board's own time zone.

@@ -62,7 +62,7 @@ func (r *reader) policyKey(e entry, p *Policy) {
 	case "markets":
 		p.Markets = r.markets(e)
 	case "limits":
-		r.limits(e, &p.Limits)
+		r.limits(e, p)
 	case "ignore":
 		p.ignore = r.patterns(e)
 	case "legacyconfig":
@@ -110,7 +110,8 @@ func (r *reader) names(e entry) []string {
 	return names
 }
 
-func (r *reader) limits(parent entry, l *Limits) {
+func (r *reader) limits(parent entry, p *Policy) {
+	l := &p.Limits
 	duration := func(e entry, into *time.Duration) {
 		if text := r.text(e); text != "" {
 			if d, err := schedule.ParseDuration(text); r.accept(e, err) {
@@ -126,6 +127,7 @@ func (r *reader) limits(parent entry, l *Limits) {
 			r.number(e, 1, &l.TasksPerRun)
 		case "restarts":
 			r.number(e, 1, &l.Restarts)
+			p.RestartsLine = e.line
 		case "failures":
 			r.number(e, 1, &l.Failures)
 		case "runlease":

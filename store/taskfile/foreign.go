@@ -69,9 +69,13 @@ func readFiledStatus(text string) (task.Status, *fault) {
 	return readStatus(text)
 }
 
+// isWork reports whether text is another tool's word for the type work.
+func isWork(text string) bool {
+	return slices.Contains([]string{"task", "bug", "feature", "chore", "epic"}, task.Bare(text))
+}
+
 func readType(text string) (task.Type, *fault) {
-	switch task.Bare(text) {
-	case "task", "bug", "feature", "chore", "epic":
+	if isWork(text) {
 		return task.Work, nil
 	}
 	return readWord("type", text, task.Types())

@@ -24,6 +24,7 @@ func Parse(path string, data []byte, c Context) (File, task.Problems) {
 // and gives it as Parse would read it back. The problems have no path or line.
 // If any is a fault, s comes back as it was.
 func Normalize(s task.Spec, c Context) (task.Spec, task.Problems) {
+	c.Format1 = false // writing the definition raises the format, if need be
 	f, problems := Parse("", Render(File{Spec: s}), c)
 	if isBlank(tidy(s.Title)) {
 		problems = append(problems, task.Problem{Cause: "the task has no title", Fix: "give it one, as in `title: Research NVDA earnings`"})
@@ -65,6 +66,7 @@ func load(path string, data []byte, c Context) (*document, File, task.Problems) 
 		r.report(bad, false)
 	}
 	if d != nil {
+		r.Format2Keys = d.format2Keys(c)
 		r.readDocument(d)
 		r.Comments = commentsOf(d.blocks)
 		r.Paged, r.Overfull = slices.ContainsFunc(d.blocks, block.isReference), len(d.leaving(len(data))) > 0
@@ -140,6 +142,9 @@ func (r *reader) readKey(e entry) (bad *fault) {
 	if remark := e.remark(); e.key == keyTitle && strings.HasPrefix(remark, " # ") && text != "" && text == e.headValue() {
 		r.report(faultf("put the title in quotes, or two blanks before the #", "%s is read as a YAML comment, not as part of the title", excerpt(remark[1:])).at(e.line), true)
 	}
+	if isBorrowed(e.key, text) {
+		r.words = append(r.words, Use{"`" + string(e.key) + ": " + task.Bare(text) + "`", e.line})
+	}
 	switch {
 	case bad != nil:
 	case e.key == keyID:
@@ -156,7 +161,11 @@ func (r *reader) readKey(e entry) (bad *fault) {
 
 func (r *reader) readUnknown(e entry) {
 	r.report(e.checkUnknown().at(e.line), false)
-	if own := ownKey(e.name); own != "" {
+	if isFormat2(frontKey(e.name)) {
+		return
+	}
+	own := ownKey(e.name)
+	if own != "" {
 		r.readForeign(e, own)
 		return
 	}

@@ -12,8 +12,8 @@ import (
 type Field struct {
 	Key task.Key
 	Value
-	// Format2 says that a format 1 program would pass over the key. On a format 1
-	// board it is a person's own and has no effect, until a command sets it.
+	// Format2 says that a format 1 program would pass over the key. On a format 1 board it is a
+	// person's own and has no effect. A command that sets it raises the format; see RenameOwnKeys.
 	Format2 bool
 	// Usage is the help of its flag, and Flag that flag's name if it is not the key's with dashes.
 	Usage, Flag string

@@ -23,6 +23,8 @@ type Context struct {
 	Markets market.Set
 	// Market is the market of a task that names none.
 	Market string
+	// Format1 says that the board has format 1, where the keys of format 2 are people's own.
+	Format1 bool
 }
 
 // File is what a task file says.
@@ -45,7 +47,11 @@ type File struct {
 	Overfull bool
 	// Foreign are the keys of other tools that have a value.
 	Foreign []task.ForeignKey
+	// Format2Keys are the keys that format 2 brought, whether they have effect or not.
+	Format2Keys []Use
 
+	// words are the values that format 1 has no word for.
+	words []Use
 	lines []keyLine
 }
 

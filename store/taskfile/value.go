@@ -90,7 +90,8 @@ func (e entry) looseProse(head string, below []entry) (string, *fault) {
 	text.WriteString(head)
 	for i, l := range below {
 		name, _ := cutName(l.text, frontKey)
-		if frontKey(name) != "" || head != "" && isName(name, "_-") {
+		key := frontKey(name)
+		if key != "" && !isFormat2(key) || head != "" && isName(name, "_-") {
 			return "", e.swallowed(name).at(l.line)
 		}
 		value, _ := cutRemark(l.text, true)
