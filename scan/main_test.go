@@ -1,6 +1,7 @@
 package scan_test
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os"
@@ -11,8 +12,10 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
+	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
 	"taskboard/scan"
+	"taskboard/scan/advice"
 	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/config"
@@ -54,7 +57,7 @@ type keys = map[task.Key]string
 
 // rig is a real board whose clock moves only when it is set. Its one person is ada.
 type rig struct {
-	*api.Board
+	*gitsync.Clone
 	t   *testing.T
 	now atomic.Int64
 }
@@ -67,7 +70,9 @@ func newRig(t *testing.T, start time.Time, agents, tools map[string]config.Tool)
 	r.check(os.Mkdir(dir, 0o777))
 	r.check(os.WriteFile(filepath.Join(dir, config.PolicyFile), []byte("format: 1\nbranch: main\ntimezone: UTC\npeople: [ada]\nmarket: NYSE\n"), 0o666))
 	clock := func() time.Time { return time.Unix(r.now.Load(), 0) }
-	r.Board = must(api.Init(t.Context(), dir, api.Options{Clock: clock, Log: slog.New(slog.DiscardHandler)}))
+	options := api.Options{Clock: clock, Log: slog.New(slog.DiscardHandler)}
+	r.check(api.Init(t.Context(), dir, options))
+	r.Clone = must(gitsync.Open(t.Context(), dir, options))
 	t.Cleanup(func() { r.check(r.Close()) })
 	must(r.Configure(func(local *config.Local) error {
 		local.Agents, local.Tools = map[string]config.Agent{}, tools
@@ -88,22 +93,34 @@ func (r *rig) check(err error) {
 
 func (r *rig) set(now time.Time) { r.now.Store(now.Unix()) }
 
+func (r *rig) as(name string) *api.Board {
+	return api.New(r.Clone).As(api.Caller{Name: name}, advice.Shell)
+}
+
+// event makes any event happen, also one that no front end can ask for.
+func (r *rig) event(actor task.Actor, id task.ID, e task.Event) error {
+	must(r.Look(r.t.Context()))
+	err := r.Write(r.t.Context(), func(tx *gitsync.Tx) error {
+		return cmp.Or(tx.Operate(board.Caller{}, actor, board.Check{}).Do(string(id), e), tx.Tick())
+	})
+	return cmp.Or(err, r.WriteBack(r.t.Context()))
+}
+
 func (r *rig) create(actor string, id task.ID, when schedule.When, set keys) {
 	r.t.Helper()
 	set["title"] = string(id)
-	_, err := r.Create(r.t.Context(), board.Caller{Name: actor}, board.Edit{ID: id, When: when, Set: set})
+	_, err := r.as(actor).Create(r.t.Context(), api.Edit{Request: api.Request{ID: string(id)}, When: when, Set: set})
 	r.check(err)
 }
 
 func (r *rig) do(action task.Action, id task.ID, text string) {
 	r.t.Helper()
-	_, err := r.Do(r.t.Context(), board.Caller{Name: "ada"}, string(id), task.Event{Action: action, Text: text})
-	r.check(err)
+	r.check(r.event(task.Actor{Name: "ada", Person: true}, id, task.Event{Action: action, Text: text}))
 }
 
 func (r *rig) update(id task.ID, e board.Edit) {
 	r.t.Helper()
-	_, err := r.Update(r.t.Context(), board.Caller{Name: "ada"}, string(id), e)
+	_, err := r.as("ada").Update(r.t.Context(), api.Edit{Request: api.Request{ID: string(id)}, Set: e.Set, When: e.When, Status: e.Status})
 	r.check(err)
 }
 

@@ -43,7 +43,7 @@ func TestSettingTodoRestartsAnInterruptedTask(t *testing.T) {
 	r := newRig(t, now, map[string]config.Tool{"bot": sh("echo ok")}, nil)
 	r.create("ada", "once", schedule.When{}, keys{"assignee": "@bot"})
 	// No process holds this run's lock, so it is found dead.
-	_, err := r.Do(t.Context(), board.Caller{Name: "bot"}, "once", task.Event{Action: task.ActionStart, Run: task.Run{ID: "r-1", Started: now}})
+	err := r.event(task.Actor{Name: "bot"}, "once", task.Event{Action: task.ActionStart, Run: task.Run{ID: "r-1", Started: now}})
 	r.check(err)
 	r.scanAt(now)
 	sameLines(t, "inbox", r.inbox(), "once interrupted")

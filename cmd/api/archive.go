@@ -14,23 +14,30 @@ import (
 	"taskboard/store/task"
 )
 
-// Archive moves the files of the tasks that were closed at least age ago to
-// archive/YYYY-MM/. The tasks stay on the board as they are, so nothing is
-// unblocked or blocked by it. It returns them with their new paths.
-func (b *Board) Archive(ctx context.Context, c board.Caller, age time.Duration, dryRun bool) (moved []store.Row, o Outcome, err error) {
-	v, err := b.Look(ctx)
-	if err != nil {
-		return nil, o, err
+// Archiving picks the tasks that were closed at least OlderThan ago.
+type Archiving struct {
+	OlderThan Duration `json:"older_than"`
+	DryRun    bool     `json:"dry_run,omitzero"`
+}
+
+// Archived lists tasks with their new paths.
+type Archived struct {
+	List[Row]
+	Stored
+}
+
+// Archive moves files to archive/YYYY-MM/. The tasks stay on the board as they are, so nothing is unblocked or blocked by it.
+func (b *Board) Archive(ctx context.Context, a Archiving) (Archived, error) {
+	old, err := query(ctx, b, func(v View) ([]store.Row, error) { return b.old(ctx, v.View, time.Duration(a.OlderThan)) })
+	if err != nil || a.DryRun || len(old) == 0 {
+		return Archived{listOf(old, len(old)), storedOf(nil, nil)}, err
 	}
-	moved, err = b.old(ctx, v, age)
-	if err != nil || dryRun || len(moved) == 0 {
-		return moved, o, err
-	}
-	o, err = b.operate(ctx, c, "archive", func(op *board.Operation) error {
-		moved, err = op.Archive(moved)
+	var moved []store.Row
+	_, stored, err := b.operate(ctx, "archive", func(op *board.Operation) (err error) {
+		moved, err = op.Archive(old)
 		return err
 	})
-	return moved, o, err
+	return Archived{listOf(moved, len(moved)), stored}, err
 }
 
 func (b *Board) old(ctx context.Context, v gitsync.View, age time.Duration) (old []store.Row, err error) {
@@ -48,7 +55,7 @@ func (b *Board) old(ctx context.Context, v gitsync.View, age time.Duration) (old
 			t.Closed, err = closedAtOrigin(v, t)
 		}
 		if err == nil && t.Closed.IsZero() && history == nil {
-			history, err = b.StatusChanges(ctx, v)
+			history, err = b.clone.StatusChanges(ctx, v)
 		}
 		if err != nil {
 			return nil, err

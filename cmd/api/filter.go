@@ -1,22 +1,39 @@
 package api
 
 import (
+	"context"
 	"slices"
 
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
-// Choice is the part of a filter that is typed as words, and can be misspelt.
-type Choice struct {
-	Statuses, Types []string
-	// An agent's name also picks the tasks for its fresh conversations; "" is nobody.
-	Assignees []string
+// Paging picks one page of a list. A Limit of 0 is no limit.
+type Paging struct {
+	Limit  int `json:"limit,omitzero"`
+	Offset int `json:"offset,omitzero"`
 }
 
-// Narrow returns f with the chosen statuses, types and assignees.
-func (c Choice) Narrow(f store.Filter) (_ store.Filter, err error) {
+// Filter picks tasks: the open ones, unless it has All or Statuses.
+type Filter struct {
+	Text     string   `json:"text,omitzero"`
+	Statuses []string `json:"status,omitzero"`
+	Types    []string `json:"type,omitzero"`
+	// An agent's name also picks the tasks for its fresh conversations; "" is nobody.
+	Assignees []string `json:"assignee,omitzero"`
+	Labels    []string `json:"labels,omitzero"`
+	Parent    *string  `json:"parent,omitzero"`
+	// Mine picks the tasks that are assigned to the caller or held by it.
+	Mine bool `json:"mine,omitzero"`
+	All  bool `json:"all,omitzero"`
+	Paging
+}
+
+// Resolve checks a filter's words, and gives it as the view's readers take it.
+func (v View) Resolve(ctx context.Context, c Filter) (f store.Filter, err error) {
+	f = store.Filter{Text: c.Text, Labels: c.Labels, All: c.All, Limit: c.Limit, Offset: c.Offset}
 	f.Statuses, err = parseAll(c.Statuses, taskfile.ParseStatus)
 	if err != nil {
 		return f, err
@@ -26,12 +43,29 @@ func (c Choice) Narrow(f store.Filter) (_ store.Filter, err error) {
 		return f, err
 	}
 	f.Assignees, err = parseAll(c.Assignees, taskfile.ParseAssignee)
+	if err != nil {
+		return f, err
+	}
 	for _, a := range slices.Clone(f.Assignees) {
 		if a.Name() != "" && !a.Fresh() {
 			f.Assignees = append(f.Assignees, task.Assignee("@new:"+a.Name()))
 		}
 	}
-	return f, err
+	parent, err := v.optional(c.Parent)
+	f.Parent = parent.ID
+	if err != nil || !c.Mine {
+		return f, err
+	}
+	me, err := v.me(ctx)
+	return board.Mine(f, me), err
+}
+
+// optional gives the task that ref names, and for nil one without an id.
+func (v View) optional(ref *string) (task.Task, error) {
+	if ref == nil {
+		return task.Task{}, nil
+	}
+	return v.Get(*ref)
 }
 
 func parseAll[T any](texts []string, parse func(string) (T, error)) (values []T, err error) {

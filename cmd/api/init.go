@@ -19,23 +19,23 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// Init makes dir a board, or opens the one that is there. It changes nothing
+// Init makes dir a board, unless it is one. It changes nothing
 // in a folder that holds, or belongs to, a code repository.
-func Init(ctx context.Context, dir string, o Options) (*Board, error) {
+func Init(ctx context.Context, dir string, o Options) error {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	policy, err := os.ReadFile(filepath.Join(dir, config.PolicyFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = refuseCode(dir)
 	}
 	if err != nil {
-		return nil, task.Invalid("cannot make %s a board: %v", dir, err)
+		return task.Invalid("cannot make %s a board: %v", dir, err)
 	}
 	parsed, problems, err := config.ParsePolicy(policy)
 	if err = cmp.Or(err, problems.Err()); err != nil {
-		return nil, err
+		return err
 	}
 
 	outer := enclosing(filepath.Dir(dir))
@@ -47,18 +47,16 @@ func Init(ctx context.Context, dir string, o Options) (*Board, error) {
 		repo, err = newRepo(ctx, dir, parsed.Branch, outer)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = repo.Close() }()
 	if err := commitPolicy(ctx, repo, policy, o); err != nil {
-		return nil, err
+		return err
 	}
-	if outer != nil {
-		if err := exclude(outer, dir); err != nil {
-			return nil, err
-		}
+	if outer == nil {
+		return nil
 	}
-	return Open(ctx, dir, o)
+	return exclude(outer, dir)
 }
 
 // refuseCode accepts a folder that holds nothing but Markdown, licences and dot files.

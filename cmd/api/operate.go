@@ -6,40 +6,64 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
-	"taskboard/scan"
-	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
-// Outcome is the result of an operation that has been stored.
-type Outcome struct {
-	Task task.Task
-	// Pending is why the change is not in git yet, if it is not. The next write or tick commits it.
-	Pending error
-	// Warnings are things that the caller would want to know.
-	Warnings []string
+// Stored is what a request adds to its result.
+type Stored struct {
+	// Pending says that the change is stored but not committed yet, and PendingReason why. The next write or tick commits it.
+	Pending       bool     `json:"pending"`
+	PendingReason string   `json:"pending_reason,omitzero"`
+	Warnings      []string `json:"warnings"`
+}
+
+func storedOf(pending error, warnings []string) Stored {
+	s := Stored{Pending: pending != nil, Warnings: append([]string{}, warnings...)}
+	if s.Pending {
+		s.PendingReason = pending.Error()
+	}
+	return s
 }
 
 // operate imports, runs the work of an action and writes back.
-func (b *Board) operate(ctx context.Context, c board.Caller, action task.Action, work func(*board.Operation) error) (Outcome, error) {
-	actor, err := b.Identify(ctx, c)
+func (b *Board) operate(ctx context.Context, action task.Action, work func(*board.Operation) error) (task.Task, Stored, error) {
+	result, err := repaired(ctx, b, func() (board.Result, error) { return b.transact(ctx, action, work) })
 	if err != nil {
-		return Outcome{}, err
+		return task.Task{}, Stored{}, err
+	}
+	t, pending := result.Task, b.clone.WriteBack(ctx)
+	if pending != nil && t.ID != "" {
+		// What is left may be other tasks' changes.
+		own, err := b.clone.Read().Pending(t.ID)
+		if err == nil && len(own) == 0 {
+			pending = nil
+		}
+	}
+	if result.Stopping != "" && !b.awaitStop(ctx, result.Stopping) {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("run %s has not stopped yet; %s starts no other until it has", result.Stopping, t.ID))
+	}
+	return t, storedOf(pending, result.Warnings), result.Refused
+}
+
+func (b *Board) transact(ctx context.Context, action task.Action, work func(*board.Operation) error) (board.Result, error) {
+	actor, err := b.clone.Identify(ctx, b.caller)
+	if err != nil {
+		return board.Result{}, err
 	}
 	// What Look imports stays imported even if work is refused.
-	v, err := b.Look(ctx)
+	v, err := b.clone.Look(ctx)
 	if err == nil && action == task.ActionClaim {
-		err = b.Arbitrate(ctx, v)
+		err = b.clone.Arbitrate(ctx, v)
 	}
 	if err != nil {
-		return Outcome{}, err
+		return board.Result{}, err
 	}
-	result, err := b.verified(ctx, actor(v.Policy), func(passed board.Check) (board.Result, error) {
+	return b.verified(ctx, actor(v.Policy), func(passed board.Check) (board.Result, error) {
 		op := new(board.Operation)
-		err := b.Write(ctx, func(tx *gitsync.Tx) error {
-			op = tx.Operate(c, actor(tx.Policy), passed)
-			err := b.Writable(tx, func() error { return work(op) })
+		err := b.clone.Write(ctx, func(tx *gitsync.Tx) error {
+			op = tx.Operate(b.caller, actor(tx.Policy), passed)
+			err := b.clone.Writable(tx, func() error { return work(op) })
 			if err != nil || op.Task.ID == "" {
 				return err
 			}
@@ -53,44 +77,4 @@ func (b *Board) operate(ctx context.Context, c board.Caller, action task.Action,
 		})
 		return op.Result, err
 	})
-	if err != nil {
-		return Outcome{}, err
-	}
-	o := Outcome{Task: result.Task, Pending: b.WriteBack(ctx), Warnings: result.Warnings}
-	if o.Pending != nil && o.Task.ID != "" {
-		// What is left may be other tasks' changes.
-		if own, err := b.Read().Pending(o.Task.ID); err == nil && len(own) == 0 {
-			o.Pending = nil
-		}
-	}
-	if result.Stopping != "" && !b.awaitStop(ctx, result.Stopping) {
-		o.Warnings = append(o.Warnings, fmt.Sprintf("run %s has not stopped yet; %s starts no other until it has", result.Stopping, o.Task.ID))
-	}
-	return o, result.Refused
-}
-
-// Do makes an event happen to the task that ref names. The event's actor is the caller.
-func (b *Board) Do(ctx context.Context, c board.Caller, ref string, e task.Event) (Outcome, error) {
-	return b.operate(ctx, c, e.Action, func(op *board.Operation) error { return op.Do(ref, e) })
-}
-
-// ClaimNext claims the best ready task that the filter picks and that is the caller's or nobody's.
-func (b *Board) ClaimNext(ctx context.Context, c board.Caller, f store.Filter, e task.Event) (Outcome, error) {
-	return b.operate(ctx, c, task.ActionClaim, func(op *board.Operation) error { return op.ClaimNext(f, e) })
-}
-
-// Create adds a task.
-func (b *Board) Create(ctx context.Context, c board.Caller, e board.Edit) (Outcome, error) {
-	return b.operate(ctx, c, "create", func(op *board.Operation) error { return op.Create(e) })
-}
-
-// Update changes a task's definition, its status, or both.
-func (b *Board) Update(ctx context.Context, c board.Caller, ref string, e board.Edit) (Outcome, error) {
-	return b.operate(ctx, c, "update", func(op *board.Operation) error { return op.Update(ref, e) })
-}
-
-// Reconcile brings database and files in line. With reread it trusts nothing that it has stored about the files.
-func (b *Board) Reconcile(ctx context.Context, reread bool) (Outcome, error) {
-	done, err := scan.Reconcile(ctx, b.Clone, reread)
-	return Outcome{Warnings: done.Warnings, Pending: done.Pending}, err
 }

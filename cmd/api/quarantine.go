@@ -20,16 +20,15 @@ type Quarantine struct {
 	// Files are the first few of Count.
 	Files []QuarantinedFile `json:"quarantined,omitzero"`
 	Count int               `json:"quarantined_total,omitzero"`
-	// Tasks has the ids in all of them.
-	Tasks map[task.ID]bool `json:"-"`
+	// IDs has the tasks of all of them.
+	IDs map[task.ID]bool `json:"-"`
 }
 
-// QuarantineOf reads the quarantined files.
-func QuarantineOf(r store.Reader) (Quarantine, error) {
+func quarantineOf(r store.Reader) (Quarantine, error) {
 	files, err := r.Quarantined()
-	q := Quarantine{Count: len(files), Tasks: map[task.ID]bool{}}
+	q := Quarantine{Count: len(files), IDs: map[task.ID]bool{}}
 	for _, file := range files {
-		q.Tasks[file.Task] = true
+		q.IDs[file.Task] = true
 	}
 	for _, file := range store.OnePerLongCycle(files) {
 		if len(q.Files) < namedFiles {

@@ -1,10 +1,13 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
+	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -22,18 +25,58 @@ type Totals struct {
 	ByTask  map[string]task.Total `json:"by_task"`
 	// ByDay has dates in the policy's time zone as keys.
 	ByDay map[string]task.Total `json:"by_day"`
+	// DailyCost is by agent and date, and DailyRuns by outcome and date.
+	DailyCost map[string]map[string]float64       `json:"-"`
+	DailyRuns map[task.Outcome]map[string]float64 `json:"-"`
 }
 
 // Runs is one page of receipts.
 type Runs struct {
-	Runs   []Run  `json:"runs"`
-	Total  int    `json:"total"`
-	Totals Totals `json:"totals"`
+	Runs   []Run          `json:"runs"`
+	Total  int            `json:"total"`
+	Totals Totals         `json:"totals"`
+	Zone   *time.Location `json:"-"`
 }
 
-// RunsOf gives one page of the runs, and the totals of all.
-func RunsOf(b *Board, runs []task.Run, zone *time.Location, limit, offset int) Runs {
-	totals := Totals{ByAgent: map[string]task.Total{}, ByTask: map[string]task.Total{}, ByDay: map[string]task.Total{}}
+// RunFilter picks receipts.
+type RunFilter struct {
+	ID    *string `json:"id,omitzero"`
+	Agent string  `json:"agent,omitzero"`
+	// Since, unless it is 0, picks the runs that started at most that long ago.
+	Since Duration `json:"since,omitzero"`
+	Paging
+}
+
+// Runs lists receipts and adds up their cost.
+func (b *Board) Runs(ctx context.Context, f RunFilter) (Runs, error) {
+	return query(ctx, b, func(v View) (Runs, error) {
+		t, err := v.optional(f.ID)
+		if err != nil {
+			return Runs{}, err
+		}
+		var since time.Time
+		if f.Since > 0 {
+			since = v.Facts.Now.Add(-time.Duration(f.Since))
+		}
+		return v.Receipts(ctx, t.ID, f.Agent, since, f.Paging)
+	})
+}
+
+// Receipts reads runs, those that only git has among them. An argument that is zero picks all.
+func (v View) Receipts(ctx context.Context, id task.ID, agent string, since time.Time, p Paging) (Runs, error) {
+	if err := v.board.clone.ReadReceipts(ctx, v.View); err != nil {
+		return Runs{}, err
+	}
+	runs, err := v.Runs(store.RunFilter{Task: id, Agent: strings.TrimPrefix(agent, "@"), Since: since})
+	return v.runsOf(runs, p), err
+}
+
+// runsOf gives one page of the runs, and the totals of all.
+func (v View) runsOf(runs []task.Run, p Paging) Runs {
+	totals := Totals{
+		ByAgent: map[string]task.Total{}, ByTask: map[string]task.Total{}, ByDay: map[string]task.Total{},
+		DailyCost: map[string]map[string]float64{}, DailyRuns: map[task.Outcome]map[string]float64{},
+	}
 	for _, run := range runs {
 		totals.Add(run)
 		add := func(group map[string]task.Total, key string) {
@@ -45,17 +88,29 @@ func RunsOf(b *Board, runs []task.Run, zone *time.Location, limit, offset int) R
 		}
 		add(totals.ByAgent, run.Agent)
 		add(totals.ByTask, string(run.Task))
-		add(totals.ByDay, run.Started.In(zone).Format(time.DateOnly))
+		day := run.Started.In(v.Policy.Zone).Format(time.DateOnly)
+		add(totals.ByDay, day)
+		addDaily(totals.DailyRuns, run.Outcome, day, 1)
+		if run.CostUSD != nil {
+			addDaily(totals.DailyCost, run.Agent, day, *run.CostUSD)
+		}
 	}
-	page := Runs{[]Run{}, len(runs), totals}
-	for _, run := range Page(runs, limit, offset) {
-		log := b.RunLog(run.ID)
+	page := Runs{[]Run{}, len(runs), totals, v.Policy.Zone}
+	for _, run := range Page(runs, p.Limit, p.Offset) {
+		log := v.board.clone.RunLog(run.ID)
 		if _, err := os.Stat(log); err != nil {
 			log = ""
 		}
 		page.Runs = append(page.Runs, Run{run, log})
 	}
 	return page
+}
+
+func addDaily[K comparable](sums map[K]map[string]float64, key K, day string, amount float64) {
+	if sums[key] == nil {
+		sums[key] = map[string]float64{}
+	}
+	sums[key][day] += amount
 }
 
 // Dollars shows cents, and more digits only where cents would hide the amount.

@@ -15,7 +15,7 @@ const stopPatience = 10 * time.Second
 func (b *Board) awaitStop(ctx context.Context, run task.RunID) bool {
 	ctx, cancel := context.WithTimeout(ctx, stopPatience)
 	defer cancel()
-	for proc.Held(b.RunLock(run)) {
+	for proc.Held(b.clone.RunLock(run)) {
 		select {
 		case <-time.After(20 * time.Millisecond):
 		case <-ctx.Done():

@@ -3,7 +3,6 @@ package api
 import (
 	"time"
 
-	"taskboard/gitsync"
 	"taskboard/store"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
@@ -31,8 +30,7 @@ type List[T any] struct {
 	Total int `json:"total"`
 }
 
-// ListOf gives the list of the rows.
-func ListOf(rows []store.Row, total int) List[Row] {
+func listOf(rows []store.Row, total int) List[Row] {
 	list := List[Row]{make([]Row, len(rows)), total}
 	for i, row := range rows {
 		list.Tasks[i] = Row(row)
@@ -84,8 +82,7 @@ type Task struct {
 	Claim *Claim `json:"claim"`
 }
 
-// TaskOf gives a task's view.
-func TaskOf(t task.Task) Task {
+func taskOf(t task.Task) Task {
 	v := Task{
 		Row: Row(store.RowOf(t)), definition: definition{t.With(task.Spec{}, "body")},
 		CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, RequireApproval: t.RequireApproval,
@@ -113,12 +110,12 @@ type Detail struct {
 	Blocks []task.ID `json:"blocks"`
 }
 
-// DetailOf reads a task's comments and dependants.
-func DetailOf(r store.Reader, t task.Task) (d Detail, err error) {
-	d = Detail{Task: TaskOf(t), Body: t.Body}
-	d.Comments, err = r.Comments(t.ID)
+// Detail reads a task's comments and dependants.
+func (v View) Detail(t task.Task) (d Detail, err error) {
+	d = Detail{Task: taskOf(t), Body: t.Body}
+	d.Comments, err = v.Comments(t.ID)
 	if err == nil {
-		d.Blocks, err = r.Dependants(t.ID)
+		d.Blocks, err = v.Dependants(t.ID)
 	}
 	return d, err
 }
@@ -128,14 +125,4 @@ type Entry struct {
 	Row
 	task.Attention
 	Version string `json:"version"`
-}
-
-// Inbox reads one page of the inbox.
-func Inbox(v gitsync.View, limit, offset int, wording task.Wording) (List[Entry], error) {
-	items, err := v.Inbox()
-	list := List[Entry]{[]Entry{}, len(items)}
-	for _, item := range Page(items, limit, offset) {
-		list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(wording), item.Task.Version()})
-	}
-	return list, err
 }

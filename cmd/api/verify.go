@@ -29,7 +29,7 @@ func (b *Board) verified(ctx context.Context, actor task.Actor, write func(passe
 
 func (b *Board) verify(ctx context.Context, actor task.Actor, c board.Check) error {
 	t := c.Task
-	local, err := b.Local()
+	local, err := b.clone.Local()
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (b *Board) verify(ctx context.Context, actor task.Actor, c board.Check) err
 	if !known {
 		return task.Conflict("cannot finish %s: this clone has no tool %s to verify it, until a person adds one", t.ID, t.Verify).WithRemedy(override)
 	}
-	failure := scan.Verify(ctx, b.Clone, tool, c)
+	failure := scan.Verify(ctx, b.clone, tool, c)
 	if failure == nil {
 		return nil
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func approveCommand() command {
@@ -13,6 +13,6 @@ func approveCommand() command {
 		about:    "Only a person can. Approving a request with `then` creates its one follow-up task.",
 		examples: []string{`approve t-8f3a`},
 		flags:    []cli.Flag{message("a comment's `TEXT`"), versionFlag()},
-		run:      doingEach(task.ActionApprove),
+		run:      doing((*api.Board).Approve),
 	}
 }

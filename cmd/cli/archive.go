@@ -21,22 +21,16 @@ func archiveCommand() command {
 			if err != nil {
 				return err
 			}
-			b, err := c.board()
+			moved, err := request(c, (*api.Board).Archive, api.Archiving{OlderThan: age, DryRun: c.Bool("dry-run")})
 			if err != nil {
 				return err
 			}
-			moved, o, err := b.Archive(c.ctx, c.caller(), age, c.Bool("dry-run"))
-			if err != nil {
-				return err
-			}
-			return c.result(struct {
-				api.List[api.Row]
-				api.Stored
-			}{api.ListOf(moved, len(moved)), c.stored(o)}, func() {
-				for _, t := range moved {
+			c.stored(moved.Stored)
+			return c.result(moved, func() {
+				for _, t := range moved.Tasks {
 					c.printf("%s  %s", t.ID, t.Path)
 				}
-				c.shown(len(moved), len(moved), "nothing was closed that long ago")
+				c.shown(moved.Total, moved.Total, "nothing was closed that long ago")
 			})
 		},
 	}

@@ -76,7 +76,7 @@ func arrange(app *cli.App, line []string) (arranged []string, wantsJSON bool, er
 func parsable(f cli.Flag, value string) (string, error) {
 	switch name := dashes(f.Names()[0]); f.(type) {
 	case *cli.BoolFlag:
-		on, ok := yesOrNo(value)
+		on, ok := taskfile.ParseSwitch(value)
 		if !ok {
 			return "", task.Invalid("%s cannot be %q; give true or false, or yes or no", name, task.OneLine(value, 40))
 		}
@@ -89,13 +89,6 @@ func parsable(f cli.Flag, value string) (string, error) {
 		return strconv.Itoa(n), nil
 	}
 	return value, nil
-}
-
-// yesOrNo reads a word as a task file's yes-or-no keys do.
-func yesOrNo(word string) (yes, ok bool) {
-	var spec task.Spec
-	err := taskfile.Set(&spec, "require_approval", word, taskfile.Context{})
-	return spec.RequireApproval, err == nil && strings.TrimSpace(word) != ""
 }
 
 // guess words the parser's suggestion, if that starts like what was typed.

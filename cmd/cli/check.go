@@ -1,14 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"runtime/debug"
 
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync"
-	"taskboard/scan/advice"
-	"taskboard/store/task"
 )
 
 func checkCommand() command {
@@ -24,27 +22,17 @@ func checkCommand() command {
 				return err
 			}
 			debug.SetGCPercent(40) // nearly all that it allocates is garbage at once
-			found, err := gitsync.Check(c.ctx, dir, c.String("base"), c.process.Clock)
+			found, err := api.Check(c.ctx, dir, c.String("base"), c.options())
 			if err != nil {
 				return err
 			}
-			result := struct {
-				OK       bool          `json:"ok"`
-				Checked  int           `json:"checked"`
-				Problems task.Problems `json:"problems"`
-				Error    *api.Error    `json:"error,omitzero"`
-			}{OK: true, Checked: found.Tasks, Problems: append(task.Problems{}, found.Problems...)}
 			for _, p := range found.Problems {
 				c.note("%s", p)
 			}
-			faults := found.Problems.Err()
-			if faults == nil {
-				return c.result(result, func() { c.printf("no faults; task files checked: %d", found.Tasks) })
+			if found.OK {
+				return c.result(found, func() { c.printf("no faults; task files checked: %d", found.Checked) })
 			}
-			problem := api.ErrorOf(faults, advice.Shell)
-			result.OK, result.Error = false, &problem
-			_ = c.result(result, func() {})
-			return reported{faults}
+			return cmp.Or[error](c.result(found, func() {}), reported{found.Problems.Err()})
 		},
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/store/task"
 )
 
 func claimCommand() command {
@@ -21,35 +20,24 @@ func claimCommand() command {
 }
 
 func claim(c *call) error {
-	o, err := c.take()
+	r, err := c.event()
 	if err != nil {
 		return err
 	}
-	claimed, o := api.ClaimedOf(c.ctx, c.opened, o)
-	return c.result(struct {
-		api.Claimed
-		api.Stored
-	}{claimed, c.stored(o)}, func() {
-		c.printf("%s", claimed.Brief)
-		c.note("claimed %s until %s, with token %s", o.Task.ID, o.Task.Claim.Expires.Format(time.RFC3339), o.Task.Claim.Token)
-	})
-}
-
-func (c *call) take() (api.Outcome, error) {
+	var t api.Claimed
 	if c.NArg() == 1 {
-		return c.do(task.ActionClaim)
+		t, err = request(c, (*api.Board).Claim, r)
+	} else {
+		t, err = request(c, (*api.Board).ClaimNext, api.NextClaim{Labels: c.values("label"), Lease: r.Lease})
 	}
-	e, err := c.event(task.ActionClaim)
 	if err != nil {
-		return api.Outcome{}, err
+		return err
 	}
-	f, err := c.filter()
-	if err != nil {
-		return api.Outcome{}, err
-	}
-	b, err := c.board()
-	if err != nil {
-		return api.Outcome{}, err
-	}
-	return b.ClaimNext(c.ctx, c.caller(), f, e)
+	c.stored(t.Stored)
+	return c.result(t, func() {
+		c.printf("%s", t.Brief)
+		if t.Claim != nil && t.Claim.ExpiresAt != nil {
+			c.note("claimed %s until %s, with token %s", t.ID, t.Claim.ExpiresAt.Format(time.RFC3339), t.Claim.Token)
+		}
+	})
 }

@@ -1,5 +1,5 @@
 // Package cli is the command line, one file per command. It only translates:
-// flags into operations of the board, and their results into text or JSON.
+// flags into requests and queries of package api, and their results into text or JSON.
 package cli
 
 import (
@@ -17,9 +17,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync"
 	"taskboard/scan/advice"
-	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -124,9 +122,10 @@ func Run(ctx context.Context, p Process) int {
 func (c *call) action(cmd command) cli.ActionFunc {
 	return func(ctx *cli.Context) error {
 		c.Context = ctx
-		if n := ctx.NArg(); n < cmd.least {
+		if ctx.NArg() < cmd.least {
 			return task.Invalid("usage: %s %s", ctx.Command.HelpName, cmd.args)
-		} else if cmd.most >= 0 && n > cmd.most {
+		}
+		if cmd.most >= 0 && ctx.NArg() > cmd.most {
 			return task.Invalid("unexpected argument %q; %s; usage: %s %s", ctx.Args().Get(cmd.most), c.whereItGoes(cmd), ctx.Command.HelpName, cmd.args)
 		}
 		if ctx.IsSet("as") && ctx.String("as") == "" {
@@ -137,11 +136,7 @@ func (c *call) action(cmd command) cli.ActionFunc {
 		if err != nil {
 			return err
 		}
-		err = cmd.run(c)
-		if c.opened == nil {
-			return err
-		}
-		return c.opened.Recover(c.ctx, err, func() error { return cmd.run(c) })
+		return cmd.run(c)
 	}
 }
 
@@ -158,7 +153,7 @@ const switchValue = "a switch takes its value after =, as in --NAME=false"
 // whereItGoes guesses what one argument too many was meant to be.
 func (c *call) whereItGoes(cmd command) string {
 	extra := c.arg(cmd.most)
-	if _, ok := yesOrNo(extra); ok {
+	if _, ok := taskfile.ParseSwitch(extra); ok {
 		return switchValue
 	}
 	var guesses []string
@@ -193,37 +188,52 @@ func (c *call) open(o api.Options) (*api.Board, error) {
 		return c.opened, nil
 	}
 	dir, err := c.dir()
-	if err == nil {
-		c.opened, err = api.Open(c.ctx, dir, o)
+	if err != nil {
+		return nil, err
 	}
-	return c.opened, err
+	b, err := api.Open(c.ctx, dir, o)
+	if err != nil {
+		return nil, err
+	}
+	c.opened = b.As(c.caller(), advice.Shell)
+	return c.opened, nil
 }
 
-// look opens the board for a command that only reads.
-func (c *call) look() (*api.Board, gitsync.View, error) {
+// reader opens the board for a command that only reads.
+func (c *call) reader() (*api.Board, error) {
 	o := c.options()
 	o.Reading = true
-	b, err := c.open(o)
-	if err != nil {
-		return nil, gitsync.View{}, err
-	}
-	v, err := b.Look(c.ctx)
-	return b, v, err
+	return c.open(o)
 }
 
-// lookAt is look, with the task that the first argument names.
-func (c *call) lookAt() (*api.Board, gitsync.View, task.Task, error) {
-	b, v, err := c.look()
+// method is a request or a query of the board.
+type method[A, R any] = func(*api.Board, context.Context, A) (R, error)
+
+// request opens the board and calls a method that may change it.
+func request[A, R any](c *call, m method[A, R], args A) (none R, _ error) {
+	b, err := c.board()
 	if err != nil {
-		return nil, v, task.Task{}, err
+		return none, err
 	}
-	t, err := v.Get(c.arg(0))
-	return b, v, t, err
+	return m(b, c.ctx, args)
+}
+
+// query calls a method that only reads, and prints its result: as JSON, or else with plain.
+func query[A, R any](c *call, m method[A, R], args A, plain func(R)) error {
+	b, err := c.reader()
+	if err != nil {
+		return err
+	}
+	result, err := m(b, c.ctx, args)
+	if err != nil {
+		return err
+	}
+	return c.result(result, func() { plain(result) })
 }
 
 // caller is whoever gave the command, as far as flags and environment say.
-func (c *call) caller() board.Caller {
-	return board.Caller{
+func (c *call) caller() api.Caller {
+	return api.Caller{
 		Name: cmp.Or(c.String("as"), os.Getenv("TASKBOARD_ACTOR")),
 		Run:  task.RunID(os.Getenv("TASKBOARD_RUN")), Task: task.ID(os.Getenv("TASKBOARD_TASK")), Token: os.Getenv("TASKBOARD_TOKEN"),
 	}

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func commentCommand() command {
@@ -15,9 +15,9 @@ func commentCommand() command {
 		flags:    []cli.Flag{message("the comment's `TEXT`"), toggle("reopen", "also start a new round")},
 		run: func(c *call) error {
 			if c.Bool("reopen") {
-				return c.changed(c.do(task.ActionReopen))
+				return doing((*api.Board).Reopen)(c)
 			}
-			return c.changed(c.do(task.ActionComment))
+			return doing((*api.Board).Comment)(c)
 		},
 	}
 }

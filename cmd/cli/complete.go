@@ -11,8 +11,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
-	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
@@ -161,9 +159,11 @@ func (l *completer) argument() {
 	case strings.Contains(args, "|"):
 		offerAll(l, strings.Split(args, "|")...)
 	case args == "NAME" && l.path[0] == "agent":
-		offerAll(l, slices.Sorted(maps.Keys(l.settings().Agents))...)
+		agents, _ := l.names()
+		offerAll(l, agents...)
 	case args == "NAME" && l.path[0] == "tool":
-		offerAll(l, slices.Sorted(maps.Keys(l.settings().Tools))...)
+		_, tools := l.names()
+		offerAll(l, tools...)
 	}
 }
 
@@ -174,10 +174,11 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	}
 	switch name, usage := f.Names()[0], f.GetUsage(); {
 	case strings.Contains(usage, "`LABEL`"):
-		if b := l.quietBoard(); b != nil {
-			_, labels, _ := b.Read().Vocabulary()
+		l.read(func(v api.View) error {
+			_, labels, err := v.Vocabulary()
 			offerAll(l, labels...)
-		}
+			return err
+		})
 	case name == "status":
 		offerAll(l, task.Statuses()...)
 	case name == "type":
@@ -195,10 +196,12 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	case name == "from" && l.cmd.name == "migrate":
 		offerAll(l, "scheduler", "tasks-json", "backlog-md", "beads")
 	case name == "verify", name == "tool-name":
-		offerAll(l, slices.Sorted(maps.Keys(l.settings().Tools))...)
+		_, tools := l.names()
+		offerAll(l, tools...)
 	case name == "assignee", name == "then":
 		offerAll(l, task.Human, task.AnyFresh)
-		for _, agent := range slices.Sorted(maps.Keys(l.settings().Agents)) {
+		agents, _ := l.names()
+		for _, agent := range agents {
 			offerAll(l, "@"+agent, "@new:"+agent)
 		}
 	case name != "id" && strings.Contains(usage, "`ID`"):
@@ -219,11 +222,17 @@ func (l *completer) quietBoard() *api.Board {
 	return l.opened
 }
 
-func (l *completer) settings() (local config.Local) {
+func (l *completer) read(read func(api.View) error) {
 	if b := l.quietBoard(); b != nil {
-		local, _ = b.Local()
+		_ = b.Read(l.ctx, read)
 	}
-	return local
+}
+
+func (l *completer) names() (agents, tools []string) {
+	if b := l.quietBoard(); b != nil {
+		return b.Names()
+	}
+	return nil, nil
 }
 
 // ids offers the tasks that the command can act on.
@@ -232,17 +241,19 @@ func (l *completer) ids() {
 	if b == nil {
 		return
 	}
-	var f store.Filter
+	var f api.Filter
 	switch l.cmd.name {
 	case "approve", "reject":
-		f.Statuses = []task.Status{task.InReview}
+		f.Statuses = []string{string(task.InReview)}
 	case "renew", "release":
-		f.Statuses = []task.Status{task.InProgress}
+		f.Statuses = []string{string(task.InProgress)}
 	case "show", "log", "runs", "graph", "reopen", "comment":
-		f.Statuses = task.Statuses()
+		for _, status := range task.Statuses() {
+			f.Statuses = append(f.Statuses, string(status))
+		}
 	}
-	rows, _, _ := b.Read().List(f)
-	for _, row := range rows {
+	list, _ := b.List(l.ctx, f)
+	for _, row := range list.Tasks {
 		l.offer(string(row.ID), row.Title)
 	}
 }

@@ -1,6 +1,9 @@
 package cli
 
-import "taskboard/store/task"
+import (
+	"taskboard/cmd/api"
+	"taskboard/store/task"
+)
 
 func createCommand() command {
 	return command{
@@ -21,15 +24,11 @@ func createCommand() command {
 			if c.NArg() == 1 == c.IsSet("title") {
 				return task.Invalid("a task needs one title; usage: taskboard create TITLE")
 			}
-			e.ID = task.ID(c.String("id"))
+			e.ID = c.String("id")
 			if c.NArg() == 1 {
 				e.Set["title"] = c.arg(0)
 			}
-			b, err := c.board()
-			if err != nil {
-				return err
-			}
-			return c.planned(b.Create(c.ctx, c.caller(), e))
+			return c.changed(request(c, (*api.Board).Create, e))
 		},
 	}
 }

@@ -8,9 +8,6 @@ import (
 	"path/filepath"
 
 	"taskboard/cmd/api"
-	"taskboard/scan"
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -46,30 +43,17 @@ func demo(c *call) error {
 		return err
 	}
 	b := c.opened
-	if _, err := b.Configure(func(l *config.Local) error { l.Agents = demoAgents(); return nil }); err != nil {
-		return err
-	}
-
 	c.note("Committing six task files in %s, through its hooks.", b.Dir())
 	examples, _ := fs.Sub(demoTasks, "demo")
-	if err := os.CopyFS(b.Dir(), examples); err != nil {
+	if err := b.Furnish(c.ctx, demoAgents(), examples, "Plan the bakery's day"); err != nil {
 		return err
-	}
-	me, _ := b.Actor(c.ctx, board.Caller{}, config.Policy{})
-	for _, args := range [][]string{
-		{"add", "--force", "--", "*.md"},
-		{"-c", "user.name=" + me.Name, "-c", "user.email=" + me.Email, "commit", "--no-gpg-sign", "--quiet", "--message", "Plan the bakery's day"},
-	} {
-		if _, err := b.Git(c.ctx, args...); err != nil {
-			return err
-		}
 	}
 
 	c.note("Running the scanner until nothing is due. The agents are sed and awk.\n")
-	if _, err := scan.Run(c.ctx, b.Clone, scan.Drain); err != nil {
+	if _, err := b.Scan(c.ctx, api.Scanning{Drain: true}); err != nil {
 		return err
 	}
-	rows, total, err := b.Read().List(store.Filter{All: true})
+	all, err := b.List(c.ctx, api.Filter{All: true})
 	if err != nil {
 		return err
 	}
@@ -77,12 +61,12 @@ func demo(c *call) error {
 		return c.encode(struct {
 			Board string `json:"board"`
 			api.List[api.Row]
-		}{b.Dir(), api.ListOf(rows, total)})
+		}{b.Dir(), all.List})
 	}
 	c.printf("\nThe board:\n")
-	_ = c.tasks(b.Read(), api.ListOf(rows, total), "")
+	c.tasks("")(all)
 	c.printf("\nIts git log:\n")
-	if err := c.history("", 0, 0); err != nil {
+	if err := query(c, (*api.Board).Log, api.LogFilter{}, c.commits); err != nil {
 		return err
 	}
 	c.printf("\nThe board stays in %s. To go on with it:\n", b.Dir())

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func doneCommand() command {
@@ -13,6 +13,6 @@ func doneCommand() command {
 		about:    "The result is given to the tasks that this one blocked. A task that requires approval\ngoes to in_review, and a recurring one back to todo.",
 		examples: []string{`done t-8f3a -m "Revenue rose 12%; see data/nvda.json"`},
 		flags:    []cli.Flag{message("the `RESULT`"), versionFlag(), tokenFlag(), forceFlag()},
-		run:      doing(task.ActionDone),
+		run:      doing((*api.Board).Done),
 	}
 }

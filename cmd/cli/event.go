@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/store/task"
 )
 
 func message(usage string) cli.Flag { return text("message", usage+"; - reads stdin", "m") }
@@ -21,27 +20,23 @@ func tokenFlag() cli.Flag { return text("token", "the claim's `TOKEN`, as claim 
 
 func forceFlag() cli.Flag { return toggle("force", "override another's claim, on record") }
 
-// event reads the flags that events share.
-func (c *call) event(action task.Action) (e task.Event, err error) {
-	e = task.Event{Action: action, Text: c.input.message, Token: c.String("token"), Force: c.Bool("force"), Version: c.String("if-version")}
-	e.Lease, err = c.positive("lease", "30m")
-	return e, err
+// event reads the first argument, and the flags that requests share.
+func (c *call) event() (r api.Request, err error) {
+	r = api.Request{ID: c.arg(0), Message: c.input.message, Token: c.String("token"), Force: c.Bool("force"), Version: c.String("if-version")}
+	r.Lease, err = c.positive("lease", "30m")
+	return r, err
 }
 
-// do makes an event happen to the task that the first argument names.
-func (c *call) do(action task.Action) (api.Outcome, error) {
-	e, err := c.event(action)
-	if err != nil {
-		return api.Outcome{}, err
+// doing is the run function of a command that is one request for each of its tasks.
+func doing(m method[api.Request, api.Changed]) func(*call) error {
+	return func(c *call) error {
+		r, err := c.event()
+		if err != nil {
+			return err
+		}
+		return c.each(func(ref string) (api.Changed, error) {
+			r.ID = ref
+			return request(c, m, r)
+		})
 	}
-	b, err := c.board()
-	if err != nil {
-		return api.Outcome{}, err
-	}
-	return b.Do(c.ctx, c.caller(), c.arg(0), e)
-}
-
-// doing is the run function of a command that is one event.
-func doing(action task.Action) func(*call) error {
-	return func(c *call) error { return c.changed(c.do(action)) }
 }

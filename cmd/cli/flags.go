@@ -2,11 +2,10 @@ package cli
 
 import (
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/schedule"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -41,18 +40,36 @@ func pageFlags() []cli.Flag {
 	return []cli.Flag{count("limit", 50, "show at most `N` rows; 0 shows all"), count("offset", 0, "skip the first `N` rows")}
 }
 
-func (c *call) page() (limit, offset int) { return int(c.Uint("limit")), int(c.Uint("offset")) }
+func (c *call) page() api.Paging {
+	return api.Paging{Limit: int(c.Uint("limit")), Offset: int(c.Uint("offset"))}
+}
+
+// given is a flag's value, or nil if it is left out. An empty value, as from an unset variable, is not the same.
+func (c *call) given(name string) *string {
+	if !c.IsSet(name) {
+		return nil
+	}
+	return new(c.String(name))
+}
+
+// optionalID is the argument [ID] in the same way.
+func (c *call) optionalID() *string {
+	if c.NArg() == 0 {
+		return nil
+	}
+	return new(c.arg(0))
+}
 
 // duration reads a flag such as 30m or 2d. It is 0 if the flag is empty.
-func (c *call) duration(name string) (time.Duration, error) {
-	if value := c.String(name); strings.Trim(value, "0smhdw") != "" || value != "" && value[0] != '0' {
-		d, err := schedule.ParseDuration(value)
-		if err != nil {
-			return 0, task.Invalid("--%s: %v", name, err)
-		}
-		return d, nil
+func (c *call) duration(name string) (d api.Duration, _ error) {
+	value := c.String(name)
+	if value == "" || value[0] == '0' && strings.Trim(value, "0smhdw") == "" {
+		return 0, nil
 	}
-	return 0, nil
+	if err := d.UnmarshalText([]byte(value)); err != nil {
+		return 0, task.Invalid("--%s: %v", name, err)
+	}
+	return d, nil
 }
 
 // values gives what a repeated flag holds, split at commas too.
@@ -66,7 +83,7 @@ func (c *call) values(name string) (values []string) {
 }
 
 // positive is duration for a flag that, if it is given, cannot be zero.
-func (c *call) positive(name, example string) (time.Duration, error) {
+func (c *call) positive(name, example string) (api.Duration, error) {
 	d, err := c.duration(name)
 	if err == nil && d == 0 && c.IsSet(name) {
 		err = task.Invalid("--%s must be longer than zero, such as %s", name, example)

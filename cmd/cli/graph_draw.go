@@ -19,7 +19,7 @@ const (
 )
 
 // drawTree gives each task's dependants once, however many paths lead to it.
-func (c *call) drawTree(g graph) {
+func (c *call) drawTree(g api.Graph) {
 	tasks, below, blocked := map[task.ID]api.Row{}, map[task.ID][]task.ID{}, map[task.ID]bool{}
 	for _, t := range g.Tasks {
 		tasks[t.ID] = t
@@ -83,7 +83,7 @@ func (c *call) drawTree(g graph) {
 }
 
 // drawMermaid numbers the nodes, since an id such as `end` is a keyword there.
-func (c *call) drawMermaid(g graph) {
+func (c *call) drawMermaid(g api.Graph) {
 	// Even between quotes Mermaid reads HTML, Markdown, icons, formulas and directives.
 	escape := func(text string) string {
 		var out strings.Builder
@@ -107,7 +107,7 @@ func (c *call) drawMermaid(g graph) {
 	}
 }
 
-func (c *call) drawDot(g graph) {
+func (c *call) drawDot(g api.Graph) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
 	c.printf("digraph tasks {\n  rankdir=LR;\n  node [shape=box];")
 	for _, t := range g.Tasks {

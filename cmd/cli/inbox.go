@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"taskboard/cmd/api"
-	"taskboard/scan/advice"
 )
 
 func inboxCommand() command {
@@ -15,16 +14,7 @@ func inboxCommand() command {
 		examples: []string{"inbox"},
 		flags:    pageFlags(),
 		run: func(c *call) error {
-			_, v, err := c.look()
-			if err != nil {
-				return err
-			}
-			limit, offset := c.page()
-			list, err := api.Inbox(v, limit, offset, advice.Shell)
-			if err != nil {
-				return err
-			}
-			return c.result(list, func() {
+			return query(c, (*api.Board).Inbox, c.page(), func(list api.List[api.Entry]) {
 				for _, e := range list.Tasks {
 					c.printf("%s  %s  %s\n%s", cmp.Or(e.ID, "-"), e.Kind, e.Title, indent(e.Message))
 				}

@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"taskboard/cmd/api"
-	"taskboard/hooks"
 	"taskboard/store/task"
 )
 
@@ -26,28 +25,27 @@ func initCommand() command {
 				}
 				dir = cmp.Or(found, os.Getenv("TASKBOARD_DIR"), api.DefaultDir)
 			}
-			o, err := c.equip(dir)
+			done, err := c.equip(dir)
 			if err != nil {
 				return err
 			}
-			return c.result(struct {
-				Board string `json:"board"`
-				api.Stored
-			}{c.opened.Dir(), c.stored(o)}, func() {
-				c.printf("%s is a board", c.opened.Dir())
+			c.stored(done.Stored)
+			return c.result(done, func() {
+				c.printf("%s is a board", done.Board)
 				c.note("next: taskboard agent add NAME -- COMMAND; taskboard create TITLE --assignee @NAME; taskboard scan")
 			})
 		},
 	}
 }
 
-func (c *call) equip(dir string) (o api.Outcome, err error) {
-	c.opened, err = api.Init(c.ctx, dir, c.options())
+func (c *call) equip(dir string) (api.Equipped, error) {
+	if err := api.Init(c.ctx, dir, c.options()); err != nil {
+		return api.Equipped{}, err
+	}
+	b, err := api.Open(c.ctx, dir, c.options())
 	if err != nil {
-		return o, err
+		return api.Equipped{}, err
 	}
-	if err := hooks.Install(c.ctx, c.opened.Dir()); err != nil {
-		return o, err
-	}
-	return c.opened.Reconcile(c.ctx, false)
+	c.opened = b
+	return b.Equip(c.ctx)
 }

@@ -9,8 +9,7 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// input is the text that flags give through a file or stdin. A pipe can be
-// read only once, so it is read before the command runs, which may run twice.
+// input is the text that flags give through a file or stdin.
 type input struct{ message, body string }
 
 func (c *call) readInput() (in input, err error) {

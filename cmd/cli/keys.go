@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/board"
+	"taskboard/cmd/api"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -77,8 +77,8 @@ func (c *call) when() (w schedule.When, err error) {
 }
 
 // edit reads the flags of create and update.
-func (c *call) edit() (e board.Edit, err error) {
-	e = board.Edit{Set: map[task.Key]string{}, Status: c.String("status")}
+func (c *call) edit() (e api.Edit, err error) {
+	e = api.Edit{Set: map[task.Key]string{}, Status: c.String("status")}
 	for _, f := range taskfile.Fields() {
 		name := flagName(f)
 		if !c.IsSet(name) {
@@ -98,10 +98,10 @@ func (c *call) edit() (e board.Edit, err error) {
 	}
 	e.When, err = c.when()
 	if err == nil {
-		e.Event, err = c.event("")
+		e.Request, err = c.event()
 	}
 	if c.IsSet("blocked-reason") {
-		e.Status, e.Event.Text = cmp.Or(e.Status, string(task.Blocked)), c.String("blocked-reason")
+		e.Status, e.Message = cmp.Or(e.Status, string(task.Blocked)), c.String("blocked-reason")
 	}
 	return e, err
 }

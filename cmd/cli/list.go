@@ -18,22 +18,7 @@ func listCommand() command {
 			toggle("all", "include closed and archived tasks")},
 			filterFlags(), pageFlags()),
 		run: func(c *call) error {
-			v, f, err := c.query()
-			if err != nil {
-				return err
-			}
-			if c.IsSet("parent") {
-				parent, err := v.Get(c.String("parent"))
-				if err != nil {
-					return err
-				}
-				f.Parent = parent.ID
-			}
-			rows, total, err := v.List(f)
-			if err != nil {
-				return err
-			}
-			return c.tasks(v.Reader, api.ListOf(rows, total), "no such tasks; --all includes the closed ones")
+			return query(c, (*api.Board).List, c.filter(), c.tasks("no such tasks; --all includes the closed ones"))
 		},
 	}
 }

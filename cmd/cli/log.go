@@ -1,9 +1,6 @@
 package cli
 
-import (
-	"taskboard/cmd/api"
-	"taskboard/gitsync"
-)
+import "taskboard/cmd/api"
 
 func logCommand() command {
 	return command{
@@ -13,39 +10,16 @@ func logCommand() command {
 		examples: []string{"log", "log t-8f3a --json"},
 		flags:    pageFlags(),
 		run: func(c *call) error {
-			limit, offset := c.page()
-			return c.history(c.arg(0), limit, offset)
+			return query(c, (*api.Board).Log, api.LogFilter{ID: c.arg(0), Paging: c.page()}, c.commits)
 		},
 	}
 }
 
-func (c *call) history(ref string, limit, offset int) error {
-	b, v, err := c.look()
-	if err != nil {
-		return err
+func (c *call) commits(log api.Log) {
+	var rows [][]string
+	for _, e := range log.Commits {
+		rows = append(rows, []string{e.Commit[:7], e.At.In(log.Zone).Format(minute), e.Author, e.Subject})
 	}
-	var events []gitsync.Event
-	var total int
-	if ref == "" {
-		events, total, err = b.History(c.ctx, v, min(limit, 1)*(offset+limit))
-	} else {
-		t, lookup := v.Get(ref)
-		if lookup != nil {
-			return lookup
-		}
-		events, err = b.HistoryOf(c.ctx, v, t)
-		total = len(events)
-	}
-	if err != nil {
-		return err
-	}
-	events = api.Page(events, limit, offset)
-	return c.result(map[string]any{"commits": events, "total": total}, func() {
-		var rows [][]string
-		for _, e := range events {
-			rows = append(rows, []string{e.Commit[:7], e.At.In(v.Policy.Zone).Format(minute), e.Author, e.Subject})
-		}
-		c.table([]string{"COMMIT", "TIME", "AUTHOR", "SUBJECT"}, rows)
-		c.shown(len(rows), total, "no commits yet")
-	})
+	c.table([]string{"COMMIT", "TIME", "AUTHOR", "SUBJECT"}, rows)
+	c.shown(len(rows), log.Total, "no commits yet")
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync/migrate"
 	"taskboard/store/task"
 )
 
@@ -26,29 +25,19 @@ func migrateCommand() command {
 }
 
 func runMigrate(c *call) error {
-	source := migrate.Source{Format: c.String("from"), Path: c.arg(0), TZ: c.String("tz"), DryRun: c.Bool("dry-run"), Release: c.Bool("release")}
+	source := api.Source{Format: c.String("from"), Path: c.arg(0), TZ: c.String("tz"), DryRun: c.Bool("dry-run"), Release: c.Bool("release")}
 	if (source.Format == "") != (source.Path == "") {
 		return task.Invalid("--from and a path go together: taskboard migrate --from FORMAT PATH")
 	}
 	if source.Release && source.Format == "" {
 		return task.Invalid("--release is for another board's tasks: taskboard migrate --from FORMAT PATH --release")
 	}
-	b, err := c.board()
+	m, err := request(c, (*api.Board).Migrate, source)
 	if err != nil {
 		return err
 	}
-	// The source may be a pipe, so damage has to show before it is read.
-	if err := b.CheckDatabase(); err != nil {
-		return err
-	}
-	m, err := migrate.Into(c.ctx, b.Clone, c.caller(), source)
-	if err != nil {
-		return err
-	}
-	return c.result(struct {
-		migrate.Migration
-		api.Stored
-	}{m, c.stored(api.Outcome{Pending: m.Pending})}, func() {
+	c.stored(m.Stored)
+	return c.result(m, func() {
 		took, released := "took", "released"
 		if m.DryRun {
 			took, released = "would take", "would release"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"taskboard/cmd/api"
 	"taskboard/store/market"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
@@ -37,15 +38,17 @@ func next(c *call) error {
 
 	t, facts := task.Task{Spec: task.Spec{When: w}}, task.Facts{Now: c.process.Clock()}
 	if c.NArg() == 1 {
-		_, v, found, err := c.lookAt()
+		err = c.read(func(v api.View) (err error) {
+			facts = v.Facts
+			t, err = v.Get(c.arg(0))
+			return err
+		})
 		if err != nil {
 			return err
 		}
-		t, facts = found, v.Facts
 	} else if _, unknown := (market.Set{}).Get(c.String("market")); unknown != nil && c.IsSet("market") {
-		if _, v, err := c.look(); err == nil {
-			facts.Markets = v.Facts.Markets // a market of the policy's own
-		}
+		// It may be a market of the policy's own.
+		_ = c.read(func(v api.View) error { facts.Markets = v.Facts.Markets; return nil })
 	}
 	if c.IsSet("market") {
 		t.Market, t.OnlyWhenMarketOpen = c.String("market"), true
@@ -84,4 +87,12 @@ func (c *call) times(times []time.Time, zone *time.Location, none string) error 
 			c.printf("%s  %s", t.Format(time.RFC3339), t.Format("Mon MST"))
 		}
 	})
+}
+
+func (c *call) read(read func(api.View) error) error {
+	b, err := c.reader()
+	if err != nil {
+		return err
+	}
+	return b.Read(c.ctx, read)
 }

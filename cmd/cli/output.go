@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"taskboard/cmd/api"
-	"taskboard/store/task"
 )
 
 // printf writes a line of the result.
@@ -50,36 +49,27 @@ func (c *call) encode(value any) error {
 	}
 }
 
-// stored says on stderr what there is to say about an operation, and gives the same for JSON.
-func (c *call) stored(o api.Outcome) api.Stored {
-	for _, warning := range o.Warnings {
+func (c *call) warn(warnings []string) {
+	for _, warning := range warnings {
 		c.note("warning: %s", warning)
 	}
-	if o.Pending != nil {
-		c.note("saved; the commit is pending, and the next write or tick makes it: %v", o.Pending)
-	}
-	return api.StoredOf(o)
 }
 
-// changed prints the task as an operation left it.
-func (c *call) changed(o api.Outcome, err error) error {
+// stored says on stderr what there is to say about a request.
+func (c *call) stored(s api.Stored) {
+	c.warn(s.Warnings)
+	if s.Pending {
+		c.note("saved; the commit is pending, and the next write or tick makes it: %s", s.PendingReason)
+	}
+}
+
+// changed prints the task as a request left it.
+func (c *call) changed(t api.Changed, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.result(changedTask{api.TaskOf(o.Task), c.stored(o)}, func() { c.printChanged(o.Task) })
+	c.stored(t.Stored)
+	return c.result(t, func() { c.printChanged(t) })
 }
 
-type changedTask struct {
-	api.Task
-	api.Stored
-}
-
-func (c *call) printChanged(t task.Task) { c.printf("%s  %s  %s", t.ID, t.Status(), t.Title) }
-
-// planned is changed, for a create.
-func (c *call) planned(o api.Outcome, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.changed(api.Planned(c.ctx, c.opened, o), nil)
-}
+func (c *call) printChanged(t api.Changed) { c.printf("%s  %s  %s", t.ID, t.Status, t.Title) }

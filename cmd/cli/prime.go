@@ -8,10 +8,7 @@ import (
 
 	"taskboard/cmd/api"
 	"taskboard/cmd/mcp"
-	"taskboard/gitsync"
 	"taskboard/scan/agent"
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -56,29 +53,21 @@ func primeCommand() command {
 }
 
 func prime(c *call) error {
-	b, v, err := c.look()
+	b, err := c.reader()
 	if err != nil {
 		return err
 	}
 	caller := c.caller()
 	caller.Agent = true
-	me, err := b.Actor(c.ctx, caller, v.Policy)
+	work, err := b.As(caller, c.wording()).Work(c.ctx, api.Paging{Limit: primedTasks})
 	if err != nil {
 		return err
 	}
-	p := primer{Guide: guide}
+	p := primer{Guide: guide, Held: heldBy(work.InProgress, work.Actor, caller), Ready: primed(work.Ready.Tasks, work.Ready.Total, work.Actor)}
 	if caller.Name != "" {
-		p.Actor = safe(me.Name)
+		p.Actor = safe(work.Actor)
 	}
-	p.Held, err = heldBy(v, me.Name, caller)
-	if err != nil {
-		return err
-	}
-	ready, total, err := v.Ready(board.Claimable(store.Filter{Limit: primedTasks}, me), v.Facts)
-	if err != nil {
-		return err
-	}
-	for p.Ready = primed(ready, total, me.Name); p.size() >= maxPrimer; {
+	for p.size() >= maxPrimer {
 		longer := &p.Ready.Tasks
 		if len(p.Held.Tasks) > len(*longer) {
 			longer = &p.Held.Tasks
@@ -90,16 +79,15 @@ func prime(c *call) error {
 
 // heldBy lists an actor's claims, its run's task first. A hook cannot know the
 // name that an MCP server gave its client, so with no name it gets all such claims from this folder.
-func heldBy(v gitsync.View, name string, caller board.Caller) (api.List[primedTask], error) {
-	rows, _, err := v.List(store.Filter{Statuses: []task.Status{task.InProgress}})
-	rows = slices.DeleteFunc(rows, func(r store.Row) bool { return r.Holder != name && (caller.Name != "" || !mcp.NamedHere(r.Holder)) })
-	if at := slices.IndexFunc(rows, func(r store.Row) bool { return r.ID == caller.Task }); at > 0 {
+func heldBy(rows []api.Row, name string, caller api.Caller) api.List[primedTask] {
+	rows = slices.DeleteFunc(rows, func(r api.Row) bool { return r.Holder != name && (caller.Name != "" || !mcp.NamedHere(r.Holder)) })
+	if at := slices.IndexFunc(rows, func(r api.Row) bool { return r.ID == caller.Task }); at > 0 {
 		rows[0], rows[at] = rows[at], rows[0]
 	}
-	return primed(rows, len(rows), name), err
+	return primed(rows, len(rows), name)
 }
 
-func primed(rows []store.Row, total int, me string) api.List[primedTask] {
+func primed(rows []api.Row, total int, me string) api.List[primedTask] {
 	list := api.List[primedTask]{Tasks: []primedTask{}, Total: total}
 	for _, row := range api.Page(rows, primedTasks, 0) {
 		t := primedTask{ID: row.ID, Title: agent.Cut(safe(task.OneLine(row.Title, 70)), 140)}

@@ -10,15 +10,7 @@ func readyCommand() command {
 		examples: []string{"ready", "ready --mine --as crawler --json"},
 		flags:    append(filterFlags(), pageFlags()...),
 		run: func(c *call) error {
-			v, f, err := c.query()
-			if err != nil {
-				return err
-			}
-			rows, total, err := v.Ready(f, v.Facts)
-			if err != nil {
-				return err
-			}
-			return c.tasks(v.Reader, api.ListOf(rows, total), "nothing is ready; `taskboard why ID` says what a task waits for")
+			return query(c, (*api.Board).Ready, c.filter(), c.tasks("nothing is ready; `taskboard why ID` says what a task waits for"))
 		},
 	}
 }

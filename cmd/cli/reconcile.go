@@ -1,10 +1,5 @@
 package cli
 
-import (
-	"taskboard/cmd/api"
-	"taskboard/store"
-)
-
 func reconcileCommand() command {
 	return command{
 		name: "reconcile", group: groupKeep,
@@ -17,25 +12,12 @@ func reconcileCommand() command {
 			if err != nil {
 				return err
 			}
-			o, err := b.Reconcile(c.ctx, true)
+			done, err := b.Reconcile(c.ctx)
 			if err != nil {
 				return err
 			}
-			_, total, err := b.Read().List(store.Filter{All: true, Limit: 1})
-			if err != nil {
-				return err
-			}
-			faulty, err := b.Read().FaultyFiles()
-			if err != nil {
-				return err
-			}
-			for _, f := range faulty {
-				o.Warnings = append(o.Warnings, "quarantined: "+f.Faults()[0].String())
-			}
-			return c.result(struct {
-				Total int `json:"total"`
-				api.Stored
-			}{total, c.stored(o)}, func() { c.printf("reconciled %d tasks", total) })
+			c.stored(done.Stored)
+			return c.result(done, func() { c.printf("reconciled %d tasks", done.Total) })
 		},
 	}
 }

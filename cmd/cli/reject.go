@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func rejectCommand() command {
@@ -13,6 +13,6 @@ func rejectCommand() command {
 		about:    "Only a person can. Work goes back to its agent with the criticism; a request is canceled.",
 		examples: []string{`reject t-8f3a -m "The source is missing"`},
 		flags:    []cli.Flag{message("the `CRITICISM` or reason"), versionFlag()},
-		run:      doingEach(task.ActionReject),
+		run:      doing((*api.Board).Reject),
 	}
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func releaseCommand() command {
@@ -13,6 +13,6 @@ func releaseCommand() command {
 		about:    "The task is todo again, and free to claim at once.",
 		examples: []string{`release t-8f3a -m "Out of time; the data is in data/raw"`},
 		flags:    []cli.Flag{message("`TEXT` for whoever takes it next"), tokenFlag(), forceFlag()},
-		run:      doing(task.ActionRelease),
+		run:      doing((*api.Board).Release),
 	}
 }

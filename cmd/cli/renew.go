@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func renewCommand() command {
@@ -13,6 +13,6 @@ func renewCommand() command {
 		about:    "Anything else that the holder does to the task renews it too.",
 		examples: []string{`renew t-8f3a --lease 4h`},
 		flags:    []cli.Flag{leaseFlag(), tokenFlag()},
-		run:      doing(task.ActionRenew),
+		run:      doing((*api.Board).Renew),
 	}
 }

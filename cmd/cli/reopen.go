@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"taskboard/store/task"
+	"taskboard/cmd/api"
 )
 
 func reopenCommand() command {
@@ -13,6 +13,6 @@ func reopenCommand() command {
 		about:    "The task goes back to the same agent, in the same conversation.",
 		examples: []string{`reopen t-8f3a -m "The figures are for 2025; I need 2026"`, "reopen t-8f3a t-4b1e t-77c0"},
 		flags:    []cli.Flag{message("the `TEXT` that says what is still to do"), forceFlag()},
-		run:      doingEach(task.ActionReopen),
+		run:      doing((*api.Board).Reopen),
 	}
 }

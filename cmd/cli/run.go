@@ -3,7 +3,7 @@ package cli
 import (
 	"errors"
 
-	"taskboard/scan"
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -14,21 +14,14 @@ func runCommand() command {
 		about:    "It goes through the same claim, so blockers and budgets hold. It exits with 1 if the run does not succeed.",
 		examples: []string{"run t-8f3a"},
 		run: func(c *call) error {
-			if _, err := c.board(); err != nil {
+			s, err := request(c, (*api.Board).Run, api.Ref{ID: c.arg(0)})
+			if err := c.scanned(s, err); err != nil {
 				return err
 			}
-			b, _, t, err := c.lookAt()
-			if err != nil {
-				return err
+			if s.Total > 0 && s.Runs.Runs[0].Outcome != task.Succeeded {
+				return reported{errors.New(s.Runs.Runs[0].Detail)}
 			}
-			report, err := scan.RunTask(c.ctx, b.Clone, t.ID)
-			if err == nil {
-				err = c.report(report)
-			}
-			if err == nil && len(report.Runs) > 0 && report.Runs[0].Outcome != task.Succeeded {
-				err = reported{errors.New(report.Runs[0].Detail)}
-			}
-			return err
+			return nil
 		},
 	}
 }

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -26,43 +24,21 @@ func runsCommand() command {
 }
 
 func runs(c *call) error {
-	b, v, err := c.look()
+	since, err := c.duration("since")
 	if err != nil {
 		return err
 	}
-	filter := store.RunFilter{Agent: strings.TrimPrefix(c.String("agent"), "@")}
-	if c.NArg() == 1 {
-		t, err := v.Get(c.arg(0))
-		if err != nil {
-			return err
-		}
-		filter.Task = t.ID
-	}
-	if since, err := c.duration("since"); err != nil {
-		return err
-	} else if since > 0 {
-		filter.Since = v.Facts.Now.Add(-since)
-	}
-	if err := b.ReadReceipts(c.ctx, v); err != nil {
-		return err
-	}
-	all, err := v.Runs(filter)
-	if err != nil {
-		return err
-	}
-	limit, offset := c.page()
-	page := api.RunsOf(b, all, v.Policy.Zone, limit, offset)
 	by := c.String("by")
-	group, known := map[string]map[string]task.Total{"": nil, "agent": page.Totals.ByAgent, "task": page.Totals.ByTask, "day": page.Totals.ByDay}[by]
-	if !known {
+	if !slices.Contains([]string{"", "agent", "task", "day"}, by) {
 		return task.Invalid("--by %s: give agent, task or day", by)
 	}
-	return c.result(page, func() {
+	filter := api.RunFilter{ID: c.optionalID(), Agent: c.String("agent"), Since: since, Paging: c.page()}
+	return query(c, (*api.Board).Runs, filter, func(page api.Runs) {
 		if by != "" {
-			c.totals(by, group, page.Totals.Total)
+			c.totals(by, page.Totals)
 			return
 		}
-		c.receipts(page.Runs, v.Policy.Zone)
+		c.receipts(page)
 		if page.Totals.CostUSD > 0 {
 			c.printf("\n%d runs cost %s; --by agent, task or day splits that", page.Totals.Runs, api.Dollars(page.Totals.CostUSD))
 		}
@@ -70,19 +46,20 @@ func runs(c *call) error {
 	})
 }
 
-func (c *call) receipts(runs []api.Run, zone *time.Location) {
+func (c *call) receipts(page api.Runs) {
 	var rows [][]string
-	for _, r := range runs {
+	for _, r := range page.Runs {
 		cost := ""
 		if r.CostUSD != nil {
 			cost = api.Dollars(*r.CostUSD)
 		}
-		rows = append(rows, []string{string(r.Task), r.Started.In(zone).Format(minute), r.Agent, string(r.Outcome), cost, r.Detail})
+		rows = append(rows, []string{string(r.Task), r.Started.In(page.Zone).Format(minute), r.Agent, string(r.Outcome), cost, r.Detail})
 	}
 	c.table([]string{"TASK", "STARTED", "AGENT", "OUTCOME", "COST", "DETAIL"}, rows)
 }
 
-func (c *call) totals(by string, group map[string]task.Total, all task.Total) {
+func (c *call) totals(by string, all api.Totals) {
+	group := map[string]map[string]task.Total{"agent": all.ByAgent, "task": all.ByTask, "day": all.ByDay}[by]
 	row := func(name string, t task.Total) []string {
 		return []string{name, strconv.Itoa(t.Runs), fmt.Sprint(t.TokensIn), fmt.Sprint(t.TokensOut), api.Dollars(t.CostUSD)}
 	}
@@ -90,5 +67,5 @@ func (c *call) totals(by string, group map[string]task.Total, all task.Total) {
 	for _, name := range slices.Sorted(maps.Keys(group)) {
 		rows = append(rows, row(name, group[name]))
 	}
-	c.table([]string{strings.ToUpper(by), "RUNS", "TOKENS IN", "TOKENS OUT", "COST"}, append(rows, row("all", all)))
+	c.table([]string{strings.ToUpper(by), "RUNS", "TOKENS IN", "TOKENS OUT", "COST"}, append(rows, row("all", all.Total)))
 }

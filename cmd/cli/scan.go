@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
-	"taskboard/scan"
 )
 
 func scanCommand() command {
@@ -23,59 +20,39 @@ func scanCommand() command {
 			if c.Bool("dry-run") {
 				return c.plan()
 			}
-			b, err := c.board()
-			if err != nil {
-				return err
-			}
-			mode := scan.Once
-			if c.Bool("drain") {
-				mode = scan.Drain
-			}
-			report, err := scan.Run(c.ctx, b.Clone, mode)
-			if err != nil {
-				return err
-			}
-			return c.report(report)
+			return c.scanned(request(c, (*api.Board).Scan, api.Scanning{Drain: c.Bool("drain")}))
 		},
 	}
 }
 
-func (c *call) report(report scan.Report) error {
-	b, v, err := c.look()
+func (c *call) scanned(s api.Scanned, err error) error {
 	if err != nil {
 		return err
 	}
-	slices.Reverse(report.Runs)
-	runs := api.RunsOf(b, report.Runs, v.Policy.Zone, 0, 0)
-	return c.result(struct {
-		api.Runs
-		Held []scan.Verdict `json:"held"`
-	}{runs, report.Held}, func() {
-		c.receipts(runs.Runs, v.Policy.Zone)
-		c.shown(runs.Total, runs.Total, "no agent was started")
+	return c.result(s, func() {
+		c.receipts(s.Runs)
+		c.shown(s.Total, s.Total, "no agent was started")
 	})
 }
 
 func (c *call) plan() error {
-	b, _, err := c.look()
+	b, err := c.reader()
 	if err != nil {
 		return err
 	}
-	plan, err := scan.Plan(c.ctx, b.Clone)
+	plan, err := b.Plan(c.ctx)
 	if err != nil {
 		return err
 	}
-	starts := slices.DeleteFunc(slices.Clone(plan), func(v scan.Verdict) bool { return !v.Starts() })
-	held := slices.DeleteFunc(plan, scan.Verdict.Starts)
-	return c.result(map[string]any{"tasks": starts, "total": len(starts), "held": held}, func() {
+	return c.result(plan, func() {
 		var rows [][]string
-		for _, v := range starts {
+		for _, v := range plan.Tasks {
 			rows = append(rows, []string{string(v.ID), "would start", v.Title, v.Why})
 		}
-		for _, v := range held {
+		for _, v := range plan.Held {
 			rows = append(rows, []string{string(v.ID), "would wait", v.Title, v.String()})
 		}
 		c.table([]string{"ID", "PLAN", "TITLE", "WHY"}, rows)
-		c.shown(len(plan), len(plan), "nothing is due")
+		c.shown(len(rows), len(rows), "nothing is due")
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"taskboard/cmd/api"
-	"taskboard/scan"
 	"taskboard/store/task"
 )
 
@@ -44,10 +43,7 @@ func serve(c *call) error {
 	if err != nil {
 		return err
 	}
-	works := []func(context.Context) error{func(ctx context.Context) error {
-		_, err := scan.Run(ctx, b.Clone, scan.Serve)
-		return err
-	}}
+	works := []func(context.Context) error{b.Serve}
 	for _, s := range services() {
 		if name := s.flags[0].Names()[0]; c.IsSet(name) && c.Value(name) != false {
 			work, err := s.prepare(c, b)

@@ -20,7 +20,7 @@ func syncService() service {
 		prepare: func(c *call, b *api.Board) (func(context.Context) error, error) {
 			interval, err := c.positive("sync-every", "30s")
 			return func(ctx context.Context) error {
-				b.KeepSynced(ctx, c.String("remote"), cmp.Or(interval, 30*time.Second))
+				b.KeepSynced(ctx, c.String("remote"), cmp.Or(time.Duration(interval), 30*time.Second))
 				return nil
 			}, err
 		},

@@ -16,7 +16,7 @@ func webService() service {
 			text("web-url", "the `URL` that a proxy gives the web board, as https://board.example.org"),
 		},
 		prepare: func(c *call, b *api.Board) (func(context.Context) error, error) {
-			server, err := web.Listen(c.ctx, b, c.caller(), web.Address{Listen: c.String("web"), Public: c.String("web-url")})
+			server, err := web.Listen(c.ctx, b, web.Address{Listen: c.String("web"), Public: c.String("web-url")})
 			if err != nil {
 				return nil, err
 			}

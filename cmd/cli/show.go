@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"taskboard/cmd/api"
 	"taskboard/store/task"
@@ -18,15 +17,7 @@ func showCommand() command {
 		about:    "Every command takes an id, a unique prefix of one, or the file's name.",
 		examples: []string{"show t-8f3a", "show research-nvda-8f3a2c91.md --json"},
 		run: func(c *call) error {
-			_, v, t, err := c.lookAt()
-			if err != nil {
-				return err
-			}
-			d, err := api.DetailOf(v.Reader, t)
-			if err != nil {
-				return err
-			}
-			return c.result(d, func() { c.detail(t, d, v.Policy.Zone) })
+			return query(c, (*api.Board).Show, api.Ref{ID: c.arg(0)}, c.detail)
 		},
 	}
 }
@@ -34,46 +25,46 @@ func showCommand() command {
 // minute is how tables and headings show a time.
 const minute = "2006-01-02 15:04 MST"
 
-func (c *call) detail(t task.Task, d api.Detail, zone *time.Location) {
+func (c *call) detail(d api.Shown) {
 	field := func(name string, value any) {
 		if text := fmt.Sprint(value); text != "" {
 			c.printf("%-16s %s", name, text)
 		}
 	}
-	c.printf("%s  %s\n", t.ID, t.Title)
+	c.printf("%s  %s\n", d.ID, d.Title)
 	field("status", d.Status)
 	if d.Archived {
 		field("archived", "its file was deleted")
 	}
-	field("reason", t.Reason)
-	field("quarantined", t.Fault)
+	field("reason", d.BlockedReason)
+	field("quarantined", d.Quarantined)
 	if d.Claim != nil {
 		held := cmp.Or(d.Claim.Holder, "someone, by hand")
 		if d.Claim.ExpiresAt != nil {
-			held += " until " + d.Claim.ExpiresAt.In(zone).Format(minute)
+			held += " until " + d.Claim.ExpiresAt.In(d.Zone).Format(minute)
 		}
 		field("held by", held)
 	}
-	for _, key := range t.Diff(task.Defaults()) {
+	for _, key := range d.Diff(task.Defaults()) {
 		if key != "title" && key != "body" && key != "acceptance" {
-			field(string(key), taskfile.Show(t.Spec, key))
+			field(string(key), taskfile.Show(d.Spec, key))
 		}
 	}
 	field("blocks", strings.Trim(fmt.Sprint(d.Blocks), "[]"))
-	field("file", t.Path)
+	field("file", d.Path)
 	if d.Status == task.InReview {
 		field("version", d.Version)
 	}
-	if t.Body != "" {
-		c.printf("\n%s", t.Body)
+	if d.Body != "" {
+		c.printf("\n%s", d.Body)
 	}
-	if t.Acceptance != "" {
-		c.printf("\nAcceptance criteria:\n%s", indent(t.Acceptance))
+	if d.Acceptance != "" {
+		c.printf("\nAcceptance criteria:\n%s", indent(d.Acceptance))
 	}
 	for _, comment := range d.Comments {
 		heading := "Typed into the file"
 		if comment.Kind != task.KindNote {
-			heading = fmt.Sprintf("%s, %s, %s", comment.Author, comment.Kind, comment.At.In(zone).Format(minute))
+			heading = fmt.Sprintf("%s, %s, %s", comment.Author, comment.Kind, comment.At.In(d.Zone).Format(minute))
 		}
 		c.printf("\n%s:\n%s", heading, indent(comment.Text))
 	}

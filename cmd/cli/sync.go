@@ -7,7 +7,6 @@ import (
 	"golang.org/x/term"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync"
 )
 
 func remoteFlag() cli.Flag {
@@ -27,25 +26,13 @@ func syncCommand() command {
 }
 
 func syncOnce(c *call) error {
-	b, err := c.board()
-	if err != nil {
-		return err
-	}
 	stdin, isFile := c.process.Stdin.(*os.File)
-	done, err := b.Sync(c.ctx, gitsync.SyncOptions{Remote: c.String("remote"), Attended: isFile && term.IsTerminal(int(stdin.Fd()))})
-	stored := c.stored(api.Outcome{Warnings: done.Notes, Pending: done.Pending})
+	done, err := request(c, (*api.Board).Sync, api.Syncing{Remote: c.String("remote"), Attended: isFile && term.IsTerminal(int(stdin.Fd()))})
+	c.stored(done.Stored)
 	if err != nil {
 		return err
 	}
-	return c.result(struct {
-		Remote string `json:"remote"`
-		Branch string `json:"branch"`
-		Commit string `json:"commit"`
-		Pulled bool   `json:"pulled"`
-		Merged bool   `json:"merged"`
-		Pushed bool   `json:"pushed"`
-		api.Stored
-	}{done.Remote, done.Branch, done.Tip.String(), done.Pulled, done.Merged, done.Pushed, stored}, func() {
+	return c.result(done, func() {
 		what := "up to date with"
 		switch {
 		case done.Merged:

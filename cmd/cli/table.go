@@ -8,7 +8,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
 )
 
 const (
@@ -63,16 +62,9 @@ func (c *call) table(header []string, rows [][]string) {
 	}
 }
 
-// tasks prints a list of tasks. none is what to say if it is empty.
-func (c *call) tasks(r store.Reader, list api.List[api.Row], none string) error {
-	quarantine, err := api.QuarantineOf(r)
-	if err != nil {
-		return err
-	}
-	return c.result(struct {
-		api.List[api.Row]
-		api.Quarantine
-	}{list, quarantine}, func() {
+// tasks gives the printer of a list of tasks. none is what to say if it is empty.
+func (c *call) tasks(none string) func(api.Tasks) {
+	return func(list api.Tasks) {
 		var rows [][]string
 		for _, t := range list.Tasks {
 			who := string(t.Assignee)
@@ -80,20 +72,20 @@ func (c *call) tasks(r store.Reader, list api.List[api.Row], none string) error 
 				who = "(" + t.Holder + ")"
 			}
 			status := shownStatus(t)
-			if quarantine.Tasks[t.ID] {
+			if list.IDs[t.ID] {
 				status = "quarantined"
 			}
 			rows = append(rows, []string{string(t.ID), status, strconv.Itoa(t.Priority), who, t.Title})
 		}
 		c.table([]string{"ID", "STATUS", "P", "ASSIGNEE", "TITLE"}, rows)
 		c.shown(len(rows), list.Total, none)
-		for _, file := range quarantine.Files {
+		for _, file := range list.Files {
 			c.note("warning: %s is quarantined: %s", file.Path, file.Cause)
 		}
-		if quarantine.Count > 0 {
-			c.note("quarantined files: %d; `taskboard inbox` says how to mend each", quarantine.Count)
+		if list.Count > 0 {
+			c.note("quarantined files: %d; `taskboard inbox` says how to mend each", list.Count)
 		}
-	})
+	}
 }
 
 // shown says how much of a list was left out, or that it is empty.

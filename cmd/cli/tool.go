@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
-	"taskboard/store/config"
-	"taskboard/store/task"
+	"github.com/urfave/cli/v2"
+
+	"taskboard/cmd/api"
 )
 
 func toolCommand() command {
@@ -20,58 +19,58 @@ func toolCommand() command {
 			name: "add", args: "NAME -- COMMAND...", least: 1, most: -1,
 			summary: "Register a tool, or replace one", about: "The command runs without a shell.", examples: add, flags: toolFlags(),
 			run: func(c *call) error {
-				if err := c.mayDefineTools(); err != nil {
+				tool, err := request(c, (*api.Board).AddTool, c.newTool())
+				if err != nil {
 					return err
 				}
-				tool := config.Tool{Command: c.Args().Tail()}
-				if err := c.register("tool", &tool, func(l *config.Local) { l.Tools[c.name()] = tool }); err != nil {
-					return err
-				}
-				return c.result(namedTool{c.name(), tool.Masked(c.opened.Masker())}, func() { c.printf("tool %s can be named by --tool-name and --verify", c.name()) })
+				c.warn(tool.Warnings)
+				return c.result(tool, func() { c.printf("tool %s can be named by --tool-name and --verify", tool.Name) })
 			},
 		}, {
 			name: "list", summary: "List the tools", examples: []string{"tool list"}, run: listTools,
 		}, {
 			name: "remove", args: "NAME", least: 1, most: 1,
 			summary: "Remove a tool; the tasks that name it wait", examples: []string{"tool remove mail"},
-			run: func(c *call) error {
-				return unregister(c, "tool", func(l *config.Local) map[string]config.Tool { return l.Tools })
-			},
+			run: removing("tool", (*api.Board).RemoveTool),
 		}},
 	}
 }
 
-// mayDefineTools refuses an agent, which could make its own check pass.
-func (c *call) mayDefineTools() error {
-	b, v, err := c.configuring()
-	if err != nil {
-		return err
+func toolFlags() []cli.Flag {
+	return []cli.Flag{
+		text("dir", "the `DIR` to run in (default: the board's parent folder)"),
+		texts("env", "one more environment variable, as `KEY=VALUE`"),
 	}
-	actor, err := b.Actor(c.ctx, c.caller(), v.Policy)
-	if err != nil || actor.Person {
-		return err
-	}
-	return task.Conflict("%s is an agent, and cannot define the tools that check its work; ask a person", actor.Name)
 }
 
-type namedTool struct {
-	Name string `json:"name"`
-	config.Tool
+func (c *call) newTool() api.NewTool {
+	return api.NewTool{Name: api.Name{Name: c.arg(0)}, Command: c.Args().Tail(), Dir: c.given("dir"), Env: c.StringSlice("env")}
+}
+
+func removing(kind string, remove method[api.Name, api.Altered]) func(*call) error {
+	return func(c *call) error {
+		gone, err := request(c, remove, api.Name{Name: c.arg(0)})
+		if err != nil {
+			return err
+		}
+		return c.result(gone, func() { c.printf("%s %s is removed", kind, gone.Name) })
+	}
 }
 
 func listTools(c *call) error {
-	local, err := c.local()
+	b, err := c.reader()
 	if err != nil {
 		return err
 	}
-	tools, masker := []namedTool{}, c.opened.Masker()
-	var rows [][]string
-	for _, name := range slices.Sorted(maps.Keys(local.Tools)) {
-		tool := local.Tools[name].Masked(masker)
-		tools = append(tools, namedTool{name, tool})
-		rows = append(rows, []string{name, strings.Join(tool.Command, " ")})
+	list, err := b.Tools()
+	if err != nil {
+		return err
 	}
-	return c.result(map[string]any{"tools": tools, "total": len(tools)}, func() {
+	var rows [][]string
+	for _, tool := range list.Tools {
+		rows = append(rows, []string{tool.Name, strings.Join(tool.Command, " ")})
+	}
+	return c.result(list, func() {
 		c.table([]string{"NAME", "COMMAND"}, rows)
 		c.shown(len(rows), len(rows), "no tools; `taskboard tool add` registers one")
 	})

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"slices"
-
 	"taskboard/cmd/api"
-	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
@@ -41,15 +38,8 @@ func update(c *call) error {
 		}
 		e.Set[key] = ""
 	}
-	lists := slices.Concat(e.Add["blocked_by"], e.Add["labels"], e.Remove["blocked_by"], e.Remove["labels"])
-	if len(e.Set)+len(lists) == 0 && e.When == (schedule.When{}) && e.Status == "" && e.Event.Text == "" {
-		return task.Invalid("nothing to change; see `taskboard update --help`")
-	}
-	return c.each(func(b *api.Board, ref string) (api.Outcome, error) {
-		o, err := b.Update(c.ctx, c.caller(), ref, e)
-		if err != nil {
-			return o, err
-		}
-		return api.Planned(c.ctx, b, o), nil
+	return c.each(func(ref string) (api.Changed, error) {
+		e.ID = ref
+		return request(c, (*api.Board).Update, e)
 	})
 }

@@ -1,6 +1,6 @@
 package cli
 
-import "taskboard/scan"
+import "taskboard/cmd/api"
 
 func whyCommand() command {
 	return command{
@@ -8,16 +8,8 @@ func whyCommand() command {
 		summary:  "Say why a task is not running, and what would change that",
 		examples: []string{"why t-8f3a"},
 		run: func(c *call) error {
-			b, v, t, err := c.lookAt()
-			if err != nil {
-				return err
-			}
-			verdict, err := scan.Why(c.ctx, b.Clone, v, t)
-			if err != nil {
-				return err
-			}
-			return c.result(verdict, func() {
-				c.printf("%s: %s", t.ID, verdict.Wait)
+			return query(c, (*api.Board).Why, api.Ref{ID: c.arg(0)}, func(verdict api.Verdict) {
+				c.printf("%s: %s", verdict.ID, verdict.Wait)
 				for _, warning := range verdict.Warnings {
 					c.printf("also: %s", warning)
 				}

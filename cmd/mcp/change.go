@@ -4,23 +4,21 @@ import (
 	"strings"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
-func (c call) event(action task.Action) task.Event {
-	return task.Event{Action: action, Text: c.text("message"), Token: c.text("token")}
+func (c call) request() api.Request {
+	return api.Request{ID: c.text("id"), Message: c.text("message"), Token: c.text("token")}
 }
 
-func (c call) edit() board.Edit {
-	e := board.Edit{
+func (c call) edit() api.Edit {
+	e := api.Edit{
 		Set:    map[task.Key]string{},
 		Add:    map[task.Key][]string{"blocked_by": c.arguments["add_blocked_by"], "labels": c.arguments["add_labels"]},
 		Remove: map[task.Key][]string{"blocked_by": c.arguments["remove_blocked_by"], "labels": c.arguments["remove_labels"]},
 		When:   schedule.When{Kind: schedule.Kind(strings.ToLower(c.text("when.kind"))), Value: c.text("when.value"), TZ: c.text("when.tz")},
-		Status: c.text("status"), Event: c.event(""),
+		Status: c.text("status"), Request: c.request(),
 	}
 	for _, key := range append(keys(), param{name: "title"}, param{name: "when"}) {
 		if _, given := c.arguments[key.name]; given {
@@ -30,67 +28,43 @@ func (c call) edit() board.Edit {
 	return e
 }
 
-func create(c call) (object, error) {
-	e := c.edit()
-	e.ID = task.ID(c.text("id"))
-	return c.planned(c.board.Create(c.ctx, c.caller, e))
-}
-
-func update(c call) (object, error) {
-	if len(c.arguments) == 1 {
-		return nil, task.Invalid("nothing to change; beside `id`, give a key, a status or a message")
-	}
-	return c.planned(c.board.Update(c.ctx, c.caller, c.text("id"), c.edit()))
-}
+func create(c call) (object, error) { return changed(c.board.Create(c.ctx, c.edit())) }
+func update(c call) (object, error) { return changed(c.board.Update(c.ctx, c.edit())) }
+func done(c call) (object, error)   { return changed(c.board.Done(c.ctx, c.request())) }
 
 func comment(c call) (object, error) {
-	action := task.ActionComment
 	if c.flag("reopen") {
-		action = task.ActionReopen
+		return changed(c.board.Reopen(c.ctx, c.request()))
 	}
-	return changed(c.board.Do(c.ctx, c.caller, c.text("id"), c.event(action)))
-}
-
-func done(c call) (object, error) {
-	return changed(c.board.Do(c.ctx, c.caller, c.text("id"), c.event(task.ActionDone)))
+	return changed(c.board.Comment(c.ctx, c.request()))
 }
 
 func claim(c call) (_ object, err error) {
-	e := c.event(task.ActionClaim)
-	if lease := c.text("lease"); lease != "" {
-		e.Lease, err = schedule.ParseDuration(lease)
-		if err != nil {
+	r := c.request()
+	if c.text("lease") != "" {
+		if err := r.Lease.UnmarshalText([]byte(c.text("lease"))); err != nil {
 			return nil, task.Invalid("`lease`: %v", err)
 		}
 	}
-	var o api.Outcome
-	if id := c.text("id"); id != "" {
-		o, err = c.board.Do(c.ctx, c.caller, id, e)
+	var held api.Claimed
+	if r.ID != "" {
+		held, err = c.board.Claim(c.ctx, r)
 	} else {
-		o, err = c.board.ClaimNext(c.ctx, c.caller, store.Filter{Labels: c.values("labels")}, e)
+		held, err = c.board.ClaimNext(c.ctx, api.NextClaim{Labels: c.values("labels"), Lease: r.Lease})
 	}
 	if err != nil {
 		return nil, err
 	}
-	held, o := api.ClaimedOf(c.ctx, c.board, o)
-	result := objectOf(held.Task, api.StoredOf(o), object{
+	result := objectOf(held.Task, held.Stored, object{
 		"brief": held.Brief, "next": "Finish with task_done. Where the brief shows a command, use the tool of that name: it acts as the holder.",
 	})
 	delete(result, "acceptance") // it is in the brief
 	return result.fit(maxResult), nil
 }
 
-// planned is changed, for a create or an update.
-func (c call) planned(o api.Outcome, err error) (object, error) {
+func changed(t api.Changed, err error) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return changed(api.Planned(c.ctx, c.board, o), nil)
-}
-
-func changed(o api.Outcome, err error) (object, error) {
-	if err != nil {
-		return nil, err
-	}
-	return objectOf(api.TaskOf(o.Task), api.StoredOf(o)).fit(maxResult), nil
+	return objectOf(t).fit(maxResult), nil
 }

@@ -68,19 +68,15 @@ func explain(err error) api.Error {
 // next says what to do after a conflict, by the state that the task is in.
 func (c call) next(tool string) string {
 	const final = "Trying again will not help: say what you need with task_comment, or take other work with task_claim."
-	v, err := c.board.Look(c.ctx)
-	if err != nil {
+	t, err := c.board.Show(c.ctx, api.Ref{ID: c.text("id")})
+	if err != nil || t.ForPerson {
 		return final
 	}
-	t, err := v.Get(c.text("id"))
-	if err != nil || t.ForPerson(v.Facts.People) {
-		return final
-	}
-	me, _ := c.board.Actor(c.ctx, c.caller, v.Policy)
-	_, wait := task.Ready(t, v.Facts)
+	me, _ := c.board.Me(c.ctx)
+	wait := t.Wait
 	switch claiming := tool == "task_claim"; {
 	case wait == nil:
-	case claiming && t.Marks.Holder == me.Name:
+	case claiming && t.Claim != nil && t.Claim.Holder == me.Name:
 		return "You hold it already: task_show with part=brief gives its brief again, and task_done ends it."
 	case claiming && slices.Contains([]string{"blockers", "not_due", "market_closed", "missed", "running"}, wait.Code), tool == "task_done" && wait.Code == "blockers":
 		return "That will pass: try again later, and meanwhile take other work with task_claim."

@@ -17,7 +17,7 @@ const (
 	envelope = 100
 )
 
-// object is a result, or part of one, under the field names of package view.
+// object is a result, or part of one, under the field names of package api.
 type object map[string]any
 
 // encode is for plain data, which always encodes.

@@ -11,7 +11,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"taskboard/cmd/api"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -24,7 +23,7 @@ type Server struct {
 	// Open gives the board. It is asked at every call, so the server can start before there is one.
 	Open func() (*api.Board, error)
 	// Caller is always taken for an agent. Without a name, it is named after the client and the current folder.
-	Caller  board.Caller
+	Caller  api.Caller
 	Version string
 }
 
@@ -51,35 +50,30 @@ func (s Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 // call is one use of a tool.
 type call struct {
 	arguments
-	ctx    context.Context
-	board  *api.Board
-	caller board.Caller
+	ctx   context.Context
+	board *api.Board
 }
 
 func (s Server) call(ctx context.Context, t tool, request *sdk.CallToolRequest) (_ object, err error) {
-	c := call{ctx: ctx, caller: s.Caller}
-	c.caller.Agent = true
-	if c.caller.Name == "" {
+	c, caller := call{ctx: ctx}, s.Caller
+	caller.Agent = true
+	if caller.Name == "" {
 		client := ""
 		if info := request.ClientInfo(); info != nil {
 			client = info.Name
 		}
-		c.caller.Name = word(client, "agent") + folderSuffix()
+		caller.Name = word(client, "agent") + folderSuffix()
 	}
 	c.arguments, err = parse(t.name, t.params, request.Params.Arguments)
 	if err != nil {
 		return nil, err
 	}
-	c.board, err = s.Open()
+	b, err := s.Open()
 	if err != nil {
 		return nil, err
 	}
-	var result object
-	run := func() (err error) {
-		result, err = t.run(c)
-		return err
-	}
-	err = c.board.Recover(ctx, run(), run)
+	c.board = b.As(caller, inTools)
+	result, err := t.run(c)
 	if errors.Is(err, task.ErrConflict) {
 		err = conflict{err, c.next(t.name)}
 	}

@@ -7,52 +7,30 @@ import (
 	"unicode/utf8"
 
 	"taskboard/cmd/api"
-	"taskboard/scan"
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
 func listTasks(c call) (object, error) {
-	f, err := api.Choice{Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee")}.Narrow(store.Filter{
-		Text: c.text("text"), Labels: c.values("labels"), All: c.flag("all"),
-		Limit: min(cmp.Or(c.number("limit"), 20), 100), Offset: c.number("offset"),
-	})
-	if err != nil {
-		return nil, err
+	f := api.Filter{
+		Text: c.text("text"), Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee"), Labels: c.values("labels"),
+		Mine: c.flag("mine"), All: c.flag("all"), Paging: api.Paging{Limit: min(cmp.Or(c.number("limit"), 20), 100), Offset: c.number("offset")},
 	}
-	v, err := c.board.Look(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if c.flag("mine") {
-		me, err := c.board.Actor(c.ctx, c.caller, v.Policy)
-		if err != nil {
-			return nil, err
-		}
-		f = board.Mine(f, me)
-	}
-	query := v.List
+	query := c.board.List
 	if c.flag("ready") {
-		query = func(f store.Filter) ([]store.Row, int, error) { return v.Ready(f, v.Facts) }
+		query = c.board.Ready
 	}
-	rows, total, err := query(f)
+	found, err := query(c.ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	quarantine, err := api.QuarantineOf(v.Reader)
-	if err != nil {
-		return nil, err
-	}
-
-	result := objectOf(quarantine)
+	result := objectOf(found.Quarantine)
 	page, room := []object{}, maxResult-envelope-len(encode(result))
-	for _, row := range rows {
-		brief := objectOf(api.Row(row))
+	for _, row := range found.Tasks {
+		brief := objectOf(row)
 		maps.DeleteFunc(brief, func(name string, value any) bool {
 			return name == "path" || slices.Contains([]string{`""`, "[]", "false"}, encode(value))
 		})
-		if quarantine.Tasks[row.ID] {
+		if found.IDs[row.ID] {
 			brief["quarantined"] = true
 		}
 		room -= len(encode(brief.fit(maxRow))) + 1
@@ -62,7 +40,7 @@ func listTasks(c call) (object, error) {
 		page = append(page, brief)
 	}
 	result["tasks"] = page
-	return paged(result, f.Offset+len(page), total), nil
+	return paged(result, f.Offset+len(page), found.Total), nil
 }
 
 func paged(result object, next, total int) object {
@@ -74,20 +52,12 @@ func paged(result object, next, total int) object {
 }
 
 func show(c call) (object, error) {
-	v, err := c.board.Look(c.ctx)
+	t, err := c.board.Show(c.ctx, api.Ref{ID: c.text("id")})
 	if err != nil {
 		return nil, err
 	}
-	t, err := v.Get(c.text("id"))
-	if err != nil {
-		return nil, err
-	}
-	detail, err := api.DetailOf(v.Reader, t)
-	if err != nil {
-		return nil, err
-	}
-	result := objectOf(detail)
-	if _, wait := task.Ready(t, v.Facts); wait != nil && !t.Status().Closed() {
+	result, wait := objectOf(t), t.Wait
+	if wait != nil && !t.Status.Closed() {
 		if wait.Code == "blockers" {
 			wait.Fix, wait.Remedy = "see blocked_by", task.Remedy{}
 		}
@@ -97,7 +67,7 @@ func show(c call) (object, error) {
 	if part == "" {
 		return result.fit(maxResult), nil
 	}
-	result["brief"], err = scan.Brief(v, t)
+	result["brief"], err = c.board.Brief(c.ctx, api.Ref{ID: string(t.ID)})
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -37,7 +35,7 @@ func boardPage(r *request) error {
 		// Pager is set when one status is shown alone.
 		Pager *pager
 	}
-	filter, err := r.filter()
+	filter, err := r.view.Resolve(r.Context(), r.filter())
 	if err != nil {
 		return err
 	}
@@ -78,25 +76,26 @@ func choices(all []string, chosen string, listed ...string) []string {
 	return all
 }
 
-func (r *request) filter() (store.Filter, error) {
+func (r *request) filter() api.Filter {
 	given := func(name string) []string {
 		if text := r.Form.Get(name); text != "" {
 			return []string{text}
 		}
 		return nil
 	}
-	choice, who := api.Choice{Types: given("type")}, r.Form.Get("assignee")
-	if who == "-" {
-		choice.Assignees = []string{""}
-	} else if who != "me" {
-		choice.Assignees = given("assignee")
+	f := api.Filter{Text: r.Form.Get("q"), Types: given("type"), Labels: given("label")}
+	if given("parent") != nil {
+		f.Parent = new(r.Form.Get("parent"))
 	}
-	f, err := choice.Narrow(store.Filter{Text: r.Form.Get("q"), Labels: given("label"), Parent: task.ID(r.Form.Get("parent"))})
-	if err != nil || who != "me" {
-		return f, err
+	switch r.Form.Get("assignee") {
+	case "-":
+		f.Assignees = []string{""}
+	case "me":
+		f.Mine = true
+	default:
+		f.Assignees = given("assignee")
 	}
-	actor, err := r.server.board.Actor(r.Context(), r.server.caller, r.view.Policy)
-	return board.Mine(f, actor), err
+	return f
 }
 
 // Due gives the time of an open task's next occurrence, or the zero time.
@@ -109,7 +108,7 @@ func (r *request) Due(t task.Task) time.Time {
 
 // Need says what a task asks of a person, if it is in the inbox.
 func (r *request) Need(id task.ID) task.Need {
-	if i := slices.IndexFunc(r.Inbox, func(item board.InboxEntry) bool { return item.Task.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Inbox, func(item api.InboxEntry) bool { return item.Task.ID == id }); i >= 0 {
 		return r.Inbox[i].Kind
 	}
 	return ""

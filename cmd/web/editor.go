@@ -7,7 +7,6 @@ import (
 	"net/url"
 
 	"taskboard/cmd/api"
-	"taskboard/store/board"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -68,8 +67,8 @@ func editorPage(r *request) error {
 }
 
 // edit gives the changes in the editor's form.
-func (r *request) edit(spec task.Spec) (board.Edit, error) {
-	e := board.Edit{Set: map[task.Key]string{}, Event: task.Event{Version: r.PostForm.Get("version")}}
+func (r *request) edit(spec task.Spec) (api.Edit, error) {
+	e := api.Edit{Set: map[task.Key]string{}, Request: api.Request{ID: r.PathValue("id"), Version: r.PostForm.Get("version")}}
 	when, rescheduled := map[string]string{}, false
 	for _, f := range r.fieldsOf(spec) {
 		if value, changed := r.typed(f); f.Place == taskfile.PlaceWhen {
@@ -96,19 +95,23 @@ func save(r *request) error {
 	if err != nil {
 		return err
 	}
-	b, caller := r.server.board, r.server.caller
-	o, err := r.operate(func(ctx context.Context) (api.Outcome, error) {
+	b := r.server.board
+	saved, err := r.operate(func(ctx context.Context) (api.Changed, error) {
 		e, err := r.edit(t.Spec)
 		switch {
 		case err != nil:
-			return api.Outcome{}, err
+			return api.Changed{}, err
 		case t.ID == "":
-			e.Status, e.Event = r.PostForm.Get("status"), task.Event{}
-			return b.Create(ctx, caller, e)
-		case e.Event.Version == "":
-			return api.Outcome{}, task.Invalid("the form has no version; an edit must say which version of the task was shown")
+			e.Status, e.Version = r.PostForm.Get("status"), ""
+			return b.Create(ctx, e)
+		case e.Version == "":
+			return api.Changed{}, task.Invalid("the form has no version; an edit must say which version of the task was shown")
+		case e.Empty() && e.Version == t.Version():
+			return api.Changed{Task: api.Task{Row: api.Row{ID: t.ID}}}, nil
+		case e.Empty():
+			return api.Changed{}, task.Conflict("%s has changed since it was shown", t.ID)
 		}
-		return b.Update(ctx, caller, string(t.ID), e)
+		return b.Update(ctx, e)
 	})
 	if err != nil {
 		r.refuse(err)
@@ -117,6 +120,6 @@ func save(r *request) error {
 		}
 		return editorPage(r)
 	}
-	r.conclude(&url.URL{Path: "/tasks/" + string(o.Task.ID)}, "Saved.", api.Planned(r.Context(), b, o))
+	r.conclude(&url.URL{Path: "/tasks/" + string(saved.ID)}, "Saved.", saved.Stored)
 	return nil
 }

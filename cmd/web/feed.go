@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
 )
 
 const (
@@ -48,7 +47,7 @@ func (f *feed) advance() {
 // follow begins a revision when the board's feed of events has grown, which a
 // write-back or an idle poll does not make it do. changes says when to look.
 func (f *feed) follow(ctx context.Context, b *api.Board, changes <-chan struct{}) {
-	var seen store.Cursor
+	var seen api.Cursor
 	aged := time.After(ageing)
 	for {
 		select {
@@ -56,8 +55,9 @@ func (f *feed) follow(ctx context.Context, b *api.Board, changes <-chan struct{}
 			return
 		case <-aged:
 		case <-changes:
-			end := feedEnd(ctx, b)
-			if end == seen && end != "" {
+			// If the board cannot be read, the page that is fetched says why.
+			end, err := b.FeedEnd(ctx)
+			if end == seen && err == nil {
 				continue
 			}
 			seen = end
@@ -66,16 +66,6 @@ func (f *feed) follow(ctx context.Context, b *api.Board, changes <-chan struct{}
 		aged = time.After(ageing)
 		time.Sleep(throttle)
 	}
-}
-
-// feedEnd is empty for a board that cannot be read. The page that is fetched then says why.
-func feedEnd(ctx context.Context, b *api.Board) store.Cursor {
-	v, err := b.Look(ctx)
-	if err != nil {
-		return ""
-	}
-	end, _ := v.FeedEnd()
-	return end
 }
 
 func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {

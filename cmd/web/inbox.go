@@ -2,7 +2,6 @@ package web
 
 import (
 	"taskboard/cmd/api"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -10,7 +9,7 @@ const inboxEntries = 25
 
 // entry is an inbox item with all that a person needs to decide on it.
 type entry struct {
-	board.InboxEntry
+	api.InboxEntry
 	// Result is the work under review.
 	Result string
 	// Draft is a message that was refused.

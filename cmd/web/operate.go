@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -10,28 +9,22 @@ import (
 )
 
 // operate runs an operation to its end, even if the browser leaves or the server stops, and looks at the board again.
-func (r *request) operate(operation func(context.Context) (api.Outcome, error)) (api.Outcome, error) {
+func (r *request) operate(operation func(context.Context) (api.Changed, error)) (api.Changed, error) {
 	if !r.server.operating.TryRLock() {
-		return api.Outcome{}, http.ErrServerClosed
+		return api.Changed{}, http.ErrServerClosed
 	}
 	defer r.server.operating.RUnlock()
-	ctx := context.WithoutCancel(r.Context())
-	var o api.Outcome
-	try := func() (err error) {
-		o, err = operation(ctx)
-		return err
-	}
-	err := r.server.board.Recover(ctx, try(), try)
+	t, err := operation(context.WithoutCancel(r.Context()))
 	// What is stored must not be reported as failed, so the older view has to do if there is no newer one.
-	_ = r.look()
-	return o, err
+	_ = r.server.board.Read(r.Context(), r.see)
+	return t, err
 }
 
 // conclude sends the browser to a page that says what came of an operation.
-func (r *request) conclude(to *url.URL, said string, o api.Outcome) {
+func (r *request) conclude(to *url.URL, said string, o api.Stored) {
 	notices := []notice{{toneDone, said}}
-	if o.Pending != nil {
-		notices = append(notices, notice{toneWarning, fmt.Sprintf("Saved; the commit is pending, and the next write or tick makes it: %v", o.Pending)})
+	if o.Pending {
+		notices = append(notices, notice{toneWarning, "Saved; the commit is pending, and the next write or tick makes it: " + o.PendingReason})
 	}
 	for _, warning := range o.Warnings {
 		notices = append(notices, notice{toneWarning, warning})

@@ -2,15 +2,12 @@ package web
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"net/http"
 	"path/filepath"
 	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync"
-	"taskboard/store/board"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -23,12 +20,12 @@ type request struct {
 	*http.Request
 	server *Server
 	w      http.ResponseWriter
-	view   gitsync.View
+	view   api.View
 	status int
 
 	Revision int
 	Notices  []notice
-	Inbox    []board.InboxEntry
+	Inbox    []api.InboxEntry
 }
 
 func (s *Server) handler(answer func(*request) error) http.Handler {
@@ -36,15 +33,14 @@ func (s *Server) handler(answer func(*request) error) http.Handler {
 		r := &request{Request: in, server: s, w: w, status: http.StatusOK}
 		// Read before the board is, so that a page never claims to be newer than it is.
 		r.Revision, _ = s.feed.current()
-		respond := func() error {
-			if err := r.look(); err != nil {
-				return err
-			}
-			return answer(r)
-		}
 		err := r.begin()
 		if err == nil {
-			err = s.board.Recover(context.WithoutCancel(r.Context()), respond(), respond)
+			err = s.board.Read(r.Context(), func(v api.View) error {
+				if err := r.see(v); err != nil {
+					return err
+				}
+				return answer(r)
+			})
 		}
 		if err == nil || r.Context().Err() != nil {
 			return
@@ -69,11 +65,7 @@ func (r *request) begin() error {
 	return nil
 }
 
-func (r *request) look() error {
-	v, err := r.server.board.Look(r.Context())
-	if err != nil {
-		return err
-	}
+func (r *request) see(v api.View) (err error) {
 	r.view = v
 	r.Inbox, err = v.Inbox()
 	return err
@@ -89,7 +81,7 @@ func (r *request) refuse(err error) {
 		}[problem.Code]
 	}
 	if problem.Code == api.Failed {
-		r.server.board.Log().Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
+		r.server.board.Logger().Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
 	}
 	r.Notices = append(r.Notices, notice{toneError, problem.Message})
 }
@@ -118,7 +110,7 @@ func (r *request) render(name, title string, data any) error {
 func (r *request) Actor() string { return r.server.actor }
 
 // Workspace is the name of the folder that holds the board.
-func (r *request) Workspace() string { return filepath.Base(r.server.board.Workspace()) }
+func (r *request) Workspace() string { return filepath.Base(filepath.Dir(r.server.board.Dir())) }
 
 // Zone is the board's time zone, in which all times are shown.
 func (r *request) Zone() *time.Location { return r.view.Policy.Zone }

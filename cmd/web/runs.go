@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -36,27 +35,16 @@ type runsData struct {
 	Pager    pager
 }
 
-// runs reads receipts, those that only git has among them.
-func (r *request) runs(f store.RunFilter) ([]task.Run, error) {
-	if err := r.server.board.ReadReceipts(r.Context(), r.view); err != nil {
-		return nil, err
-	}
-	return r.view.Runs(f)
-}
-
 func runsPage(r *request) error {
 	days, err := strconv.Atoi(cmp.Or(r.Form.Get("days"), strconv.Itoa(defaultDays)))
 	if err != nil || days < 1 || days > mostDays {
 		return task.Invalid("days must be a number from 1 to %d", mostDays)
 	}
-	runs, err := r.runs(store.RunFilter{Agent: r.Form.Get("agent"), Since: r.day(1 - days)})
+	runs, err := r.view.Receipts(r.Context(), "", r.Form.Get("agent"), r.day(1-days), api.Paging{Limit: runRows, Offset: r.offset(runRows)})
 	if err != nil {
 		return err
 	}
-	d := runsData{
-		Runs: api.RunsOf(r.server.board, runs, r.Zone(), runRows, r.offset(runRows)),
-		Days: days, Titles: map[task.ID]string{}, Pager: r.pager(runRows, len(runs)),
-	}
+	d := runsData{Runs: runs, Days: days, Titles: map[task.ID]string{}, Pager: r.pager(runRows, runs.Total)}
 	for _, run := range d.Runs.Runs {
 		t, err := r.view.Find(run.Task)
 		if err != nil {
@@ -64,11 +52,11 @@ func runsPage(r *request) error {
 		}
 		d.Titles[run.Task] = cmp.Or(t.Title, string(run.Task))
 	}
-	d.plot(r, runs)
+	d.plot(r)
 	return r.render("runs", "Runs", d)
 }
 
-func (d *runsData) plot(r *request, runs []task.Run) {
+func (d *runsData) plot(r *request) {
 	byAgent := d.Totals.ByAgent
 	names := slices.SortedFunc(maps.Keys(byAgent), func(a, b string) int {
 		return cmp.Or(cmp.Compare(byAgent[b].CostUSD, byAgent[a].CostUSD), cmp.Compare(a, b))
@@ -80,26 +68,21 @@ func (d *runsData) plot(r *request, runs []task.Run) {
 		} else {
 			agents[agentColours-1].Name = "others"
 		}
+		for day, cost := range d.Totals.DailyCost[name] {
+			agents[len(agents)-1].byDay[day] += cost
+		}
 		d.Agents = append(d.Agents, agentTotal{name, byAgent[name], agents[len(agents)-1].Colour})
 	}
-	succeeded := series{"succeeded", "succeeded", map[string]float64{}}
+	succeeded := series{"succeeded", "succeeded", d.Totals.DailyRuns[task.Succeeded]}
+	running := series{"running", "running", d.Totals.DailyRuns[task.Running]}
 	troubled := series{"failed or cut short", "failed", map[string]float64{}}
-	running := series{"running", "running", map[string]float64{}}
-	for _, run := range runs {
-		day := run.Started.In(r.Zone()).Format(time.DateOnly)
-		switch run.Outcome {
-		case task.Skipped, task.Missed:
+	for outcome, byDay := range d.Totals.DailyRuns {
+		if slices.Contains([]task.Outcome{task.Skipped, task.Missed, task.Succeeded, task.Running}, outcome) {
 			continue
-		case task.Succeeded:
-			succeeded.byDay[day]++
-		case task.Running:
-			running.byDay[day]++
-		default:
-			troubled.byDay[day]++
-			d.Troubled++
 		}
-		if run.CostUSD != nil {
-			agents[min(slices.Index(names, run.Agent), agentColours-1)].byDay[day] += *run.CostUSD
+		for day, n := range byDay {
+			troubled.byDay[day] += n
+			d.Troubled += int(n)
 		}
 	}
 	days := make([]time.Time, d.Days)

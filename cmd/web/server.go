@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -29,8 +28,7 @@ const grace = 250 * time.Millisecond
 
 // Server serves one board to whoever has its link.
 type Server struct {
-	board  *api.Board
-	caller board.Caller
+	board *api.Board
 	// actor is the caller's name, for display.
 	actor     string
 	listeners []net.Listener
@@ -42,8 +40,8 @@ type Server struct {
 	operating sync.RWMutex
 }
 
-// Listen binds an address. All that is done through the server is done as the caller.
-func Listen(ctx context.Context, b *api.Board, caller board.Caller, addr Address) (*Server, error) {
+// Listen binds an address. All that is done through the server is done as the board's caller.
+func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
 	host, port, err := splitAddress(addr.Listen)
 	if err != nil {
 		return nil, err
@@ -56,15 +54,11 @@ func Listen(ctx context.Context, b *api.Board, caller board.Caller, addr Address
 	if err != nil {
 		return nil, err
 	}
-	v, err := b.Look(ctx)
+	actor, err := b.Me(ctx)
 	if err != nil {
 		return nil, err
 	}
-	actor, err := b.Actor(ctx, caller, v.Policy)
-	if err != nil {
-		return nil, err
-	}
-	s := &Server{board: b, caller: caller, actor: actor.Name}
+	s := &Server{board: b, actor: actor.Name}
 	s.pages, err = parsePages()
 	if err != nil {
 		return nil, err
@@ -75,7 +69,7 @@ func Listen(ctx context.Context, b *api.Board, caller board.Caller, addr Address
 	}
 	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), rand.Text(), name, public)
 	if s.gate.exposed {
-		b.Log().Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
+		b.Logger().Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
 	}
 	return s, nil
 }
@@ -92,11 +86,7 @@ func (s *Server) URL() string {
 // Serve answers requests until ctx ends. When it returns, no operation is under way.
 func (s *Server) Serve(ctx context.Context) error {
 	defer closeAll(s.listeners)
-	v, err := s.board.Look(ctx)
-	if err != nil {
-		return err
-	}
-	changes, err := s.board.Changes(ctx, v.Branch)
+	changes, err := s.board.Changes(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot watch the board for the web page: %w", err)
 	}
@@ -107,7 +97,7 @@ func (s *Server) Serve(ctx context.Context) error {
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
-		ErrorLog:       slog.NewLogLogger(s.board.Log().Handler(), slog.LevelWarn),
+		ErrorLog:       slog.NewLogLogger(s.board.Logger().Handler(), slog.LevelWarn),
 	}
 	defer context.AfterFunc(ctx, func() { closeAll(s.listeners) })()
 	ended := make(chan error, len(s.listeners))

@@ -2,11 +2,9 @@ package web
 
 import (
 	"slices"
+	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/gitsync"
-	"taskboard/scan"
-	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -35,15 +33,15 @@ type property struct{ Name, Value string }
 
 type taskData struct {
 	Task    task.Task
-	Verdict scan.Verdict
+	Verdict api.Verdict
 	// Entries are the task's in the inbox.
 	Entries          []entry
 	Properties       []property
 	Comments         excerpt[task.Comment]
 	Runs             excerpt[task.Run]
 	Spent            task.Total
-	History          excerpt[gitsync.Event]
-	Blockers, Blocks excerpt[store.Row]
+	History          excerpt[api.Commit]
+	Blockers, Blocks excerpt[api.Row]
 	// Draft is a message that was refused.
 	Draft string
 }
@@ -68,7 +66,7 @@ func taskPage(r *request) error {
 			d.Properties = append(d.Properties, property{all[i].Label, taskfile.Show(t.Spec, key)})
 		}
 	}
-	d.Verdict, err = scan.Why(r.Context(), r.server.board.Clone, r.view, t)
+	d.Verdict, err = r.view.Why(r.Context(), t)
 	if err != nil {
 		return err
 	}
@@ -86,7 +84,7 @@ func (d *taskData) read(r *request) error {
 		}
 		return n
 	}
-	detail, err := api.DetailOf(r.view.Reader, d.Task)
+	detail, err := r.view.Detail(d.Task)
 	if err != nil {
 		return err
 	}
@@ -102,39 +100,20 @@ func (d *taskData) read(r *request) error {
 	if err != nil {
 		return err
 	}
-	runs, err := r.runs(store.RunFilter{Task: d.Task.ID})
+	runs, err := r.view.Receipts(r.Context(), d.Task.ID, "", time.Time{}, api.Paging{Limit: limit(shownRuns)})
 	if err != nil {
 		return err
 	}
-	for _, run := range runs {
-		d.Spent.Add(run)
+	d.Spent, d.Runs.More = runs.Totals.Total, runs.Total-len(runs.Runs)
+	for _, run := range runs.Runs {
+		d.Runs.Items = append(d.Runs.Items, run.Run)
 	}
-	d.Runs = excerptOf(runs, limit(shownRuns))
-	history, err := r.server.board.HistoryOf(r.Context(), r.view, d.Task)
+	history, err := r.view.Commits(r.Context(), d.Task)
 	d.History = excerptOf(history, limit(shownCommits))
 	return err
 }
 
-// related reads up to limit of the tasks that ids name, open ones first. One that is missing has only its id.
-func (r *request) related(ids []task.ID, limit int) (excerpt[store.Row], error) {
-	if len(ids) == 0 {
-		return excerpt[store.Row]{}, nil
-	}
-	rows, _, err := r.view.List(store.Filter{IDs: ids, All: true})
-	found := map[task.ID]bool{}
-	var missing, open, closed []store.Row
-	for _, row := range rows {
-		found[row.ID] = true
-		if row.Status.Closed() {
-			closed = append(closed, row)
-		} else {
-			open = append(open, row)
-		}
-	}
-	for _, id := range ids {
-		if !found[id] {
-			missing = append(missing, store.Row{ID: id})
-		}
-	}
-	return excerptOf(slices.Concat(missing, open, closed), limit), err
+func (r *request) related(ids []task.ID, limit int) (excerpt[api.Row], error) {
+	rows, err := r.view.Related(ids)
+	return excerptOf(rows, limit), err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -82,7 +83,7 @@ func TestNoTwoNodesShareAPlace(t *testing.T) {
 	for id, blockers := range map[task.ID][]task.ID{
 		"a": nil, "b": {"a"}, "c": {"a", "x"}, "d": {"a", "b", "c", "y"}, "x": nil, "y": nil, "ping": {"pong"}, "pong": {"ping"},
 	} {
-		nodes[id] = &node{Task: task.Task{ID: id, Spec: task.Spec{BlockedBy: blockers}}}
+		nodes[id] = &node{Node: api.Node{Task: task.Task{ID: id, Spec: task.Spec{BlockedBy: blockers}}}}
 	}
 	d := draw(nodes)
 	places := map[[2]int]bool{}

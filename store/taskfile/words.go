@@ -97,12 +97,21 @@ func readID(text string) (task.ID, *fault) {
 	return task.ID(text), nil
 }
 
-func readBool(t typed) (bool, *fault) {
-	switch strings.ToLower(t.text) {
+// ParseSwitch reads a word for yes or no.
+func ParseSwitch(word string) (on, ok bool) {
+	switch strings.ToLower(strings.TrimSpace(word)) {
 	case "true", "yes", "on", "y", "1":
-		return true, nil
+		return true, true
 	case "false", "no", "off", "n", "0":
-		return false, nil
+		return false, true
+	}
+	return false, false
+}
+
+func readBool(t typed) (bool, *fault) {
+	on, ok := ParseSwitch(t.text)
+	if ok {
+		return on, nil
 	}
 	return false, faultf("write true or false", "%s cannot be %s", t.key, excerpt(t.text))
 }

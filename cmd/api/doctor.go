@@ -1,7 +1,8 @@
-package cli
+package api
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,16 +11,67 @@ import (
 	"slices"
 	"strings"
 
-	"taskboard/cmd/api"
 	"taskboard/gitsync"
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/hooks"
 	"taskboard/scan"
+	"taskboard/scan/advice"
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
+
+// Finding is a fault, which stops the board or leaves it unguarded, or a warning of something that may be meant.
+type Finding struct {
+	Check   string `json:"check"`
+	Cause   string `json:"cause"`
+	Fix     string `json:"fix"`
+	Warning bool   `json:"warning"`
+}
+
+// The values of a finding's Warning.
+const isFault, isWarning = false, true
+
+// Diagnosis is what is wrong with a clone. It is OK if there are only warnings.
+type Diagnosis struct {
+	OK       bool      `json:"ok"`
+	Findings []Finding `json:"findings"`
+	Error    *Error    `json:"error,omitzero"`
+}
+
+type doctor struct {
+	ctx      context.Context
+	options  Options
+	repo     *git.Repo
+	clone    *gitsync.Clone
+	view     gitsync.View
+	findings []Finding
+}
+
+// Doctor examines the board in dir through a copy of its database, so that it changes nothing.
+func Doctor(ctx context.Context, dir string, o Options) Diagnosis {
+	d := doctor{ctx: ctx, options: o, findings: []Finding{}}
+	if err := d.examine(dir); err != nil {
+		d.relay("board", isFault, advice.Error(err), "mend that, and run `taskboard doctor` again")
+	}
+	if slices.ContainsFunc(d.findings, func(f Finding) bool { return !f.Warning }) {
+		return Diagnosis{Findings: d.findings, Error: &Error{Failed, "this clone has faults"}}
+	}
+	return Diagnosis{OK: true, Findings: d.findings}
+}
+
+func (d *doctor) add(check string, level bool, fix, format string, args ...any) {
+	d.findings = append(d.findings, Finding{check, fmt.Sprintf(format, args...), fix, level})
+}
+
+// relay adds the board's own messages, each of which ends in its fix, or else gets the given one.
+func (d *doctor) relay(check string, level bool, messages, fix string) {
+	for message := range strings.SplitSeq(messages, "\n") {
+		cause, own, _ := strings.Cut(message, "; ")
+		d.add(check, level, cmp.Or(own, fix), "%s", cause)
+	}
+}
 
 func (d *doctor) examine(dir string) error {
 	if !d.programs(dir) {
@@ -32,23 +84,25 @@ func (d *doctor) examine(dir string) error {
 	} else if err != nil {
 		return err
 	}
-	d.repo, d.board = repo, &api.Board{Clone: gitsync.Unopened(repo, d.options())}
+	d.repo, d.clone = repo, gitsync.Unopened(repo, d.options)
 	scratch, err := os.MkdirTemp("", "taskboard-doctor-")
-	defer func() { _, _ = d.board.Close(), os.RemoveAll(scratch) }()
+	defer func() { _, _ = d.clone.Close(), os.RemoveAll(scratch) }()
 	if err != nil {
 		return err
 	}
 	if err := d.access(); err != nil {
 		return err
 	}
-	if missing, err := hooks.Missing(d.ctx, repo); err != nil {
+	missing, err := hooks.Missing(d.ctx, repo)
+	if err != nil {
 		return err
-	} else if len(missing) > 0 {
+	}
+	if len(missing) > 0 {
 		d.add("hooks", isFault, "run `taskboard init "+dir+"`", "git would not run the board's %s", strings.Join(missing, ", "))
 	}
-	local, unreadable := d.board.Local()
+	local, unreadable := d.clone.Local()
 	if unreadable != nil {
-		d.relay("settings", isFault, unreadable.Error(), "mend "+d.board.Home("local.yaml"))
+		d.relay("settings", isFault, unreadable.Error(), "mend "+d.clone.Home("local.yaml"))
 	}
 	pending, err := d.database(scratch)
 	if err != nil {
@@ -57,8 +111,8 @@ func (d *doctor) examine(dir string) error {
 	if err := cmp.Or(d.files(pending), d.workTree()); err != nil || unreadable != nil {
 		return err
 	}
-	if name := d.view.Policy.Arbiter; name != "" && cmp.Or(d.process.Arbiter, local.Arbiter) == "" {
-		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.board.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
+	if name := d.view.Policy.Arbiter; name != "" && cmp.Or(d.options.Arbiter, local.Arbiter) == "" {
+		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.clone.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
 	}
 	return d.tasks(d.commands(local))
 }
@@ -88,8 +142,8 @@ func (d *doctor) programs(dir string) bool {
 
 // database brings a copy of the database up to date, and gives the number of changes that were not in git.
 func (d *doctor) database(scratch string) (pending int, err error) {
-	b, damage, err := gitsync.OpenCopy(d.repo, scratch, d.options())
-	d.board.Clone = b
+	b, damage, err := gitsync.OpenCopy(d.repo, scratch, d.options)
+	d.clone = b
 	if damage != nil {
 		d.add("database", isFault, "`taskboard reconcile` rebuilds it from git, and keeps the damaged file", "%s is damaged: %v", b.Home("board.db"), damage)
 	}
@@ -164,7 +218,7 @@ func (d *doctor) commands(local config.Local) (told []string) {
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
 		tool := tools[name]
 		if !filepath.IsAbs(tool.Dir) {
-			tool.Dir = filepath.Join(d.board.Workspace(), tool.Dir)
+			tool.Dir = filepath.Join(d.clone.Workspace(), tool.Dir)
 		}
 		if len(tool.Command) == 0 {
 			continue
@@ -174,7 +228,7 @@ func (d *doctor) commands(local config.Local) (told []string) {
 			told = append(told, err.Error())
 		}
 		if err := proc.Find(tool.Command[0], tool.Dir); err != nil {
-			d.add("commands", isFault, "install the program, or correct it in "+d.board.Home("local.yaml"), "%s: %v", name, err)
+			d.add("commands", isFault, "install the program, or correct it in "+d.clone.Home("local.yaml"), "%s: %v", name, err)
 			told = append(told, err.Error())
 		}
 	}
@@ -199,7 +253,7 @@ func (d *doctor) tasks(told []string) error {
 			// Asking reads the settings, and tasks that are alike in this lack the same.
 			kind := fmt.Sprintln(t.Marks.Status, t.Type, t.Assignee, t.Verify, t.ToolName, t.When.IsZero())
 			if _, asked := lacking[kind]; !asked {
-				lacking[kind], err = scan.Unattended(d.board.Clone, d.view, t)
+				lacking[kind], err = scan.Unattended(d.clone, d.view, t)
 				if err != nil {
 					return err
 				}

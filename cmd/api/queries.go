@@ -1,0 +1,167 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"taskboard/gitsync"
+	"taskboard/scan"
+	"taskboard/store"
+	"taskboard/store/board"
+	"taskboard/store/task"
+)
+
+// Tasks is one page of tasks.
+type Tasks struct {
+	List[Row]
+	Quarantine
+}
+
+// List lists or searches tasks.
+func (b *Board) List(ctx context.Context, f Filter) (Tasks, error) {
+	return b.tasks(ctx, f, View.List)
+}
+
+// Ready lists what can be claimed now, best first.
+func (b *Board) Ready(ctx context.Context, f Filter) (Tasks, error) {
+	return b.tasks(ctx, f, func(v View, f store.Filter) ([]store.Row, int, error) { return v.Ready(f, v.Facts) })
+}
+
+func (b *Board) tasks(ctx context.Context, f Filter, list func(View, store.Filter) ([]store.Row, int, error)) (Tasks, error) {
+	return query(ctx, b, func(v View) (Tasks, error) {
+		resolved, err := v.Resolve(ctx, f)
+		if err != nil {
+			return Tasks{}, err
+		}
+		rows, total, err := list(v, resolved)
+		if err != nil {
+			return Tasks{}, err
+		}
+		quarantine, err := quarantineOf(v.Reader)
+		return Tasks{listOf(rows, total), quarantine}, err
+	})
+}
+
+// Ref names a task by its id, a unique prefix of that, or its file's name.
+type Ref struct {
+	ID string `json:"id"`
+}
+
+func queryTask[R any](ctx context.Context, b *Board, ref string, read func(View, task.Task) (R, error)) (R, error) {
+	return query(ctx, b, func(v View) (none R, _ error) {
+		t, err := v.Get(ref)
+		if err != nil {
+			return none, err
+		}
+		return read(v, t)
+	})
+}
+
+// Shown is a task with what a front end needs to put it in words.
+type Shown struct {
+	Detail
+	// Wait is nil if the task is ready.
+	Wait      *task.Wait     `json:"-"`
+	ForPerson bool           `json:"-"`
+	Zone      *time.Location `json:"-"`
+}
+
+// Show reads a task with its comments.
+func (b *Board) Show(ctx context.Context, r Ref) (Shown, error) {
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Shown, error) {
+		detail, err := v.Detail(t)
+		_, wait := task.Ready(t, v.Facts)
+		return Shown{detail, wait, t.ForPerson(v.Facts.People), v.Policy.Zone}, err
+	})
+}
+
+// Brief gives what a task's holder is told.
+func (b *Board) Brief(ctx context.Context, r Ref) (string, error) {
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (string, error) { return scan.Brief(v.View, t) })
+}
+
+// Verdict says why a task is not running.
+type Verdict = scan.Verdict
+
+// Why gives a task's verdict.
+func (b *Board) Why(ctx context.Context, r Ref) (Verdict, error) {
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Verdict, error) { return v.Why(ctx, t) })
+}
+
+// Why gives a task's verdict in this view.
+func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
+	return scan.Why(ctx, v.board.clone, v.View, t)
+}
+
+// InboxEntry is an Entry with its whole task, as a view gives it.
+type InboxEntry = board.InboxEntry
+
+// Inbox lists what needs a person.
+func (b *Board) Inbox(ctx context.Context, p Paging) (List[Entry], error) {
+	return query(ctx, b, func(v View) (List[Entry], error) {
+		items, err := v.Inbox()
+		list := List[Entry]{[]Entry{}, len(items)}
+		for _, item := range Page(items, p.Limit, p.Offset) {
+			list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(b.wording), item.Task.Version()})
+		}
+		return list, err
+	})
+}
+
+// Work is what is under way on the board, and what the caller would claim next.
+type Work struct {
+	Actor      string    `json:"actor"`
+	InProgress []Row     `json:"in_progress"`
+	Ready      List[Row] `json:"ready"`
+}
+
+// Work reads that, with one page of the ready tasks.
+func (b *Board) Work(ctx context.Context, p Paging) (Work, error) {
+	return query(ctx, b, func(v View) (Work, error) {
+		me, err := v.me(ctx)
+		if err != nil {
+			return Work{}, err
+		}
+		held, _, err := v.List(store.Filter{Statuses: []task.Status{task.InProgress}})
+		if err != nil {
+			return Work{}, err
+		}
+		ready, total, err := v.Ready(board.Claimable(store.Filter{Limit: p.Limit, Offset: p.Offset}, me), v.Facts)
+		return Work{me.Name, listOf(held, len(held)).Tasks, listOf(ready, total)}, err
+	})
+}
+
+// Commit is one entry of the log.
+type Commit = gitsync.Event
+
+// LogFilter picks the commits of one task, or with no ID all.
+type LogFilter struct {
+	ID string `json:"id,omitzero"`
+	Paging
+}
+
+// Log is one page of commits, newest first.
+type Log struct {
+	Commits []Commit       `json:"commits"`
+	Total   int            `json:"total"`
+	Zone    *time.Location `json:"-"`
+}
+
+// Log says who changed what.
+func (b *Board) Log(ctx context.Context, f LogFilter) (Log, error) {
+	if f.ID != "" {
+		return queryTask(ctx, b, f.ID, func(v View, t task.Task) (Log, error) {
+			commits, err := v.Commits(ctx, t)
+			return Log{Page(commits, f.Limit, f.Offset), len(commits), v.Policy.Zone}, err
+		})
+	}
+	return query(ctx, b, func(v View) (Log, error) {
+		commits, total, err := b.clone.History(ctx, v.View, min(f.Limit, 1)*(f.Offset+f.Limit))
+		return Log{Page(commits, f.Limit, f.Offset), total, v.Policy.Zone}, err
+	})
+}
+
+// Commits reads a task's whole log.
+func (v View) Commits(ctx context.Context, t task.Task) ([]Commit, error) {
+	return v.board.clone.HistoryOf(ctx, v.View, t)
+}

@@ -1,0 +1,191 @@
+package api
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"taskboard/scan"
+	"taskboard/store"
+	"taskboard/store/board"
+	"taskboard/store/schedule"
+	"taskboard/store/task"
+)
+
+// Duration is a length of time, in JSON as in a task file: 30m, 2d.
+type Duration time.Duration
+
+// UnmarshalText reads one.
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := schedule.ParseDuration(string(text))
+	*d = Duration(parsed)
+	return err
+}
+
+// Request asks for something to happen to one task.
+type Request struct {
+	// ID is an id, a unique prefix of one, or a file's name. For Create it is the new id, by default a random one.
+	ID      string `json:"id"`
+	Message string `json:"message,omitzero"`
+	Token   string `json:"token,omitzero"`
+	// Version, if set, must still be the task's.
+	Version string   `json:"if_version,omitzero"`
+	Force   bool     `json:"force,omitzero"`
+	Lease   Duration `json:"lease,omitzero"`
+}
+
+func (r Request) event(action task.Action) task.Event {
+	return task.Event{Action: action, Text: r.Message, Token: r.Token, Version: r.Version, Force: r.Force, Lease: time.Duration(r.Lease)}
+}
+
+// Changed is a task as a request left it.
+type Changed struct {
+	Task
+	Stored
+}
+
+func (b *Board) change(ctx context.Context, action task.Action, work func(*board.Operation) error) (Changed, error) {
+	t, stored, err := b.operate(ctx, action, work)
+	return Changed{taskOf(t), stored}, err
+}
+
+func (b *Board) do(ctx context.Context, action task.Action, r Request) (Changed, error) {
+	return b.change(ctx, action, func(op *board.Operation) error { return op.Do(r.ID, r.event(action)) })
+}
+
+// Comment adds a comment.
+func (b *Board) Comment(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionComment, r)
+}
+
+// Renew extends the caller's claim.
+func (b *Board) Renew(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionRenew, r)
+}
+
+// Release gives up a claim.
+func (b *Board) Release(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionRelease, r)
+}
+
+// Done finishes a task, or answers a question.
+func (b *Board) Done(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionDone, r)
+}
+
+// Reopen starts a new round.
+func (b *Board) Reopen(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionReopen, r)
+}
+
+// Approve accepts reviewed work, or grants a request.
+func (b *Board) Approve(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionApprove, r)
+}
+
+// Reject sends reviewed work back, or refuses a request.
+func (b *Board) Reject(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionReject, r)
+}
+
+// Cancel closes a task undone.
+func (b *Board) Cancel(ctx context.Context, r Request) (Changed, error) {
+	return b.do(ctx, task.ActionCancel, r)
+}
+
+// Edit is a new task, or a change to one.
+type Edit struct {
+	Request
+	// Set gives keys their values; "" clears one. Lists are separated by commas.
+	Set map[task.Key]string `json:"set,omitzero"`
+	// Add and Remove change the lists blocked_by and labels.
+	Add    map[task.Key][]string `json:"add,omitzero"`
+	Remove map[task.Key][]string `json:"remove,omitzero"`
+	// When changes those parts of the schedule that it sets.
+	When   schedule.When `json:"when,omitzero"`
+	Status string        `json:"status,omitzero"`
+}
+
+// Empty reports whether the edit asks for nothing.
+func (e Edit) Empty() bool {
+	items := slices.Concat(e.Add["blocked_by"], e.Add["labels"], e.Remove["blocked_by"], e.Remove["labels"])
+	return len(e.Set)+len(items) == 0 && e.When == (schedule.When{}) && e.Status == "" && e.Message == ""
+}
+
+func (e Edit) edit() board.Edit {
+	return board.Edit{ID: task.ID(e.ID), Set: e.Set, Add: e.Add, Remove: e.Remove, When: e.When, Status: e.Status, Event: e.event("")}
+}
+
+// Create adds a task.
+func (b *Board) Create(ctx context.Context, e Edit) (Changed, error) {
+	return b.define(ctx, "create", func(op *board.Operation) error { return op.Create(e.edit()) })
+}
+
+// Update changes a task's definition, its status, or both.
+func (b *Board) Update(ctx context.Context, e Edit) (Changed, error) {
+	if e.Empty() {
+		return Changed{}, task.Invalid("nothing to change; give a key, a status or a message")
+	}
+	return b.define(ctx, "update", func(op *board.Operation) error { return op.Update(e.ID, e.edit()) })
+}
+
+// define adds a warning for whatever this clone lacks to run the task. That
+// cannot fail: the task is stored, and an error would make the caller try again.
+func (b *Board) define(ctx context.Context, action task.Action, work func(*board.Operation) error) (Changed, error) {
+	t, stored, err := b.operate(ctx, action, work)
+	if err != nil {
+		return Changed{}, err
+	}
+	lacking, _ := query(ctx, b, func(v View) ([]string, error) { return scan.Unattended(b.clone, v.View, t) })
+	stored.Warnings = append(stored.Warnings, lacking...)
+	return Changed{taskOf(t), stored}, nil
+}
+
+// Claimed is a task as its new holder sees it, with the claim's token.
+type Claimed struct {
+	Detail
+	Brief string `json:"brief"`
+	Stored
+}
+
+// Claim takes a task.
+func (b *Board) Claim(ctx context.Context, r Request) (Claimed, error) {
+	return b.claim(ctx, func(op *board.Operation) error { return op.Do(r.ID, r.event(task.ActionClaim)) })
+}
+
+// NextClaim asks for the best ready task that has the labels, and is the caller's or nobody's.
+type NextClaim struct {
+	Labels []string `json:"labels,omitzero"`
+	Lease  Duration `json:"lease,omitzero"`
+}
+
+// ClaimNext takes that task.
+func (b *Board) ClaimNext(ctx context.Context, n NextClaim) (Claimed, error) {
+	return b.claim(ctx, func(op *board.Operation) error {
+		return op.ClaimNext(store.Filter{Labels: n.Labels}, task.Event{Lease: time.Duration(n.Lease)})
+	})
+}
+
+// claim does not fail once the claim is stored, since that would hide it from its holder.
+func (b *Board) claim(ctx context.Context, work func(*board.Operation) error) (Claimed, error) {
+	t, stored, err := b.operate(ctx, task.ActionClaim, work)
+	if err != nil {
+		return Claimed{}, err
+	}
+	c := Claimed{Detail: Detail{Task: taskOf(t), Body: t.Body}, Stored: stored}
+	err = b.Read(ctx, func(v View) (err error) {
+		c.Detail, err = v.Detail(t)
+		if err != nil {
+			return err
+		}
+		c.Brief, err = scan.Brief(v.View, t)
+		return err
+	})
+	if err != nil {
+		c.Warnings = append(c.Warnings, "it is claimed, but its brief could not be read: "+err.Error())
+	}
+	if c.Claim != nil {
+		c.Claim.Token = t.Claim.Token
+	}
+	return c, nil
+}

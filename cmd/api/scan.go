@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"taskboard/gitsync/watch"
+	"taskboard/scan"
+	"taskboard/store"
+	"taskboard/store/task"
+)
+
+// Scanning asks to run what is due now, and with Drain to go on until nothing is.
+type Scanning struct {
+	Drain bool `json:"drain,omitzero"`
+}
+
+// Scanned has the runs that were made, newest first, and for each assignee whose work could not start, its first task.
+type Scanned struct {
+	Runs
+	Held []Verdict `json:"held"`
+}
+
+// Scan runs what is due, and waits for it.
+func (b *Board) Scan(ctx context.Context, s Scanning) (Scanned, error) {
+	mode := scan.Once
+	if s.Drain {
+		mode = scan.Drain
+	}
+	report, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, mode) })
+	if err != nil {
+		return Scanned{}, err
+	}
+	return b.scanned(ctx, report)
+}
+
+// Run starts a task now, outside its schedule, and waits for it.
+func (b *Board) Run(ctx context.Context, r Ref) (Scanned, error) {
+	report, err := queryTask(ctx, b, r.ID, func(_ View, t task.Task) (scan.Report, error) { return scan.RunTask(ctx, b.clone, t.ID) })
+	if err != nil {
+		return Scanned{}, err
+	}
+	return b.scanned(ctx, report)
+}
+
+func (b *Board) scanned(ctx context.Context, report scan.Report) (Scanned, error) {
+	slices.Reverse(report.Runs)
+	return query(ctx, b, func(v View) (Scanned, error) { return Scanned{v.runsOf(report.Runs, Paging{}), report.Held}, nil })
+}
+
+// Plan lists the due tasks that a scan would start, and those that it would not.
+type Plan struct {
+	List[Verdict]
+	Held []Verdict `json:"held"`
+}
+
+// Plan says what a scan would do, and spends nothing.
+func (b *Board) Plan(ctx context.Context) (Plan, error) {
+	due, err := repaired(ctx, b, func() ([]Verdict, error) { return scan.Plan(ctx, b.clone) })
+	starts := slices.DeleteFunc(slices.Clone(due), func(v Verdict) bool { return !v.Starts() })
+	return Plan{List[Verdict]{starts, len(starts)}, slices.DeleteFunc(due, Verdict.Starts)}, err
+}
+
+// Serve starts agents as tasks fall due, until ctx ends.
+func (b *Board) Serve(ctx context.Context) error {
+	_, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, scan.Serve) })
+	return err
+}
+
+// Watcher gives the work of committing hand edits until its context ends.
+func (b *Board) Watcher() (func(context.Context) error, error) {
+	if b.caller.Run != "" {
+		return nil, task.Conflict("--watch commits as a person, so a running agent cannot start it; use `taskboard update`")
+	}
+	return func(ctx context.Context) error {
+		return b.Read(ctx, func(View) error { return watch.Run(ctx, b.clone) })
+	}, nil
+}
+
+// Changes signals whenever the board may have changed, until ctx ends.
+func (b *Board) Changes(ctx context.Context) (<-chan struct{}, error) {
+	return query(ctx, b, func(v View) (<-chan struct{}, error) { return b.clone.Changes(ctx, v.Branch) })
+}
+
+// Cursor is a place in the feed of events.
+type Cursor = store.Cursor
+
+// FeedEnd gives the place after the newest event.
+func (b *Board) FeedEnd(ctx context.Context) (Cursor, error) { return query(ctx, b, View.FeedEnd) }

@@ -1,0 +1,270 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"taskboard/gitsync/proc"
+	"taskboard/scan/agent"
+	"taskboard/store"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+// Name names one of this clone's agents or tools, with or without its @.
+type Name struct {
+	Name string `json:"name"`
+}
+
+func (n Name) bare() string { return strings.TrimPrefix(n.Name, "@") }
+
+// NewTool is a command to register.
+type NewTool struct {
+	Name
+	Command []string `json:"command"`
+	// Dir is where it runs: by default the board's parent folder.
+	Dir *string `json:"dir,omitzero"`
+	// Env holds KEY=VALUE pairs.
+	Env []string `json:"env,omitzero"`
+}
+
+// NewAgent is an agent to register. With a Preset, Command is added to the preset's arguments.
+type NewAgent struct {
+	NewTool
+	Preset    *string `json:"preset,omitzero"`
+	Parallel  int     `json:"parallel"`
+	DailyUSD  float64 `json:"daily_usd,omitzero"`
+	DailyRuns int     `json:"daily_runs,omitzero"`
+}
+
+// Tool is a registered tool, with its secrets masked.
+type Tool struct {
+	Name string `json:"name"`
+	config.Tool
+	Warnings []string `json:"warnings,omitzero"`
+}
+
+// Agent is a registered agent, with its secrets masked.
+type Agent struct {
+	Name string `json:"name"`
+	config.Agent
+	Replaced bool     `json:"replaced,omitzero"`
+	Warnings []string `json:"warnings,omitzero"`
+}
+
+// Tools lists this clone's tools by name.
+type Tools struct {
+	Tools []Tool `json:"tools"`
+	Total int    `json:"total"`
+}
+
+// Agents lists this clone's agents by name.
+type Agents struct {
+	Agents []Agent `json:"agents"`
+	Total  int     `json:"total"`
+}
+
+// Tools reads them.
+func (b *Board) Tools() (Tools, error) {
+	local, err := b.clone.Local()
+	tools, masker := []Tool{}, b.clone.Masker()
+	for _, name := range slices.Sorted(maps.Keys(local.Tools)) {
+		tools = append(tools, Tool{Name: name, Tool: local.Tools[name].Masked(masker)})
+	}
+	return Tools{tools, len(tools)}, err
+}
+
+// Agents reads them.
+func (b *Board) Agents() (Agents, error) {
+	local, err := b.clone.Local()
+	agents, masker := []Agent{}, b.clone.Masker()
+	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
+		agents = append(agents, Agent{Name: name, Agent: local.Agents[name].Masked(masker)})
+	}
+	return Agents{agents, len(agents)}, err
+}
+
+// Names gives only their names, and none if the settings cannot be read.
+func (b *Board) Names() (agents, tools []string) {
+	local, _ := b.clone.Local()
+	return slices.Sorted(maps.Keys(local.Agents)), slices.Sorted(maps.Keys(local.Tools))
+}
+
+// mayConfigure refuses a dispatched run, which could lift its own budget.
+func (b *Board) mayConfigure() error {
+	if b.caller.Run != "" {
+		return task.Conflict("a running agent cannot change this clone's agents or tools; ask a person")
+	}
+	return nil
+}
+
+// AddTool registers a tool, or replaces one. An agent may not: it could make its own check pass.
+func (b *Board) AddTool(ctx context.Context, n NewTool) (Tool, error) {
+	if err := b.mayConfigure(); err != nil {
+		return Tool{}, err
+	}
+	me, err := b.Me(ctx)
+	if err != nil {
+		return Tool{}, err
+	}
+	if !me.Person {
+		return Tool{}, task.Conflict("%s is an agent, and cannot define the tools that check its work; ask a person", me.Name)
+	}
+	tool := config.Tool{Command: n.Command}
+	warnings, err := b.register("tool", n, &tool, func(l *config.Local) { l.Tools[n.bare()] = tool })
+	return Tool{n.bare(), tool.Masked(b.clone.Masker()), warnings}, err
+}
+
+// mostParallel bounds the locks that a scanner tries for one run.
+const mostParallel = 256
+
+func (n NewAgent) agent() (a config.Agent, err error) {
+	a.Command = n.Command
+	if n.Preset != nil {
+		a, err = agent.Preset(*n.Preset, n.Command)
+	}
+	a.Parallel, a.DailyUSD, a.DailyRuns = n.Parallel, n.DailyUSD, n.DailyRuns
+	switch {
+	case err != nil:
+		return a, err
+	case a.Parallel < 1 || a.Parallel > mostParallel:
+		return a, task.Invalid("--parallel must be from 1 to %d", mostParallel)
+	case a.DailyUSD < 0 || math.IsNaN(a.DailyUSD) || math.IsInf(a.DailyUSD, 0):
+		return a, task.Invalid("--daily-usd must be an amount such as 5 or 0.50")
+	}
+	return a, nil
+}
+
+// AddAgent registers an agent, or replaces one.
+func (b *Board) AddAgent(ctx context.Context, n NewAgent) (Agent, error) {
+	name := n.bare()
+	a, err := n.agent()
+	if err := cmp.Or(err, b.mayConfigure()); err != nil {
+		return Agent{}, err
+	}
+	isPerson, err := query(ctx, b, func(v View) (bool, error) { return v.Policy.IsPerson(name), nil })
+	if err != nil {
+		return Agent{}, err
+	}
+	if isPerson {
+		return Agent{}, task.Invalid("%s is one of the policy's people, and their tasks never start an agent; choose another name", name)
+	}
+	var before config.Agent
+	warnings, err := b.register("agent", n.NewTool, &a.Tool, func(l *config.Local) { before, l.Agents[name] = l.Agents[name], a })
+	if err != nil {
+		return Agent{}, err
+	}
+	if before.Output != a.Output {
+		err = b.forget(ctx, name) // another program cannot go on with this one's conversation
+	}
+	if a.DailyUSD > 0 && a.Output != "claude" && a.Output != "opencode" {
+		warnings = append(warnings, "this program reports no cost, so --daily-usd will never stop it; use --daily-runs")
+	}
+	return Agent{name, a.Masked(b.clone.Masker()), before.Command != nil, warnings}, err
+}
+
+// register completes a command, and calls put to place it in the settings.
+func (b *Board) register(kind string, n NewTool, tool *config.Tool, put func(*config.Local)) (warnings []string, err error) {
+	if err := config.ValidName(n.bare()); err != nil {
+		return nil, err
+	}
+	if len(tool.Command) == 0 || tool.Command[0] == "" {
+		return nil, task.Invalid("a command is needed: taskboard %s add %s -- COMMAND...", kind, n.bare())
+	}
+	if slices.ContainsFunc(n.Env, func(pair string) bool { return strings.Index(pair, "=") < 1 }) {
+		return nil, task.Invalid("--env takes KEY=VALUE")
+	}
+	tool.Env = append(tool.Env, n.Env...)
+	if n.Dir != nil {
+		tool.Dir, err = filepath.Abs(*n.Dir)
+		if err != nil {
+			return nil, err
+		}
+		info, err := os.Stat(tool.Dir)
+		if err != nil || !info.IsDir() {
+			return nil, task.Invalid("--dir %s is no folder; create it first", *n.Dir)
+		}
+	}
+	dir := cmp.Or(tool.Dir, b.clone.Workspace())
+	missing := proc.Find(tool.Command[0], dir)
+	here, _ := filepath.Abs(tool.Command[0])
+	switch {
+	case missing == nil:
+	case strings.Contains(tool.Command[0], "/") && proc.Find(here, ".") == nil:
+		// A path that works where it was typed, and not where the command will run, is meant from here.
+		tool.Command[0] = here
+	default:
+		warnings = append(warnings, fmt.Sprintf("%v; its tasks wait until it can start", missing))
+	}
+	if err := tool.StoreSecrets(); err != nil {
+		return nil, err
+	}
+	if _, err := b.clone.Configure(func(l *config.Local) error { put(l); return nil }); err != nil {
+		tool.Secrets.Discard()
+		return nil, err
+	}
+	if strings.HasPrefix(tool.Secrets.File, dir+"/") {
+		warnings = append(warnings, fmt.Sprintf("it works in %s, which holds its secrets too; give it a folder of its own with --dir", dir))
+	}
+	return warnings, nil
+}
+
+// Altered says what became of an agent or tool.
+type Altered struct {
+	Name    string `json:"name"`
+	Removed bool   `json:"removed,omitzero"`
+	Reset   bool   `json:"reset,omitzero"`
+}
+
+// RemoveAgent removes an agent. Its tasks stay.
+func (b *Board) RemoveAgent(_ context.Context, n Name) (Altered, error) {
+	return unregister(b, "agent", n.bare(), func(l *config.Local) map[string]config.Agent { return l.Agents })
+}
+
+// RemoveTool removes a tool. The tasks that name it wait.
+func (b *Board) RemoveTool(_ context.Context, n Name) (Altered, error) {
+	return unregister(b, "tool", n.bare(), func(l *config.Local) map[string]config.Tool { return l.Tools })
+}
+
+func unregister[T any](b *Board, kind, name string, among func(*config.Local) map[string]T) (Altered, error) {
+	if err := b.mayConfigure(); err != nil {
+		return Altered{}, err
+	}
+	_, err := b.clone.Configure(func(l *config.Local) error {
+		if _, known := among(l)[name]; !known {
+			return errUnregistered(kind, name)
+		}
+		delete(among(l), name)
+		return nil
+	})
+	return Altered{Name: name, Removed: true}, err
+}
+
+func errUnregistered(kind, name string) error {
+	return task.Invalid("this clone has no %s %s; see `taskboard %[1]s list`", kind, name)
+}
+
+// ResetAgent makes an agent start a new standing conversation at its next run.
+func (b *Board) ResetAgent(ctx context.Context, n Name) (Altered, error) {
+	local, err := b.clone.Local()
+	if err != nil {
+		return Altered{}, err
+	}
+	if _, known := local.Agents[n.bare()]; !known {
+		return Altered{}, errUnregistered("agent", n.bare())
+	}
+	return Altered{Name: n.bare(), Reset: true}, b.forget(ctx, n.bare())
+}
+
+func (b *Board) forget(ctx context.Context, name string) error {
+	return b.Read(ctx, func(View) error {
+		return b.clone.Note(func(tx *store.Tx) error { return tx.SaveConversation(name, "", nil) })
+	})
+}
