@@ -56,7 +56,7 @@ func Init(ctx context.Context, dir string, o Options) error {
 	if outer == nil {
 		return nil
 	}
-	return exclude(outer, dir)
+	return cmp.Or(exclude(outer, dir), keepWorkTree(ctx, outer, o))
 }
 
 // refuseCode accepts a folder that holds nothing but Markdown, licences and dot files.
@@ -164,4 +164,16 @@ func exclude(outer *git.Repo, dir string) error {
 	}
 	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 	return outer.AddInfo("exclude", "/"+literal.Replace(filepath.ToSlash(inside))+"/")
+}
+
+// keepWorkTree locks a linked work tree that holds a board. The board is ignored
+// there, so `git worktree remove` would delete it, history and all, without a word.
+func keepWorkTree(ctx context.Context, outer *git.Repo, o Options) error {
+	_, err := os.Stat(filepath.Join(outer.GitDir, "locked"))
+	if err == nil || outer.GitDir == outer.CommonDir {
+		return nil
+	}
+	o.Log.Info("locking this work tree, since removing it would delete the board", "tree", outer.Dir)
+	_, err = outer.Run(ctx, "worktree", "lock", "--reason", "it holds a task board; move that out first", outer.Dir)
+	return err
 }
