@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -21,7 +22,17 @@ var (
 	ErrTimeout = errors.New("timed out")
 	// ErrKilled says that the command or its watcher was ended from outside. A crash is an ordinary failure.
 	ErrKilled = errors.New("killed")
+	// ErrUnstarted says that the command never ran.
+	ErrUnstarted = errors.New("cannot start")
 )
+
+// ExitError is the end of a command that exited with a code other than 0.
+type ExitError struct {
+	Program string
+	Code    int
+}
+
+func (e ExitError) Error() string { return fmt.Sprintf("%s exited with code %d", e.Program, e.Code) }
 
 // Job is a command to run under a watcher.
 type Job struct {
@@ -77,11 +88,12 @@ func Run(ctx context.Context, j Job) error {
 	case kind == endExit && detail == "0":
 		return nil
 	case kind == endExit:
-		return fmt.Errorf("%s exited with code %s", j.Argv[0], detail)
+		code, _ := strconv.Atoi(detail)
+		return ExitError{j.Argv[0], code}
 	case kind == endCrash:
 		return fmt.Errorf("%s crashed with signal %s", j.Argv[0], detail)
 	case kind == endUnstarted:
-		return fmt.Errorf("cannot start %s: %s", j.Argv[0], detail)
+		return fmt.Errorf("%w %s: %s", ErrUnstarted, j.Argv[0], detail)
 	case stopped:
 		return context.Cause(ctx)
 	case kind == endSignal:
@@ -101,10 +113,10 @@ func Find(argv0, dir string) error {
 func locate(argv0, dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
-		return "", fmt.Errorf("cannot start %s: %w", argv0, err)
+		return "", fmt.Errorf("%w %s: %w", ErrUnstarted, argv0, err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("cannot start %s: there is no folder %s to run it in", argv0, dir)
+		return "", fmt.Errorf("%w %s: there is no folder %s to run it in", ErrUnstarted, argv0, dir)
 	}
 	path := argv0
 	if strings.Contains(path, "/") && !filepath.IsAbs(path) {
@@ -112,7 +124,7 @@ func locate(argv0, dir string) (string, error) {
 	}
 	path, err = exec.LookPath(path)
 	if err != nil {
-		return "", fmt.Errorf("cannot start %s: %w", argv0, errors.Unwrap(err))
+		return "", fmt.Errorf("%w %s: %w", ErrUnstarted, argv0, errors.Unwrap(err))
 	}
 	return path, nil
 }
@@ -125,7 +137,7 @@ type watcher struct {
 
 func spawn(ctx context.Context, j Job) (*watcher, error) {
 	if len(j.Argv) == 0 {
-		return nil, errors.New("cannot start an empty command")
+		return nil, fmt.Errorf("%w an empty command", ErrUnstarted)
 	}
 	path, err := locate(j.Argv[0], j.Dir)
 	if err != nil {
@@ -134,7 +146,7 @@ func spawn(ctx context.Context, j Job) (*watcher, error) {
 	w := &watcher{}
 	if err := w.start(ctx, path, j); err != nil {
 		_, _ = w.orders.Close(), w.ending.Close()
-		return nil, fmt.Errorf("cannot start %s: %w", j.Argv[0], err)
+		return nil, fmt.Errorf("%w %s: %w", ErrUnstarted, j.Argv[0], err)
 	}
 	return w, nil
 }

@@ -65,6 +65,11 @@ type Result struct {
 	Denied []string
 	// Lost says that the conversation was gone, and the run started a fresh one.
 	Lost bool
+	// Until is when a limit ends, if the program said.
+	Until time.Time
+	// Unanswered is set only with proof that no model answered: the program
+	// never started, or a preset's stream shows a refusal and no answer.
+	Unanswered bool
 }
 
 // Run runs an agent to its end. It starts the program a second time only if
@@ -102,8 +107,11 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	defer cleanup()
 
 	said := report{Result: result}
+	running, patience := withPatience(ctx)
+	defer patience.end()
 	emit := func(e Event) {
 		said.fold(e)
+		patience.refused(said.refused != NoFailure)
 		if c.Events != nil {
 			c.Events(e)
 		}
@@ -117,10 +125,13 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	} else if c.Events != nil {
 		job.Stdout = io.MultiWriter(job.Stdout, text)
 	}
-	err = proc.Run(ctx, job)
+	err = proc.Run(running, job)
 	values.flush()
 	text.flush()
 	if !preset {
+		if limit, ok := plainLimit(err, stdout.text()); ok {
+			emit(limit)
+		}
 		emit(Event{Kind: EventResult, Text: stdout.text()})
 	}
 	silent := err == nil && stdout.size == 0
@@ -134,5 +145,6 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	if err != nil {
 		result.Detail = explain(err, stderr.text()).Error()
 	}
-	return result, resume && result.Cause.Outcome() == task.Failed && p.forgot(said, stderr.text(), silent)
+	result.Unanswered = result.Cause == Missing || preset && said.refused != NoFailure && !said.answered
+	return result, resume && result.Cause.Outcome() == task.Failed && !result.Cause.Unfit() && p.forgot(said, stderr.text(), silent)
 }

@@ -15,9 +15,12 @@ type Cause int
 const (
 	NoFailure     Cause = iota
 	BadSettings         // the agent's settings gave no command to start
-	ProgramFailed       // the program could not start, or exited with an error
+	ProgramFailed       // the program exited with an error
 	Reported            // the program's output says that it failed
 	NoResult            // the program's output has no result
+	Missing             // the program could not be started
+	NotLoggedIn         // the program's output says that its service does not know the user
+	Limited             // the program met a rate or usage limit, or an overloaded service
 	TimedOut
 	Killed // by a signal, or because the scanner stopped
 	CheckFailed
@@ -28,6 +31,8 @@ const (
 // causeOf tells why a process failed with err.
 func causeOf(ctx context.Context, err error) Cause {
 	switch {
+	case errors.Is(err, proc.ErrUnstarted):
+		return Missing
 	case errors.Is(err, proc.ErrTimeout):
 		return TimedOut
 	case errors.Is(err, proc.ErrKilled), errors.Is(err, context.Cause(ctx)):
@@ -41,6 +46,8 @@ func (c Cause) Outcome() task.Outcome {
 	switch c {
 	case NoFailure:
 		return task.Succeeded
+	case Limited:
+		return task.Limited
 	case TimedOut:
 		return task.TimedOut
 	case Killed, LeaseLost:
@@ -50,3 +57,6 @@ func (c Cause) Outcome() task.Outcome {
 	}
 	return task.Failed
 }
+
+// Unfit reports whether the cause lies with the agent as this clone has it, so that no task would fare better.
+func (c Cause) Unfit() bool { return c == BadSettings || c == Missing || c == NotLoggedIn }

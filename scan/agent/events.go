@@ -17,7 +17,10 @@ const maxListed = 20
 // Kind says what an event tells, and so which of its fields are set.
 type Kind string
 
-// The kinds of event.
+// The kinds of event. EventLimit and EventLoggedOut say that the run cannot go
+// on, so Run ends a program that does not exit soon after. A parser emits
+// neither for a retry that will soon pass, and never makes an EventText of the
+// program's own error message: text is proof that the model answered.
 const (
 	EventConversation Kind = "conversation" // Text is its id
 	EventLost         Kind = "lost"         // the program gave up the conversation for a fresh one
@@ -26,9 +29,10 @@ const (
 	EventToolCall     Kind = "tool_call"    // Tool, and its command in Text
 	EventToolResult   Kind = "tool_result"  // Tool, its command in Text, and Denied
 	EventUsage        Kind = "usage"        // Usage and Total
-	EventLimit        Kind = "limit"        // Until, if the program says
+	EventLimit        Kind = "limit"        // Text, and Until if the program says
+	EventLoggedOut    Kind = "logged_out"   // Text
 	EventError        Kind = "error"        // Text
-	EventRecovered    Kind = "recovered"    // the errors so far do not fail the run
+	EventRecovered    Kind = "recovered"    // the errors and refusals so far do not fail the run
 	EventResult       Kind = "result"       // Text; the last one holds
 )
 
@@ -48,11 +52,21 @@ type report struct {
 	failure string
 	// worked says that a model was asked, and finished that it came to an end.
 	worked, finished bool
+	// answered says that the model wrote something or called a tool.
+	answered bool
+	// refused is Limited or NotLoggedIn once the program has said so, in the words of refusal.
+	refused Cause
+	refusal string
 }
 
 // fold takes in the next event, of whatever program.
 func (r *report) fold(e Event) {
+	r.answered = r.answered || e.Kind == EventText || e.Kind == EventToolCall || e.Kind == EventToolResult || value(e.Usage.TokensOut) > 0
 	switch e.Kind {
+	case EventLimit:
+		r.refused, r.refusal, r.Until = Limited, cmp.Or(e.Text, r.refusal), cmp.Or(e.Until, r.Until)
+	case EventLoggedOut:
+		r.refused, r.refusal = NotLoggedIn, cmp.Or(e.Text, r.refusal)
 	case EventConversation:
 		r.Conversation.ID = e.Text
 	case EventLost:
@@ -71,7 +85,7 @@ func (r *report) fold(e Event) {
 	case EventError:
 		r.failure = cmp.Or(e.Text, "an error")
 	case EventRecovered:
-		r.failure = ""
+		r.failure, r.refused, r.refusal, r.Until = "", NoFailure, "", time.Time{}
 	case EventResult:
 		r.finished, r.Text = true, e.Text
 	}
@@ -93,6 +107,8 @@ func (r *report) deny(tool, command string) {
 // verdict adds what the program reported to err, which is how its process ended.
 func (r *report) verdict(ctx context.Context, err error) (Cause, error) {
 	switch {
+	case r.refused != NoFailure && (err != nil || r.failure != "" || !r.finished):
+		return r.refused, r.refusalError()
 	case err != nil && r.failure != "":
 		return causeOf(ctx, err), fmt.Errorf("%w and reported: %s", err, r.failure)
 	case err != nil:

@@ -29,6 +29,7 @@ const (
 	TimedOut    Outcome = "timed_out"
 	Interrupted Outcome = "interrupted"
 	Stopped     Outcome = "canceled"
+	Limited     Outcome = "limited"
 	Skipped     Outcome = "skipped"
 	Missed      Outcome = "missed"
 )

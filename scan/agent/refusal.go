@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"taskboard/gitsync/proc"
+)
+
+// exitLimited is EX_TEMPFAIL of sysexits.h, by which a plain command reports a limit.
+const exitLimited = 75
+
+// refusalGrace is how long a program that was refused has to exit by itself.
+const refusalGrace = 3 * time.Second
+
+// plainLimit gives the limit that a plain command reported by ending with err, if it did.
+func plainLimit(err error, stdout string) (limit Event, ok bool) {
+	exit, _ := errors.AsType[proc.ExitError](err)
+	if exit.Code != exitLimited {
+		return limit, false
+	}
+	limit = Event{Kind: EventLimit, Text: exit.Error()}
+	values := objects{handle: func(object []byte) {
+		var said struct {
+			RetryAt time.Time `json:"retry_at"`
+		}
+		if decode(object, &said) {
+			limit.Until = cmp.Or(said.RetryAt, limit.Until)
+		}
+	}}
+	_, _ = values.Write([]byte(stdout))
+	values.flush()
+	return limit, true
+}
+
+// refusalError words the refusal that ended a run.
+func (r *report) refusalError() error {
+	what := "the agent met a limit"
+	if r.refused == NotLoggedIn {
+		what = "the agent is not logged in"
+	}
+	if said := cmp.Or(r.refusal, r.failure); said != "" {
+		what += ": " + said
+	}
+	return errors.New(what)
+}
+
+// patience ends a program that goes on waiting or retrying after a refusal.
+type patience struct {
+	cancel context.CancelFunc
+	timer  *time.Timer
+}
+
+func withPatience(ctx context.Context) (context.Context, *patience) {
+	ctx, cancel := context.WithCancel(ctx)
+	return ctx, &patience{cancel: cancel}
+}
+
+// refused starts the grace, or calls it off.
+func (p *patience) refused(now bool) {
+	switch {
+	case now && p.timer == nil:
+		p.timer = time.AfterFunc(refusalGrace, p.cancel)
+	case !now && p.timer != nil:
+		p.timer.Stop()
+		p.timer = nil
+	}
+}
+
+func (p *patience) end() {
+	p.refused(false)
+	p.cancel()
+}
