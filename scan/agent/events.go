@@ -26,8 +26,8 @@ const (
 	EventLost         Kind = "lost"         // the program gave up the conversation for a fresh one
 	EventWorking      Kind = "working"      // a model was asked
 	EventText         Kind = "text"         // Text
-	EventToolCall     Kind = "tool_call"    // Tool, and its command in Text
-	EventToolResult   Kind = "tool_result"  // Tool, its command in Text, and Denied
+	EventToolCall     Kind = "tool_call"    // Tool, Call, Input, and its command in Text
+	EventToolResult   Kind = "tool_result"  // Tool, Call, Output, Failed, Denied, and its command in Text
 	EventUsage        Kind = "usage"        // Usage and Total
 	EventLimit        Kind = "limit"        // Text, and Until if the program says
 	EventLoggedOut    Kind = "logged_out"   // Text
@@ -36,14 +36,27 @@ const (
 	EventResult       Kind = "result"       // Text; the last one holds
 )
 
-// Event is one thing that a program said, in the same words for every program.
+// Event is one thing that a program said, in the same words for every program. Its JSON is a line of a transcript.
+// A parser gives its texts whole: the transcript masks them and then cuts them to size.
 type Event struct {
-	Kind       Kind
-	Text, Tool string
-	Denied     bool
+	Kind Kind `json:"kind"`
+	// At is set by the transcript.
+	At   time.Time `json:"at,omitzero"`
+	Tool string    `json:"tool,omitzero"`
+	// Call is the program's id of a tool call, which its result repeats.
+	Call string `json:"call,omitzero"`
+	Text string `json:"text,omitzero"`
+	// Input is a tool call's arguments, as JSON or text. Output is what the tool gave back.
+	Input  string `json:"input,omitzero"`
+	Output string `json:"output,omitzero"`
+	// Failed says that the tool reported an error, and Denied that it was not allowed to run.
+	Failed bool `json:"failed,omitzero"`
+	Denied bool `json:"denied,omitzero"`
 	// Usage is the run's so far. Total is the conversation's, if the program counts that way.
-	Usage, Total task.Usage
-	Until        time.Time
+	Usage   task.Usage   `json:"usage,omitzero"`
+	Total   task.Usage   `json:"-"`
+	Until   time.Time    `json:"until,omitzero"`
+	Outcome task.Outcome `json:"outcome,omitzero"`
 }
 
 // report is a run's events, folded. It is bounded however many there are.
