@@ -86,7 +86,7 @@ func (b *Board) Agents() (Agents, error) {
 	local, err := b.clone.Local()
 	agents, masker := []Agent{}, b.clone.Masker()
 	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
-		agents = append(agents, Agent{Name: name, Agent: local.Agents[name].Masked(masker)})
+		agents = append(agents, Agent{Name: name, Agent: agent.Expand(local.Agents[name]).Masked(masker)})
 	}
 	return Agents{agents, len(agents)}, err
 }
@@ -167,7 +167,7 @@ func (b *Board) AddAgent(ctx context.Context, n NewAgent) (Agent, error) {
 	if a.DailyUSD > 0 && a.Output != "claude" && a.Output != "opencode" {
 		warnings = append(warnings, "this program reports no cost, so --daily-usd will never stop it; use --daily-runs")
 	}
-	return Agent{name, a.Masked(b.clone.Masker()), before.Command != nil, warnings}, err
+	return Agent{name, agent.Expand(a).Masked(b.clone.Masker()), before.Command != nil, warnings}, err
 }
 
 // register completes a command, and calls put to place it in the settings.

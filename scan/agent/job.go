@@ -51,6 +51,7 @@ func variableNames() []string {
 
 // job fills in the placeholders. The caller calls cleanup after the run.
 func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error) {
+	c.Agent = Expand(c.Agent)
 	tool := c.Agent.Tool
 	if c.Conversation.ID != "" && len(c.Agent.Resume) > 0 {
 		tool.Command = c.Agent.Resume

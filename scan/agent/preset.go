@@ -45,12 +45,28 @@ func Preset(name string, more []string) (config.Agent, error) {
 	if !ok {
 		return config.Agent{}, task.Invalid("there is no preset %q; use %s, or give a command: taskboard agent add NAME -- COMMAND", name, presetNames)
 	}
-	return config.Agent{
-		Tool:   config.Tool{Command: slices.Concat(p.command, more, p.fresh), Env: p.env},
-		Resume: slices.Concat(p.command, more, p.resume),
-		Output: name,
-	}, nil
+	return config.Agent{Preset: name, Output: name, Tool: config.Tool{Command: slices.Concat(p.command[:1], more)}}, nil
 }
+
+// Expand writes an agent's preset out into the commands and variables that run it.
+// The user's variables, secret or not, override the preset's.
+func Expand(a config.Agent) config.Agent {
+	p, ok := programNamed(a.Preset)
+	if !ok {
+		return a
+	}
+	start := slices.Concat(a.Command[:1], p.command[1:], a.Command[1:])
+	a.Command, a.Resume = slices.Concat(start, p.fresh), slices.Concat(start, p.resume)
+	env := slices.DeleteFunc(slices.Clone(p.env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(a.Secrets.Pairs, func(own string) bool { return strings.HasPrefix(own, name+"=") })
+	})
+	a.Env = append(env, a.Env...)
+	return a
+}
+
+// ReportsCost says whether the agent's program tells what a run has cost.
+func ReportsCost(a config.Agent) bool { return a.Output == "claude" || a.Output == "opencode" }
 
 // forgot reports whether the program turned down a conversation before doing any work.
 func (p program) forgot(r report, stderr string, silent bool) bool {

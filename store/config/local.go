@@ -4,7 +4,7 @@
 package config
 
 // newestFormat is the newest version of the local settings that this program reads.
-const newestFormat = 1
+const newestFormat = 2
 
 // Local is one clone's settings, stored in .git/taskboard/local.yaml.
 type Local struct {
@@ -31,15 +31,22 @@ type Tool struct {
 
 // Agent is a command that is given a prompt and does a task.
 type Agent struct {
-	Tool `yaml:",inline"`
+	// Preset names the preset that it follows. Command is then only the program
+	// and the user's arguments, and Env only the user's variables.
+	Preset string `yaml:"preset,omitempty" json:"preset,omitempty"`
+	Tool   `yaml:",inline"`
 	// Resume replaces Command when a conversation goes on; {conversation}
 	// stands for its id.
 	Resume []string `yaml:"resume,omitempty,flow" json:"resume,omitempty"`
 	// Output names the program whose output format stdout has. Empty is plain text.
+	// With a Preset it is the same, and is not stored.
 	Output string `yaml:"output,omitempty" json:"output,omitempty"`
+	// Pool is a name that it shares with the agents that may stand in for it.
+	Pool string `yaml:"pool,omitempty" json:"pool,omitempty"`
 	// Parallel is how many fresh conversations may run at once; 0 means 1.
 	Parallel int `yaml:"parallel,omitempty" json:"parallel"`
-	// DailyUSD and DailyRuns are budgets per day in the policy's zone; 0 means none.
-	DailyUSD  float64 `yaml:"daily_usd,omitempty" json:"daily_usd"`
-	DailyRuns int     `yaml:"daily_runs,omitempty" json:"daily_runs"`
+	// DailyUSD, DailyRuns and DailyTokens are budgets per day in the policy's zone; 0 means none.
+	DailyUSD    float64 `yaml:"daily_usd,omitempty" json:"daily_usd"`
+	DailyRuns   int     `yaml:"daily_runs,omitempty" json:"daily_runs"`
+	DailyTokens int     `yaml:"daily_tokens,omitempty" json:"daily_tokens"`
 }

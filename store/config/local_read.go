@@ -59,6 +59,7 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 			}
 		case "agents":
 			l.Agents = named(&r, e, r.agent)
+			r.pools(e, l)
 		case "tools":
 			l.Tools = named(&r, e, r.tool)
 		case "notify":
@@ -71,6 +72,11 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 	}
 	if err := r.problems.Err(); err != nil {
 		return Local{}, nil, err
+	}
+	if format < 2 {
+		for name, a := range l.Agents {
+			l.Agents[name] = a.upgraded()
+		}
 	}
 	return l, doc, nil
 }
@@ -104,6 +110,12 @@ func (r *reader) agent(parent entry) Agent {
 	a := Agent{Tool: tool}
 	for _, e := range others {
 		switch e.is {
+		case "preset":
+			a.Preset = r.text(e)
+		case "pool":
+			a.Pool = r.text(e)
+		case "dailytokens":
+			r.number(e, 0, &a.DailyTokens)
 		case "resume":
 			a.Resume = r.command(e)
 		case "output":
@@ -120,10 +132,30 @@ func (r *reader) agent(parent entry) Agent {
 				r.fault(e.line, "write an amount such as 2.50, or 0 for no budget", "%s cannot be %.80q", e.key, text)
 			}
 		default:
-			r.unknown(e, "command", "dir", "env", "private_env", "resume", "output", "parallel", "daily_usd", "daily_runs")
+			r.unknown(e, "preset", "command", "dir", "env", "private_env", "resume", "output", "pool", "parallel", "daily_usd", "daily_runs", "daily_tokens")
 		}
 	}
+	if a.Preset == "" {
+		return a
+	}
+	if a.Resume != nil || a.Output != "" {
+		r.fault(parent.line, "remove either preset, or resume and output", "%s follows a preset, which sets its resume and output", parent.key)
+	}
+	a.Output = a.Preset
 	return a
+}
+
+// pools checks that each pool has a name that an assignee can have, and that is no agent's.
+func (r *reader) pools(agents entry, l Local) {
+	for _, pool := range l.Pools() {
+		cause, fix := nameFault(pool)
+		if _, taken := l.Agents[pool]; taken {
+			cause, fix = "is also an agent's", "choose another name"
+		}
+		if cause != "" {
+			r.fault(agents.line, fix, "the pool name %.80q %s", pool, cause)
+		}
+	}
 }
 
 // toolKeys reads the keys that agents and tools share, and returns the others.

@@ -62,21 +62,24 @@ func TestFirstUseAndAppendedLines(t *testing.T) {
 
 func TestLocalFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		"notfy: [a]":                                      `1: unknown key "notfy"; write notify`,
-		"notify: curl -u secret":                          "1: notify is one string",
-		"notify: ['']":                                    "1: notify names no program",
-		"notify: [a]\nnotify: [b]":                        "2: duplicate key",
-		"clone: a b":                                      "1: the clone id",
-		"tools:\n  a:":                                    "2: a has no command",
-		"tools:\n  a:\n    command: []":                   "2: a has no command",
-		"tools:\n  a: {command: [x], parallel: 2}":        `2: unknown key "parallel"`,
-		"tools:\n  a: {command: [x], env: [secret]}":      "2: an item of env",
-		"tools:\n  a: {command: [x], env: {K: secret}}":   "2: env is not a list",
-		"agents:\n  human: {command: [x]}":                `2: the name "human" is reserved`,
-		"agents:\n  a: {command: [x], daily_usd: -1}":     `2: daily_usd cannot be "-1"`,
-		"agents:\n  a: {command: [x], daily_usd: NaN}":    `2: daily_usd cannot be "NaN"`,
-		"agents:\n  a: {command: [x], dailyRuns: -1}":     `2: dailyRuns cannot be "-1"`,
-		"agents:\n  a: {command: [x], resume: [x, {id}]}": `2: "resume" takes a list of plain values`,
+		"notfy: [a]":                                               `1: unknown key "notfy"; write notify`,
+		"notify: curl -u secret":                                   "1: notify is one string",
+		"notify: ['']":                                             "1: notify names no program",
+		"notify: [a]\nnotify: [b]":                                 "2: duplicate key",
+		"clone: a b":                                               "1: the clone id",
+		"tools:\n  a:":                                             "2: a has no command",
+		"tools:\n  a:\n    command: []":                            "2: a has no command",
+		"tools:\n  a: {command: [x], parallel: 2}":                 `2: unknown key "parallel"`,
+		"tools:\n  a: {command: [x], env: [secret]}":               "2: an item of env",
+		"tools:\n  a: {command: [x], env: {K: secret}}":            "2: env is not a list",
+		"agents:\n  human: {command: [x]}":                         `2: the name "human" is reserved`,
+		"agents:\n  a: {command: [x], pool: a}":                    `1: the pool name "a" is also an agent's`,
+		"agents:\n  a: {command: [x], pool: human}":                `1: the pool name "human" is reserved`,
+		"agents:\n  a: {command: [x], preset: codex, resume: [x]}": "2: a follows a preset",
+		"agents:\n  a: {command: [x], daily_usd: -1}":              `2: daily_usd cannot be "-1"`,
+		"agents:\n  a: {command: [x], daily_usd: NaN}":             `2: daily_usd cannot be "NaN"`,
+		"agents:\n  a: {command: [x], dailyRuns: -1}":              `2: dailyRuns cannot be "-1"`,
+		"agents:\n  a: {command: [x], resume: [x, {id}]}":          `2: "resume" takes a list of plain values`,
 	} {
 		path := write(t, text)
 		_, err := LoadLocal(path)
@@ -92,7 +95,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 		change func(*Local) error
 		want   error
 	}{
-		{"format: 2\nmore: x\n", addTool("a", "x"), ErrNewer},
+		{"format: 3\nmore: x\n", addTool("a", "x"), ErrNewer},
 		{"notify: x\n", addTool("a", "x"), task.ErrInvalid},
 		{"clone: a\n", addTool("new", "x"), task.ErrInvalid},
 		{"clone: a\n", addTool("a"), task.ErrInvalid},
@@ -111,7 +114,7 @@ func TestAFailedUpdateChangesNothing(t *testing.T) {
 func TestUpdateKeepsComments(t *testing.T) {
 	const text = `# My laptop!
 
-format: 1
+format: 2
 clone: laptop # not random
 agents: # the team
   # Ask @ada first.
@@ -172,7 +175,7 @@ func TestAnyTextIsStoredExactly(t *testing.T) {
 		want := Local{
 			Format: newestFormat, Clone: "00123e45", Notify: []string{"x", text.Draw(t, "notify")}, Arbiter: text.Draw(t, "arbiter"),
 			Tools:  map[string]Tool{"null": tool},
-			Agents: map[string]Agent{"1.0": {tool, tool.Command, "claude", 2, rapid.Float64Min(0).Draw(t, "usd"), 3}},
+			Agents: map[string]Agent{"1.0": {Tool: tool, Resume: tool.Command, Output: "claude", Pool: "null-1", Parallel: 2, DailyUSD: rapid.Float64Min(0).Draw(t, "usd"), DailyRuns: 3, DailyTokens: 4}},
 		}
 		data, err := encodeLocal(want, nil)
 		if err != nil {

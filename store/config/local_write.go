@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -73,6 +74,13 @@ func (l *Local) fill() {
 }
 
 func encodeLocal(local Local, old *yaml.Node) ([]byte, error) {
+	local.Agents = maps.Clone(local.Agents)
+	for name, a := range local.Agents {
+		if a.Preset != "" {
+			a.Output = ""
+			local.Agents[name] = a
+		}
+	}
 	var root yaml.Node
 	if err := root.Encode(local); err != nil {
 		return nil, fmt.Errorf("encoding the local settings: %w", err)
