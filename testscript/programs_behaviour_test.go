@@ -1,0 +1,148 @@
+package testscript
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+	"time"
+)
+
+// behaves is what every preset must do with its real program. The programs are heavy, so it starts few, one at a time.
+func (p realProgram) behaves(t *testing.T) {
+	t.Run("works", p.works)
+	t.Run("bad_key", p.meetsABadKey)
+	t.Run("timeout", p.timesOut)
+}
+
+// works follows one conversation: a fresh run, a usage limit, and the run after it.
+func (p realProgram) works(t *testing.T) {
+	w, m := p.board(t)
+	last := make(chan struct{})
+	m.play(
+		turn{say: "I will write the notes.", write: w.path("../notes.txt"), content: "NVDA is up\n"},
+		turn{board: "task_create", input: fields{"title": "Made over MCP"}},
+		turn{shell: p.forbidden},
+		turn{say: "The notes are written.", after: last},
+	)
+	w.must("taskboard", "create", "Write notes", "--id", "notes", "--assignee", "@bot")
+	finish := scanning(w)
+	if !eventually(func() bool { return len(m.requests()) == 4 || w.receipt("notes").at("ended_at") != "" }) {
+		t.Error("the program never came to its last request")
+	}
+	close(last)
+	finish()
+	p.billed(w.receipt("notes").is("outcome", "succeeded"), 4)
+	w.shown("show", "notes").is("status", "done").has("result", "The notes are written.")
+	w.shown("list").has("tasks.*.title", "Made over MCP")
+	if got := w.read("../notes.txt"); got != "NVDA is up\n" {
+		t.Errorf("the edit left %q", got)
+	}
+	if w.run("test", "-e", "../forbidden").code == 0 {
+		t.Errorf("%q was allowed", p.forbidden)
+	}
+	if inbox := w.must("taskboard", "inbox"); !strings.Contains(inbox, p.denial) {
+		t.Errorf("the inbox does not name %q:\n%s", p.denial, inbox)
+	}
+
+	// The next task goes on in the same conversation, and pays only for itself.
+	m.play(turn{say: "Still up."})
+	w.must("taskboard", "create", "Look again", "--id", "again", "--assignee", "@bot")
+	w.must("taskboard", "scan")
+	p.billed(w.receipt("again").is("outcome", "succeeded"), 1)
+	remembers(m, "The notes are written.")
+
+	// A run that is refused costs nothing, and leaves its task for later.
+	resets := time.Now().Add(2 * time.Hour).Truncate(time.Minute)
+	m.play(turn{refuse: usageLimit, resets: resets})
+	w.must("taskboard", "create", "Once more", "--id", "more", "--assignee", "@bot")
+	w.must("taskboard", "scan")
+	p.billed(w.receipt("more").is("outcome", "limited"), 0)
+	w.shown("show", "more").is("status", "todo")
+}
+
+func (p realProgram) meetsABadKey(t *testing.T) {
+	w, m := p.board(t)
+	m.play(turn{refuse: badKey})
+	w.must("taskboard", "create", "Write notes", "--id", "notes", "--assignee", "@bot")
+	w.must("taskboard", "scan")
+	p.billed(w.receipt("notes").is("outcome", "failed"), 0)
+	w.shown("show", "notes").is("status", "todo")
+}
+
+// timesOut has a first run hang after one answer. The next has its conversation, and not its bill.
+func (p realProgram) timesOut(t *testing.T) {
+	w, m := p.board(t)
+	// How long a program takes to get there depends on the machine.
+	var id string
+	for seconds := 10; len(m.requests()) < 2; seconds *= 2 {
+		if seconds > 160 {
+			t.Fatal("the program never came to its second request")
+		}
+		id = fmt.Sprint("hangs-", seconds)
+		m.play(turn{say: "I will look at the board.", board: "task_list", input: fields{}}, turn{after: make(chan struct{})})
+		w.must("taskboard", "create", "Hang", "--id", id, "--assignee", "@new:bot", "--timeout", fmt.Sprint(seconds, "s"))
+		w.must("taskboard", "scan")
+	}
+	w.receipt(id).is("outcome", "timed_out")
+
+	m.play(turn{say: "Done at last."})
+	w.must("taskboard", "update", id, "--timeout", "10m")
+	w.must("taskboard", "reopen", id)
+	w.must("taskboard", "scan")
+	p.billed(w.receipt(id).is("outcome", "succeeded"), 1)
+	remembers(m, "I will look at the board.")
+}
+
+// billed checks that a receipt holds exactly so many of the model's answers.
+func (p realProgram) billed(receipt jsonText, answers int) {
+	receipt.Helper()
+	for field, each := range map[string]float64{"tokens_in": answerTokensIn, "tokens_out": answerTokensOut, "cost_usd": p.answerUSD} {
+		var got float64
+		_, _ = fmt.Sscan(receipt.at(field), &got) // null counts as 0
+		if want := each * float64(answers); math.Abs(got-want) > 1e-9 {
+			receipt.Errorf("%s is %v, want %v, in %s", field, got, want, receipt.raw)
+		}
+	}
+}
+
+// remembers checks that the script's first request held something said in an earlier run.
+func remembers(m *model, said string) {
+	m.Helper()
+	if asked := m.requests(); len(asked) == 0 || !strings.Contains(asked[0], said) {
+		m.Errorf("the conversation has lost %q", said)
+	}
+}
+
+// scanning starts a scan, and gives the function that waits for its end.
+func scanning(w world) (finish func()) {
+	var out bytes.Buffer
+	scan := w.command("taskboard", "scan")
+	scan.Stdout, scan.Stderr = &out, &out
+	if err := scan.Start(); err != nil {
+		w.Fatal(err)
+	}
+	return func() {
+		w.Helper()
+		if err := scan.Wait(); err != nil {
+			w.Fatalf("scan: %v\n%s", err, &out)
+		}
+	}
+}
+
+// shown is what a command prints with --json.
+func (w world) shown(args ...string) jsonText {
+	w.Helper()
+	return jsonText{w.TB, w.must(append([]string{"taskboard", "--json"}, args...)...)}
+}
+
+// receipt is that of a task's latest run, or an empty one.
+func (w world) receipt(id string) jsonText {
+	w.Helper()
+	latest := w.shown("runs", id).at("runs.0")
+	if latest == "" {
+		latest = "{}"
+	}
+	return jsonText{w.TB, latest}
+}
