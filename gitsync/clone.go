@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"time"
 
@@ -149,17 +150,30 @@ func (cl *Clone) Local() (config.Local, error) { return config.LoadLocal(cl.repo
 
 // Configure changes them.
 func (cl *Clone) Configure(change func(*config.Local) error) (config.Local, error) {
-	local, err := config.UpdateLocal(cl.repo.Home("local.yaml"), change)
-	if err == nil && cl.store != nil {
+	var before map[string]config.Agent
+	local, err := config.UpdateLocal(cl.repo.Home("local.yaml"), func(l *config.Local) error {
+		before = maps.Clone(l.Agents)
+		return change(l)
+	})
+	if err != nil {
+		return local, err
+	}
+	if err := cl.followSettings(before, local.Agents); err != nil {
+		cl.log.Warn("the settings are saved, but an agent's pause may still stand", "error", err)
+	}
+	if cl.store != nil {
 		cl.store.Signal()
 	}
-	return local, err
+	return local, nil
 }
 
 // Look returns a view of the board as it is now, in which no dead run counts as alive.
 func (cl *Clone) Look(ctx context.Context) (View, error) {
 	v, err := cl.Import(ctx)
 	if err != nil {
+		return v, err
+	}
+	if err := cl.showStates(v); err != nil {
 		return v, err
 	}
 	return v, cl.reap(ctx, v)

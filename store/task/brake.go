@@ -51,6 +51,8 @@ func (x *transition) count(was Task) {
 	case e.Actor.Person, t.Marks.Status == InReview:
 		t.Restarts, t.SelfScheduled = 0, false
 		return
+	case e.Unserved:
+		return // the agent's rests are counted instead
 	case e.Action == ActionBrake:
 	case t.SelfScheduled && t.When.Recurring() && was.Marks.Status == InProgress && t.Marks.Status == Todo && !t.owed():
 		// The next occurrence is a run that an agent has asked for.

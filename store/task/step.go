@@ -31,6 +31,9 @@ type Event struct {
 	Run Run
 	// Began are the marks that an ending run began with, if they are known.
 	Began Marks
+	// Unserved says that an ending run met a limit or an agent that cannot work, which now rests or is paused.
+	// Unanswered says that there is proof that no model answered it.
+	Unserved, Unanswered bool
 	// Denied lists the permissions that an ending run was refused.
 	Denied []string
 	// Comments are appended as they are, by whoever they name.

@@ -1,0 +1,105 @@
+package gitsync
+
+import (
+	"reflect"
+	"slices"
+	"time"
+
+	"taskboard/store"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+const statesFile = "states.json"
+
+// States reads who is paused or resting in this clone now.
+func (cl *Clone) States() (config.States, error) { return config.LoadStates(cl.Home(statesFile)) }
+
+// ChangeStates changes that, and wakes the scanners. The inbox follows at the next Look.
+func (cl *Clone) ChangeStates(change func(*config.States)) (config.States, error) {
+	states, err := config.UpdateStates(cl.Home(statesFile), change)
+	if err == nil && cl.store != nil {
+		cl.store.Signal()
+	}
+	return states, err
+}
+
+// ChangeAgent changes one agent's state. Most runs leave it as it is, and write nothing.
+func (cl *Clone) ChangeAgent(name string, change func(task.AgentState) task.AgentState) error {
+	states, err := cl.States()
+	if err != nil || reflect.DeepEqual(change(states.Agents[name]), states.Agents[name]) {
+		return err
+	}
+	_, err = cl.ChangeStates(func(s *config.States) { s.Agents[name] = change(s.Agents[name]) })
+	return err
+}
+
+// followSettings forgets the agents that were removed, and gives one that could not work another try with its new command.
+func (cl *Clone) followSettings(before, after map[string]config.Agent) error {
+	for name, was := range before {
+		now, kept := after[name]
+		if kept && reflect.DeepEqual(was.Tool, now.Tool) {
+			continue
+		}
+		err := cl.ChangeAgent(name, func(a task.AgentState) task.AgentState {
+			switch {
+			case !kept:
+				return task.AgentState{}
+			case a.Unfit:
+				return a.Unpause()
+			}
+			return a
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// showStates makes the inbox's alerts say what the states do, also in a database that was rebuilt.
+func (cl *Clone) showStates(v View) error {
+	changes, err := cl.stateAlerts(v.Reader, v.Facts.Now)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return cl.Note(func(tx *store.Tx) error {
+		changes, err := cl.stateAlerts(tx.Reader, v.Facts.Now)
+		for _, alert := range changes {
+			if _, err := tx.SetAlert(alert); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+}
+
+// stateAlerts gives the alerts to set and, with no message, those to remove.
+func (cl *Clone) stateAlerts(r store.Reader, now time.Time) (changes []store.Alert, err error) {
+	const subject = "this clone"
+	states, unread := cl.States()
+	if unread != nil {
+		changes = append(changes, store.AlertOf(task.NeedsResuming, subject, "", unread))
+	}
+	if states.Paused != "" {
+		paused := task.Attention{Kind: task.NeedsResuming, Message: task.ClonePaused(states.Paused).String()}
+		changes = append(changes, store.Alert{Attention: paused, Subject: subject})
+	}
+	for name, state := range states.Agents {
+		if a := state.Attention(name, now); a.Kind != "" {
+			changes = append(changes, store.Alert{Attention: a, Subject: "@" + name})
+		}
+	}
+	shown, err := r.Alerts(now)
+	for _, old := range shown {
+		i := slices.IndexFunc(changes, func(a store.Alert) bool { return a.Kind == old.Kind && a.Subject == old.Subject })
+		switch {
+		case old.Kind != task.NeedsResuming && old.Kind != task.NeedsQuota:
+		case i < 0:
+			changes = append(changes, store.AlertOf(old.Kind, old.Subject, "", nil))
+		case changes[i].Message == old.Message:
+			changes = slices.Delete(changes, i, i+1)
+		}
+	}
+	return changes, err
+}

@@ -1,0 +1,105 @@
+package scan
+
+import (
+	"context"
+	"time"
+
+	"taskboard/gitsync"
+	"taskboard/store/config"
+	"taskboard/store/task"
+)
+
+// Standing says whether an agent may start a run now.
+type Standing struct {
+	// State is ready, paused, resting or budget.
+	State string `json:"state"`
+	// Until is when a rest ends, or a budget begins anew.
+	Until  time.Time `json:"until,omitzero"`
+	Reason string    `json:"reason,omitzero"`
+	Fix    string    `json:"fix,omitzero"`
+}
+
+// Ready reports whether nothing holds the agent back.
+func (s Standing) Ready() bool { return s.State == "ready" }
+
+// Standings gives the standing of each of this clone's agents.
+func Standings(ctx context.Context, b *gitsync.Clone, v gitsync.View) (map[string]Standing, error) {
+	r, err := budgetRouter(ctx, b, v)
+	if err != nil {
+		return nil, err
+	}
+	standings := map[string]Standing{}
+	for name := range r.local.Agents {
+		standings[name], err = r.standing(name)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return standings, nil
+}
+
+// standing reads the states afresh, so that it can be trusted inside a claim's transaction.
+func (r router) standing(name string) (Standing, error) {
+	states, err := r.board.States()
+	if err != nil {
+		return Standing{}, err
+	}
+	var until time.Time
+	state := states.Agents[name]
+	wait := state.Wait(name, r.Facts.Now)
+	switch {
+	case states.Paused != "":
+		wait = task.ClonePaused(states.Paused)
+	case wait == nil:
+		_, until = r.today()
+		wait, err = r.budget(name)
+	case state.Paused == "":
+		until = state.Rest.Until
+	}
+	if wait == nil {
+		return Standing{State: "ready"}, err
+	}
+	return Standing{wait.Code, until, wait.Why, wait.Fix}, err
+}
+
+// heldBack is the one rule for whether an agent may start a run: it gives its pause, rest or used-up budget, or nil.
+func (r router) heldBack(name string) (*task.Wait, error) {
+	s, err := r.standing(name)
+	if err != nil || s.Ready() {
+		return nil, err
+	}
+	return &task.Wait{Code: s.State, Why: s.Reason, Fix: s.Fix}, nil
+}
+
+// pollsHeldBack says why no tool is polled, or is nil. One agent's pause or rest stops no poll: the output waits for it.
+func (r router) pollsHeldBack() (*task.Wait, error) {
+	states, err := r.board.States()
+	if states.Paused == "" {
+		return nil, err
+	}
+	return task.ClonePaused(states.Paused), nil
+}
+
+// pauseMissing pauses an agent that has work due and cannot be started. Nothing is spent on finding that out.
+func (r router) pauseMissing(agent config.Agent, name string) error {
+	if len(agent.Command) == 0 {
+		return nil
+	}
+	missing := r.find(agent.Tool)
+	if missing == nil {
+		return nil
+	}
+	why := task.OneLine(r.board.Masker().Mask(missing.Error()), 300)
+	return r.board.ChangeAgent(name, func(a task.AgentState) task.AgentState { return a.Disable(why) })
+}
+
+// untilRestEnds shortens a nap to the end of the next rest.
+func (s *scanner) untilRestEnds(v gitsync.View, nap time.Duration) time.Duration {
+	states, _ := s.board.States() // dispatch says what is wrong with them
+	for _, state := range states.Agents {
+		if state.Resting(v.Facts.Now) {
+			nap = min(nap, state.Rest.Until.Sub(s.board.Now()))
+		}
+	}
+	return nap
+}
