@@ -17,8 +17,13 @@ func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Poli
 	if c.Name != "" && (name == "" || len(name) > 100 || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl)) {
 		return nil, task.Invalid("%q cannot be an actor's name; give one line of at most 100 characters", c.Name)
 	}
+	agent := task.Actor{Name: name}
+	if name != "" {
+		local, _ := cl.Local() // whatever needs the settings says what is wrong with them
+		agent.Pool = local.Agents[name].Pool
+	}
 	if name != "" && (c.Agent || c.Run != "") {
-		return func(config.Policy) task.Actor { return task.Actor{Name: name} }, nil
+		return func(config.Policy) task.Actor { return agent }, nil
 	}
 	// During a run git's author is the agent, so its user says nothing about who is a person.
 	user := cl.repo.User(ctx)
@@ -26,7 +31,7 @@ func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Poli
 		if name == "" || name == user.Name {
 			return task.Actor{Name: user.Name, Email: user.Email, Person: !c.Agent && c.Run == ""}
 		}
-		return task.Actor{Name: name, Person: p.IsPerson(name)}
+		return task.Actor{Name: name, Person: p.IsPerson(name), Pool: agent.Pool}
 	}, nil
 }
 

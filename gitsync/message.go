@@ -58,7 +58,7 @@ func message(entries []store.Entry) string {
 		}
 	}
 	if run.CostUSD != nil {
-		trailer("Cost-USD", strconv.FormatFloat(*run.CostUSD, 'f', -1, 64))
+		trailer(usagePrefix(run)+"Cost-USD", strconv.FormatFloat(*run.CostUSD, 'f', -1, 64))
 	}
 	return b.String()
 }
@@ -69,7 +69,17 @@ type count struct {
 }
 
 func counts(run *task.Run) []count {
-	return []count{{"Steps", &run.Steps}, {"Tokens-In", &run.TokensIn}, {"Tokens-Out", &run.TokensOut}}
+	return []count{{"Steps", &run.Steps}, {usagePrefix(run) + "Tokens-In", &run.TokensIn}, {usagePrefix(run) + "Tokens-Out", &run.TokensOut}}
+}
+
+// estimatedPrefix gives estimates keys of their own, so that no reader takes one for a measurement.
+const estimatedPrefix = "Estimated-"
+
+func usagePrefix(run *task.Run) string {
+	if run.Estimated {
+		return estimatedPrefix
+	}
+	return ""
 }
 
 // trailers holds the values of each key in a message's last paragraph.
@@ -107,12 +117,13 @@ func receipt(text string) (run task.Run, ok bool) {
 	if _, quoted, found := strings.Cut(text, "\n\n> "); found {
 		run.Detail, _, _ = strings.Cut(quoted, "\n")
 	}
+	run.Estimated = t.get(estimatedPrefix+"Tokens-In") != ""
 	for _, count := range counts(&run) {
 		if n, err := strconv.ParseInt(t.get(count.key), 10, 64); err == nil {
 			*count.value = &n
 		}
 	}
-	if cost, err := strconv.ParseFloat(t.get("Cost-USD"), 64); err == nil && cost >= 0 && cost < 1e12 {
+	if cost, err := strconv.ParseFloat(t.get(usagePrefix(&run)+"Cost-USD"), 64); err == nil && cost >= 0 && cost < 1e12 {
 		run.CostUSD = &cost
 	}
 	return run, run.ID.Valid() && run.Task != "" && run.Outcome != "" && !run.Started.IsZero()

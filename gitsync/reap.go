@@ -71,6 +71,13 @@ func (cl *Clone) interrupt(tx *Tx, run task.Run, why string) error {
 		run = known[0]
 	}
 	run.Outcome, run.Ended, run.Detail = task.Interrupted, tx.Facts.Now, why
+	if run.Clone == cl.id {
+		local, _ := cl.Local() // whatever needs the settings says what is wrong with them
+		run.Usage, err = tx.Estimate(run.Agent, local.Agents[run.Agent], run.Usage)
+		if err != nil {
+			return err
+		}
+	}
 	if t.ID == "" {
 		return tx.SaveRun(run)
 	}

@@ -81,7 +81,7 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 		s.hold(t, to, *wait)
 		retry = retry || wait.Code == codeBusy
 		if wait.Code == codeBudget {
-			braked = append(braked, to.name)
+			braked = append(braked, r.candidates(to)...)
 		}
 		// What holds up one task of an assignee holds up the rest, unless it lies in the task.
 		lane := store.Lane(t)
@@ -177,7 +177,7 @@ func (s *scanner) start(ctx context.Context, r router, t task.Task) (route, *tas
 	}
 	if wait != nil || err != nil {
 		j.release()
-		return to, wait, err
+		return to, to.explain(wait), err
 	}
 	delete(s.picked, t.ID)
 	s.jobs[t.ID] = j

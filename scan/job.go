@@ -81,7 +81,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 			return err
 		}
 		change, err := tx.Apply(t, task.Event{
-			Action: task.ActionStart, Actor: task.Actor{Name: j.to.name}, Force: j.scanner.only != "",
+			Action: task.ActionStart, Actor: task.Actor{Name: j.to.name, Pool: j.to.agent.Pool}, Force: j.scanner.only != "",
 			Run: task.Run{ID: id, Started: tx.Facts.Now}, Text: j.to.poll.Message,
 		})
 		if err != nil {

@@ -53,6 +53,8 @@ func budgetRouter(ctx context.Context, b *gitsync.Clone, v gitsync.View) (router
 type route struct {
 	name  string
 	agent config.Agent
+	// pool is the pool from which the agent was chosen, and poolWait why none of its members is free.
+	pool, poolWait string
 	// fresh says that the run does not use the agent's standing conversation.
 	fresh bool
 	// poll is the output that waits for a tool job's agent.
@@ -78,6 +80,11 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 		return to, &task.Wait{Code: codeAgent, Why: why, Fix: "assign it to @new:NAME, or see `taskboard agent add`"}, nil
 	case t.Assignee == task.AnyFresh:
 		to.name = names[0]
+	case len(r.local.Members(to.name)) > 0:
+		to, err = r.member(t, to.name)
+		if err != nil {
+			return to, nil, err
+		}
 	}
 
 	var known bool
@@ -86,11 +93,11 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 		return to, &task.Wait{Code: codeAgent, Why: to.name + " is neither an agent nor one of the policy's people", Fix: "add the name to `people` in " + config.PolicyFile}, nil
 	}
 	if !known {
-		why := fmt.Sprintf("this clone has no agent %s (it has: %s)", to.name, cmp.Or(strings.Join(names, ", "), "none"))
+		why := fmt.Sprintf("this clone has no agent %s (it has: %s)", to.name, cmp.Or(strings.Join(slices.Concat(names, r.local.Pools()), ", "), "none"))
 		return to, &task.Wait{Code: codeAgent, Why: why, Fix: fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", to.name, config.PolicyFile)}, nil
 	}
 	if err := r.find(to.agent.Tool); err != nil {
-		return to, &task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program, or `taskboard agent add` it again"}, nil
+		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program, or `taskboard agent add` it again"}), nil
 	}
 	if wait := r.tools(t); wait != nil || !t.HasOutput() {
 		return to, wait, nil
@@ -149,35 +156,4 @@ func (r router) today() (start, end time.Time) {
 	year, month, day := r.Facts.Now.In(r.Policy.Zone).Date()
 	return schedule.Instant(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), r.Policy.Zone),
 		schedule.Instant(time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC), r.Policy.Zone)
-}
-
-// budgeted reports whether any agent has a budget, for which receipts must be up to date.
-func (r router) budgeted() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(r.local.Agents)), func(a config.Agent) bool { return a.DailyRuns > 0 || a.DailyUSD > 0 })
-}
-
-// budget says whether the agent has used up its day.
-func (r router) budget(name string) (*task.Wait, error) {
-	agent := r.local.Agents[name]
-	if agent.DailyRuns == 0 && agent.DailyUSD == 0 {
-		return nil, nil
-	}
-	start, end := r.today()
-	runs, err := r.Runs(store.RunFilter{Agent: name, Since: start})
-	var used task.Total
-	for _, receipt := range runs {
-		if receipt.Started.Before(end) {
-			used.Add(receipt)
-		}
-	}
-	wait := &task.Wait{Code: codeBudget, Fix: "it goes on at " + end.Format(time.RFC3339) + ", or when `taskboard agent add` raises the budget"}
-	switch {
-	case agent.DailyRuns > 0 && used.Runs >= agent.DailyRuns:
-		wait.Why = fmt.Sprintf("agent %s has used its daily budget of %d runs", name, agent.DailyRuns)
-	case agent.DailyUSD > 0 && used.CostUSD >= agent.DailyUSD:
-		wait.Why = fmt.Sprintf("agent %s has used $%.2f of its daily budget of $%.2f", name, used.CostUSD, agent.DailyUSD)
-	default:
-		wait = nil
-	}
-	return wait, err
 }

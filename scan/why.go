@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/proc"
 	"taskboard/scan/advice"
 	"taskboard/store"
 	"taskboard/store/task"
@@ -118,10 +117,10 @@ func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task
 	}
 	wait, err = r.budget(to.name)
 	if wait != nil || err != nil {
-		return to.name, wait, err
+		return to.name, to.explain(wait), err
 	}
-	if !slices.ContainsFunc(r.slots(to), func(path string) bool { return !proc.Held(path) }) {
-		return to.name, to.busy(), nil
+	if r.occupied(to) {
+		return to.name, to.explain(to.busy()), nil
 	}
 	return to.name, &task.Wait{Code: "ready", Why: "it is ready for agent " + to.name}, nil
 }

@@ -12,20 +12,20 @@ import (
 // is only replaced by a better informed one: an ending replaces
 // `running`, and the runner's own word replaces another's `interrupted`.
 func (tx *Tx) SaveRun(run task.Run) error {
-	return tx.exec(`INSERT INTO runs (id, task, agent, occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd, clone, mine)
-		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
-		ON CONFLICT (id) DO UPDATE SET (occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+	return tx.exec(`INSERT INTO runs (id, task, agent, occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd, clone, mine, estimated)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+		ON CONFLICT (id) DO UPDATE SET (occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd, estimated) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?15)
 		WHERE outcome = 'running' OR outcome = 'interrupted' AND ?5 NOT IN ('running', 'interrupted')`,
 		run.ID, run.Task, run.Agent, run.Occurrence, run.Outcome, run.Started.Unix(), run.Ended.Unix(), run.Detail,
-		run.Steps, run.TokensIn, run.TokensOut, run.CostUSD, run.Clone, run.Clone == tx.Facts.Clone)
+		run.Steps, run.TokensIn, run.TokensOut, run.CostUSD, run.Clone, run.Clone == tx.Facts.Clone, run.Estimated)
 }
 
-const selectRun = "SELECT id, task, agent, clone, occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd FROM runs "
+const selectRun = "SELECT id, task, agent, clone, occurrence, outcome, started, ended, detail, steps, tokens_in, tokens_out, cost_usd, estimated FROM runs "
 
 func scanRun(rows *sql.Rows) (run task.Run, err error) {
 	var started, ended int64
 	err = rows.Scan(&run.ID, &run.Task, &run.Agent, &run.Clone, &run.Occurrence, &run.Outcome, &started, &ended, &run.Detail,
-		&run.Steps, &run.TokensIn, &run.TokensOut, &run.CostUSD)
+		&run.Steps, &run.TokensIn, &run.TokensOut, &run.CostUSD, &run.Estimated)
 	run.Started, run.Ended = fromUnix(started), fromUnix(ended)
 	return run, err
 }

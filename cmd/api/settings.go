@@ -5,14 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"taskboard/gitsync/proc"
-	"taskboard/scan/agent"
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/task"
@@ -35,15 +33,6 @@ type NewTool struct {
 	Env []string `json:"env,omitzero"`
 }
 
-// NewAgent is an agent to register. With a Preset, Command is added to the preset's arguments.
-type NewAgent struct {
-	NewTool
-	Preset    *string `json:"preset,omitzero"`
-	Parallel  int     `json:"parallel"`
-	DailyUSD  float64 `json:"daily_usd,omitzero"`
-	DailyRuns int     `json:"daily_runs,omitzero"`
-}
-
 // Tool is a registered tool, with its secrets masked.
 type Tool struct {
 	Name string `json:"name"`
@@ -51,24 +40,10 @@ type Tool struct {
 	Warnings []string `json:"warnings,omitzero"`
 }
 
-// Agent is a registered agent, with its secrets masked.
-type Agent struct {
-	Name string `json:"name"`
-	config.Agent
-	Replaced bool     `json:"replaced,omitzero"`
-	Warnings []string `json:"warnings,omitzero"`
-}
-
 // Tools lists this clone's tools by name.
 type Tools struct {
 	Tools []Tool `json:"tools"`
 	Total int    `json:"total"`
-}
-
-// Agents lists this clone's agents by name.
-type Agents struct {
-	Agents []Agent `json:"agents"`
-	Total  int     `json:"total"`
 }
 
 // Tools reads them.
@@ -79,16 +54,6 @@ func (b *Board) Tools() (Tools, error) {
 		tools = append(tools, Tool{Name: name, Tool: local.Tools[name].Masked(masker)})
 	}
 	return Tools{tools, len(tools)}, err
-}
-
-// Agents reads them.
-func (b *Board) Agents() (Agents, error) {
-	local, err := b.clone.Local()
-	agents, masker := []Agent{}, b.clone.Masker()
-	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
-		agents = append(agents, Agent{Name: name, Agent: agent.Expand(local.Agents[name]).Masked(masker)})
-	}
-	return Agents{agents, len(agents)}, err
 }
 
 // Names gives only their names, and none if the settings cannot be read.
@@ -120,54 +85,6 @@ func (b *Board) AddTool(ctx context.Context, n NewTool) (Tool, error) {
 	tool := config.Tool{Command: n.Command}
 	warnings, err := b.register("tool", n, &tool, func(l *config.Local) { l.Tools[n.bare()] = tool })
 	return Tool{n.bare(), tool.Masked(b.clone.Masker()), warnings}, err
-}
-
-// mostParallel bounds the locks that a scanner tries for one run.
-const mostParallel = 256
-
-func (n NewAgent) agent() (a config.Agent, err error) {
-	a.Command = n.Command
-	if n.Preset != nil {
-		a, err = agent.Preset(*n.Preset, n.Command)
-	}
-	a.Parallel, a.DailyUSD, a.DailyRuns = n.Parallel, n.DailyUSD, n.DailyRuns
-	switch {
-	case err != nil:
-		return a, err
-	case a.Parallel < 1 || a.Parallel > mostParallel:
-		return a, task.Invalid("--parallel must be from 1 to %d", mostParallel)
-	case a.DailyUSD < 0 || math.IsNaN(a.DailyUSD) || math.IsInf(a.DailyUSD, 0):
-		return a, task.Invalid("--daily-usd must be an amount such as 5 or 0.50")
-	}
-	return a, nil
-}
-
-// AddAgent registers an agent, or replaces one.
-func (b *Board) AddAgent(ctx context.Context, n NewAgent) (Agent, error) {
-	name := n.bare()
-	a, err := n.agent()
-	if err := cmp.Or(err, b.mayConfigure()); err != nil {
-		return Agent{}, err
-	}
-	isPerson, err := query(ctx, b, func(v View) (bool, error) { return v.Policy.IsPerson(name), nil })
-	if err != nil {
-		return Agent{}, err
-	}
-	if isPerson {
-		return Agent{}, task.Invalid("%s is one of the policy's people, and their tasks never start an agent; choose another name", name)
-	}
-	var before config.Agent
-	warnings, err := b.register("agent", n.NewTool, &a.Tool, func(l *config.Local) { before, l.Agents[name] = l.Agents[name], a })
-	if err != nil {
-		return Agent{}, err
-	}
-	if before.Output != a.Output {
-		err = b.forget(ctx, name) // another program cannot go on with this one's conversation
-	}
-	if a.DailyUSD > 0 && a.Output != "claude" && a.Output != "opencode" {
-		warnings = append(warnings, "this program reports no cost, so --daily-usd will never stop it; use --daily-runs")
-	}
-	return Agent{name, agent.Expand(a).Masked(b.clone.Masker()), before.Command != nil, warnings}, err
 }
 
 // register completes a command, and calls put to place it in the settings.

@@ -7,10 +7,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
+	"taskboard/store/config"
 )
 
 func agentCommand() command {
-	add := []string{"agent add crawler --preset claude --daily-usd 5 -- --model sonnet", "agent add counter -- wc -w"}
+	add := []string{"agent add crawler --preset claude --daily-usd 5 -- --model sonnet", "agent add counter -- wc -w", "agent add crawler --daily-usd 10 --pool readers"}
 	return command{
 		name: "agent", group: groupRun, args: "COMMAND",
 		summary:  "Add, list, reset or remove this clone's agents",
@@ -18,14 +19,17 @@ func agentCommand() command {
 		examples: add,
 		family: []command{{
 			name: "add", args: "NAME [-- COMMAND...]", least: 1, most: -1,
-			summary:  "Register an agent, or replace one",
-			about:    "The command runs without a shell. With --preset, what follows -- is added to the preset's arguments.",
+			summary: "Register an agent, replace one, or change its budget",
+			about: "The command runs without a shell. With --preset, what follows -- is added to the preset's arguments.\n" +
+				"With neither, the agent keeps its command, and only the options that are given change.",
 			examples: add,
 			flags: append(toolFlags(),
 				text("preset", "a known `PROGRAM`: claude, codex, gemini or opencode"),
+				text("pool", "also take the tasks assigned to @`POOL`"),
 				count("parallel", 1, "how many fresh conversations may run at once, as `N`"),
 				&cli.Float64Flag{Name: "daily-usd", Usage: "start no run once it has cost this many `DOLLARS` in a day; 0 is no limit"},
-				count("daily-runs", 0, "start at most `N` runs a day; 0 is no limit")),
+				count("daily-runs", 0, "start at most `N` runs a day; 0 is no limit"),
+				count("daily-tokens", 0, "start no run once it has used `N` tokens in a day; 0 is no limit")),
 			run: addAgent,
 		}, {
 			name: "list", summary: "List the agents", examples: []string{"agent list"}, run: listAgents,
@@ -40,11 +44,22 @@ func agentCommand() command {
 	}
 }
 
+// givenCount is a count's value, or nil if it is left out.
+func (c *call) givenCount(name string) *int {
+	if !c.IsSet(name) {
+		return nil
+	}
+	return new(int(c.Uint(name)))
+}
+
 func addAgent(c *call) error {
-	a, err := request(c, (*api.Board).AddAgent, api.NewAgent{
-		NewTool: c.newTool(), Preset: c.given("preset"),
-		Parallel: int(c.Uint("parallel")), DailyUSD: c.Float64("daily-usd"), DailyRuns: int(c.Uint("daily-runs")),
-	})
+	n := api.NewAgent{NewTool: c.newTool(), Preset: c.given("preset"), AgentOptions: api.AgentOptions{
+		Pool: c.given("pool"), Parallel: c.givenCount("parallel"), DailyRuns: c.givenCount("daily-runs"), DailyTokens: c.givenCount("daily-tokens"),
+	}}
+	if c.IsSet("daily-usd") {
+		n.DailyUSD = new(c.Float64("daily-usd"))
+	}
+	a, err := request(c, (*api.Board).AddAgent, n)
 	if err != nil {
 		return err
 	}
@@ -52,7 +67,32 @@ func addAgent(c *call) error {
 		c.note("agent %s is replaced, with its options and budgets", a.Name)
 	}
 	c.warn(a.Warnings)
-	return c.result(a, func() { c.printf("agent %[1]s takes the tasks assigned to @%[1]s or @new:%[1]s", a.Name) })
+	return c.result(a, func() {
+		c.printf("agent %[1]s takes the tasks assigned to @%[1]s or @new:%[1]s", a.Name)
+		if a.Pool != "" {
+			c.printf("it shares those assigned to @%s with the rest of that pool", a.Pool)
+		}
+		switch {
+		case a.Budget.Default:
+			c.printf("it has no budget of its own, so it stops at %d runs a day; `taskboard agent add %s --daily-runs N` changes that", a.Budget.Runs, a.Name)
+		case a.Budget != config.Budget{}:
+			c.printf("it stops at %s a day", budgetText(a.Budget))
+		}
+	})
+}
+
+func budgetText(b config.Budget) string {
+	var parts []string
+	if b.USD > 0 {
+		parts = append(parts, api.Dollars(b.USD))
+	}
+	if b.Runs > 0 {
+		parts = append(parts, fmt.Sprintf("%d runs", b.Runs))
+	}
+	if b.Tokens > 0 {
+		parts = append(parts, fmt.Sprintf("%d tokens", b.Tokens))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func listAgents(c *call) error {
@@ -66,17 +106,10 @@ func listAgents(c *call) error {
 	}
 	var rows [][]string
 	for _, a := range list.Agents {
-		var budget []string
-		if a.DailyUSD > 0 {
-			budget = append(budget, api.Dollars(a.DailyUSD))
-		}
-		if a.DailyRuns > 0 {
-			budget = append(budget, fmt.Sprintf("%d runs", a.DailyRuns))
-		}
-		rows = append(rows, []string{a.Name, fmt.Sprint(max(a.Parallel, 1)), strings.Join(budget, ", "), strings.Join(a.Command, " ")})
+		rows = append(rows, []string{a.Name, a.Pool, fmt.Sprint(max(a.Parallel, 1)), budgetText(a.Budget), strings.Join(a.Command, " ")})
 	}
 	return c.result(list, func() {
-		c.table([]string{"NAME", "PARALLEL", "DAILY", "COMMAND"}, rows)
+		c.table([]string{"NAME", "POOL", "PARALLEL", "DAILY", "COMMAND"}, rows)
 		c.shown(len(rows), len(rows), "no agents; `taskboard agent add` registers one")
 	})
 }

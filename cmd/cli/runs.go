@@ -36,14 +36,22 @@ func runs(c *call) error {
 	return query(c, (*api.Board).Runs, filter, func(page api.Runs) {
 		if by != "" {
 			c.totals(by, page.Totals)
+			c.estimates(page.Totals.Total)
 			return
 		}
 		c.receipts(page)
 		if page.Totals.CostUSD > 0 {
 			c.printf("\n%d runs cost %s; --by agent, task or day splits that", page.Totals.Runs, api.Dollars(page.Totals.CostUSD))
 		}
+		c.estimates(page.Totals.Total)
 		c.shown(len(page.Runs), page.Total, "no runs yet")
 	})
+}
+
+func (c *call) estimates(all task.Total) {
+	if all.EstimatedUSD > 0 {
+		c.printf("~%s of the cost is estimated, for runs that reported none", api.Dollars(all.EstimatedUSD))
+	}
 }
 
 func (c *call) receipts(page api.Runs) {
@@ -52,6 +60,9 @@ func (c *call) receipts(page api.Runs) {
 		cost := ""
 		if r.CostUSD != nil {
 			cost = api.Dollars(*r.CostUSD)
+		}
+		if r.Estimated && cost != "" {
+			cost = "~" + cost
 		}
 		rows = append(rows, []string{string(r.Task), r.Started.In(page.Zone).Format(minute), r.Agent, string(r.Outcome), cost, r.Detail})
 	}

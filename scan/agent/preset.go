@@ -65,9 +65,6 @@ func Expand(a config.Agent) config.Agent {
 	return a
 }
 
-// ReportsCost says whether the agent's program tells what a run has cost.
-func ReportsCost(a config.Agent) bool { return a.Output == "claude" || a.Output == "opencode" }
-
 // forgot reports whether the program turned down a conversation before doing any work.
 func (p program) forgot(r report, stderr string, silent bool) bool {
 	if r.worked {

@@ -46,10 +46,25 @@ func (r *Run) receipt() task.Run {
 
 // ending is the event that ends the run.
 func (r *Run) ending() task.Event {
-	return task.Event{Action: task.ActionFinish, Actor: task.Actor{Name: r.Name}, Run: r.receipt(), Began: r.Task.Marks}
+	return task.Event{Action: task.ActionFinish, Actor: task.Actor{Name: r.Name, Pool: r.Agent.Pool}, Run: r.receipt(), Began: r.Task.Marks}
+}
+
+// charge gives the run an estimate for what its program may have spent and did not report.
+func (r *Run) charge(tx *gitsync.Tx) error {
+	if r.result.Unanswered || r.result.Cause == agent.BadSettings {
+		return nil
+	}
+	usage, err := tx.Estimate(r.Name, r.Agent, r.result.Usage)
+	if err == nil {
+		r.result.Usage = usage
+	}
+	return err
 }
 
 func (r *Run) end(tx *gitsync.Tx) error {
+	if err := r.charge(tx); err != nil {
+		return err
+	}
 	t, err := tx.Find(r.Task.ID)
 	if err != nil {
 		return err

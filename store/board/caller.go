@@ -16,9 +16,12 @@ type Caller struct {
 	Token string
 }
 
-// Mine narrows a filter to the tasks that are assigned to the actor or held by it.
+// Mine narrows a filter to the tasks that are assigned to the actor or its pool, or held by it.
 func Mine(f store.Filter, a task.Actor) store.Filter {
 	f.Assignees = append(f.Assignees, task.Assignee("@"+a.Name), task.Assignee("@new:"+a.Name))
+	if a.Pool != "" {
+		f.Assignees = append(f.Assignees, task.Assignee("@"+a.Pool), task.Assignee("@new:"+a.Pool))
+	}
 	f.Holder = a.Name
 	if a.Person {
 		f.Assignees = append(f.Assignees, task.Human)

@@ -47,7 +47,7 @@ func (x *transition) claim() error {
 	x.advance(InProgress)
 	m := &x.Task.Marks
 	m.Holder, m.Clone, m.Run = e.Actor.Name, f.Clone, e.Run.ID
-	x.Task.Claim = Claim{Holder: e.Actor.Name, Token: e.Token, Blockers: t.BlockedBy}
+	x.Task.Claim = Claim{Holder: e.Actor.Name, Pool: e.Actor.Pool, Token: e.Token, Blockers: t.BlockedBy}
 	x.Task.Woken, x.Task.Unhandled = false, t.HasOutput()
 	others := slices.DeleteFunc(slices.Clone(t.Former), func(name string) bool { return name == e.Actor.Name })
 	x.Task.Former = append(others[max(0, len(others)-formerHolders+1):], e.Actor.Name)
@@ -147,7 +147,7 @@ func (x *transition) poll() error {
 func (x *transition) holds() bool {
 	t, e := x.Task, x.e
 	if t.Marks.Status == InProgress && t.Marks.Holder == "" {
-		return e.Actor.Person || strings.EqualFold(t.Assignee.Name(), e.Actor.Name)
+		return e.Actor.Person || strings.EqualFold(t.Assignee.Name(), e.Actor.Name) || e.Actor.Pool != "" && e.Actor.Pool == t.Assignee.Name()
 	}
 	holder := cmp.Or(t.Marks.Holder, t.Claim.Holder)
 	return holder == e.Actor.Name && (e.Token == "" || t.Claim.Token == "" || e.Token == t.Claim.Token)

@@ -88,7 +88,8 @@ func (x *transition) unfinished() bool {
 // handedOver reports whether a run's task is a one-off that is now someone else's.
 func (x *transition) handedOver() bool {
 	t, name := x.Task, x.Task.Assignee.Name()
-	return !t.When.Recurring() && (t.ForPerson(x.f.People) || name != "" && name != cmp.Or(t.Marks.Holder, x.e.Actor.Name))
+	own := name == "" || name == cmp.Or(t.Marks.Holder, x.e.Actor.Name) || name == cmp.Or(t.Claim.Pool, x.e.Actor.Pool)
+	return !t.When.Recurring() && (t.ForPerson(x.f.People) || !own)
 }
 
 // await ends a claim whose task now waits for other tasks, or for its new assignee.

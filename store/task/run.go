@@ -40,6 +40,8 @@ type Usage struct {
 	TokensIn  *int64   `json:"tokens_in"`
 	TokensOut *int64   `json:"tokens_out"`
 	CostUSD   *float64 `json:"cost_usd"`
+	// Estimated says that the program did not report all of the tokens and cost, and the board filled them in.
+	Estimated bool `json:"estimated,omitzero"`
 }
 
 // Run is the receipt of one dispatch, or the record of a skipped occurrence
@@ -77,6 +79,8 @@ type Total struct {
 	TokensIn  int64   `json:"tokens_in"`
 	TokensOut int64   `json:"tokens_out"`
 	CostUSD   float64 `json:"cost_usd"`
+	// EstimatedUSD is the part of CostUSD that no program reported.
+	EstimatedUSD float64 `json:"estimated_usd,omitzero"`
 }
 
 // Add counts a run. Cost is kept to the nanodollar, so that ten runs at $0.10 reach a budget of $1.
@@ -87,5 +91,9 @@ func (t *Total) Add(r Run) {
 	t.Runs++
 	t.TokensIn += *cmp.Or(r.TokensIn, new(int64))
 	t.TokensOut += *cmp.Or(r.TokensOut, new(int64))
-	t.CostUSD = math.Round((t.CostUSD+*cmp.Or(r.CostUSD, new(float64)))*1e9) / 1e9
+	cost := *cmp.Or(r.CostUSD, new(float64))
+	t.CostUSD = math.Round((t.CostUSD+cost)*1e9) / 1e9
+	if r.Estimated {
+		t.EstimatedUSD = math.Round((t.EstimatedUSD+cost)*1e9) / 1e9
+	}
 }

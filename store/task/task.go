@@ -65,6 +65,8 @@ type Task struct {
 type Claim struct {
 	Holder string `json:"holder,omitzero"`
 	Token  string `json:"token,omitzero"`
+	// Pool is the holder's, as it stood at the claim.
+	Pool string `json:"pool,omitzero"`
 	// Lease and Expires are zero for a dispatched run, which lasts as long as its process.
 	Lease   time.Duration `json:"lease,omitzero"`
 	Expires time.Time     `json:"expires,omitzero"`
@@ -77,6 +79,8 @@ type Actor struct {
 	Name   string `json:"name"`
 	Email  string `json:"email,omitzero"`
 	Person bool   `json:"person,omitzero"`
+	// Pool is the agent's pool in this clone, whose tasks are as much its own as those in its name.
+	Pool string `json:"-"`
 }
 
 // Address is the actor's email address. One that has none gets its name, in a domain that can never exist.
