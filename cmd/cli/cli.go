@@ -45,7 +45,8 @@ const (
 func commands() []command {
 	return []command{
 		createCommand(), updateCommand(), commentCommand(), archiveCommand(),
-		listCommand(), readyCommand(), showCommand(), whyCommand(), inboxCommand(), graphCommand(), logCommand(), runsCommand(), nextCommand(),
+		listCommand(), readyCommand(), showCommand(), whyCommand(), inboxCommand(), graphCommand(), logCommand(), runsCommand(),
+		transcriptCommand(), nextCommand(),
 		claimCommand(), renewCommand(), releaseCommand(), doneCommand(), reopenCommand(), approveCommand(), rejectCommand(),
 		scanCommand(), serveCommand(), runCommand(), agentCommand(), toolCommand(), mcpCommand(), primeCommand(),
 		initCommand(), demoCommand(), checkCommand(), reconcileCommand(), syncCommand(), migrateCommand(), doctorCommand(), completionCommand(),

@@ -45,7 +45,7 @@ type Job struct {
 	// Stdout and Stderr may be nil. Unless they are one writer, they are
 	// written to at the same time. Neither is used after Run returns.
 	Stdout, Stderr io.Writer
-	// Masker takes the secrets out of both, which get the output line by line.
+	// Masker takes the secrets out of both. It holds back only what may be the start of one.
 	Masker secret.Masker
 	// Timeout counts time awake from the command's start. Zero means none.
 	Timeout time.Duration

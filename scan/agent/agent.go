@@ -41,10 +41,10 @@ type Call struct {
 	// Timeout, Lock and Before are as in proc.Job.
 	Timeout time.Duration
 	Lock    *proc.Lock
-	// Log is the file to create, which LogEnd completes. One that cannot be written fails nothing.
+	// Log is the transcript to create, which LogEnd completes. One that cannot be written fails nothing.
 	Log    string
 	Before func()
-	// Masker takes the secrets out of the log and the result.
+	// Masker takes the secrets out of the transcript and the result.
 	Masker secret.Masker
 	// Events, if set, is given each event as it arrives.
 	Events func(Event)
@@ -75,11 +75,12 @@ type Result struct {
 // Run runs an agent to its end. It starts the program a second time only if
 // the first said, having done nothing, that the conversation is unknown.
 func Run(ctx context.Context, c Call) Result {
-	log := openLog(c.Log, c.Masker.Mask(c.Prompt))
+	log := createTranscript(c.Log, c.Masker)
 	defer log.close()
+	log.add(Event{Kind: EventPrompt, Text: c.Prompt})
 	result, unknown := attempt(ctx, c, log)
 	if unknown {
-		log.note("conversation " + c.Conversation.ID + " is gone; starting a fresh one")
+		log.add(Event{Kind: EventLost, Text: c.Conversation.ID})
 		c.Conversation, c.Before = Conversation{}, nil
 		result, _ = attempt(ctx, c, log)
 		result.Lost = true
@@ -88,7 +89,7 @@ func Run(ctx context.Context, c Call) Result {
 }
 
 // attempt starts the program once, and reports whether it did not know the conversation.
-func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown bool) {
+func attempt(ctx context.Context, c Call, log *transcript) (result Result, unknown bool) {
 	result = Result{Cause: BadSettings, Conversation: c.Conversation}
 	p, preset := programNamed(c.Agent.Output)
 	if !preset && c.Agent.Output != "" {
@@ -110,6 +111,7 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	running, patience := withPatience(ctx)
 	defer patience.end()
 	emit := func(e Event) {
+		log.add(e)
 		said.fold(e)
 		patience.refused(said.refused != NoFailure)
 		if c.Events != nil {
@@ -117,17 +119,19 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 		}
 	}
 	state := &parser{emit: emit, before: c.Conversation}
-	values, text := &objects{handle: func(object []byte) { p.parse(state, object) }}, &lines{emit: emit}
+	text := &output{like: Event{Kind: EventText}, emit: emit, burst: stdoutBurst}
+	aside := &output{like: Event{Kind: EventStderr}, emit: log.add, burst: stderrBurst}
+	values := &objects{handle: func(object []byte) { p.parse(state, object) }, other: text}
 	stdout, stderr := &excerpt{limit: maxResult}, &excerpt{limit: maxStderr}
-	job.Stdout, job.Stderr = io.MultiWriter(log.stdout(), stdout), io.MultiWriter(log.stderr(), stderr)
+	job.Stdout, job.Stderr = io.MultiWriter(text, stdout), io.MultiWriter(aside, stderr)
 	if preset {
-		job.Stdout = io.MultiWriter(job.Stdout, values)
-	} else if c.Events != nil {
-		job.Stdout = io.MultiWriter(job.Stdout, text)
+		text.like.Kind, text.emit = EventStdout, log.add
+		job.Stdout = io.MultiWriter(values, stdout)
 	}
 	err = proc.Run(running, job)
 	values.flush()
-	text.flush()
+	text.close()
+	aside.close()
 	if !preset {
 		if limit, ok := plainLimit(err, stdout.text()); ok {
 			emit(limit)
@@ -140,6 +144,9 @@ func attempt(ctx context.Context, c Call, log *runLog) (result Result, unknown b
 	result.Text = shorten(result.Text, maxResult)
 	if !said.worked && !said.finished && said.failure == "" {
 		result.Text = stdout.text() // nothing of it was understood
+		if values.found {
+			log.add(Event{Kind: EventStdout, Text: result.Text})
+		}
 	}
 	result.Cause, err = said.verdict(ctx, err)
 	if err != nil {

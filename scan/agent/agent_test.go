@@ -68,7 +68,7 @@ func TestAPlainCommandIsToldItsRun(t *testing.T) {
 		}
 		c.Conversation = r.Conversation
 	}
-	for _, part := range []string{"--- prompt ---\nTask t-1\n", "--- stdout ---\n", "secret fast", "--- stderr ---\naside\n"} {
+	for _, part := range []string{`"prompt","text":"Task t-1\n"`, `"text","text":"Task t-1"`, "secret fast", `"stderr","text":"aside"`} {
 		if log := read(c.Log); !strings.Contains(log, part) {
 			t.Errorf("the log lacks %q:\n%s", part, log)
 		}
@@ -145,8 +145,8 @@ func TestAFloodIsReadInBoundedMemory(t *testing.T) {
 		if r.Cause.Outcome() != task.Succeeded || len(r.Text) > 256<<10 || !utf8.ValidString(r.Text) || !strings.HasPrefix(r.Text, c[1]) || !strings.HasSuffix(r.Text, c[2]) {
 			t.Errorf("%q: got %s (%s) with %d bytes", output, r.Cause.Outcome(), r.Detail, len(r.Text))
 		}
-		if log := read(run.Log); len(log) > 9<<20+1000 || !strings.Contains(log, "stdout is cut here") || !strings.Contains(log, "stderr is cut here") {
-			t.Errorf("%q: the log has %d bytes, or does not say that it was cut", output, len(log))
+		if log := read(run.Log); len(log) > 9<<20+1000 || !strings.Contains(log, `"kind":"cut"`) || !strings.HasSuffix(log, strings.TrimSpace(c[2])+"\"}\n") && !strings.Contains(log, "still read") {
+			t.Errorf("%q: the log has %d bytes, or does not say that it was cut, or lacks its end", output, len(log))
 		}
 	}
 }

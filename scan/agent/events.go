@@ -36,16 +36,30 @@ const (
 	EventResult       Kind = "result"       // Text; the last one holds
 )
 
+// The kinds of event that a transcript has beside those.
+const (
+	EventPrompt      Kind = "prompt"       // Text
+	EventStdout      Kind = "stdout"       // Text, which a preset's program printed outside its format
+	EventStderr      Kind = "stderr"       // Text
+	EventCheck       Kind = "check"        // Tool starts to check the result
+	EventCheckOutput Kind = "check_output" // Tool, and what it printed in Text
+	EventCut         Kind = "cut"          // Text says what is left out here
+	EventEnd         Kind = "end"          // Outcome, its detail in Text, and Usage
+)
+
 // Event is one thing that a program said, in the same words for every program. Its JSON is a line of a transcript.
 // A parser gives its texts whole: the transcript masks them and then cuts them to size.
 type Event struct {
-	Kind Kind `json:"kind"`
-	// At is set by the transcript.
+	// Seq, which counts from 1, and At are set by the transcript.
+	Seq  int64     `json:"seq"`
 	At   time.Time `json:"at,omitzero"`
+	Kind Kind      `json:"kind"`
 	Tool string    `json:"tool,omitzero"`
 	// Call is the program's id of a tool call, which its result repeats.
 	Call string `json:"call,omitzero"`
 	Text string `json:"text,omitzero"`
+	// Partial says that Text is an unfinished line, which the next event of its kind goes on with.
+	Partial bool `json:"partial,omitzero"`
 	// Input is a tool call's arguments, as JSON or text. Output is what the tool gave back.
 	Input  string `json:"input,omitzero"`
 	Output string `json:"output,omitzero"`
@@ -129,7 +143,7 @@ func (r *report) verdict(ctx context.Context, err error) (Cause, error) {
 	case r.failure != "":
 		return Reported, errors.New("the agent reported: " + r.failure)
 	case !r.finished:
-		return NoResult, fmt.Errorf("the agent printed no result in its preset's format, or one over %d MiB; see the run's log", maxEvent>>20)
+		return NoResult, fmt.Errorf("the agent printed no result in its preset's format, or one over %d MiB; see the run's transcript", maxEvent>>20)
 	}
 	return NoFailure, nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"math"
 	"strings"
 	"unicode"
@@ -13,9 +14,6 @@ import (
 
 // maxEvent is the size of the largest JSON value that is read from a program.
 const maxEvent = 4 << 20
-
-// maxLine is how much of a plain command's line its event holds.
-const maxLine = 64 << 10
 
 // parser turns what a program prints into events. It keeps what a later event depends on.
 type parser struct {
@@ -37,34 +35,14 @@ func (p *parser) join(id string) {
 	}
 }
 
-// lines makes a text event of each line of a plain command.
-type lines struct {
-	emit    func(Event)
-	pending []byte
-}
-
-func (l *lines) Write(p []byte) (int, error) {
-	for line := range bytes.Lines(p) {
-		l.pending = append(l.pending, line[:min(len(line), maxLine-len(l.pending))]...)
-		if line[len(line)-1] == '\n' {
-			l.flush()
-		}
-	}
-	return len(p), nil
-}
-
-func (l *lines) flush() {
-	if len(l.pending) > 0 {
-		l.emit(Event{Kind: EventText, Text: toText(string(l.pending))})
-	}
-	l.pending = l.pending[:0]
-}
-
 // objects finds the JSON objects in a program's output, among whatever else it
 // prints. One starts with a brace in the first column and may be indented over
 // many lines. An array there stands for its elements.
 type objects struct {
-	handle  func(event []byte)
+	handle func(event []byte)
+	// other, if set, is given the lines that are no part of a value. found says that one has begun.
+	other   io.Writer
+	found   bool
 	pending []byte
 	midLine bool
 	// lines counts the whole lines in pending.
@@ -76,9 +54,12 @@ func (e *objects) Write(p []byte) (int, error) {
 		starts := !e.midLine && (line[0] == '{' || line[0] == '[')
 		if starts {
 			e.flush()
+			e.found = true
 		}
 		if starts || len(e.pending) > 0 {
 			e.pending = append(e.pending, line[:min(len(line), maxEvent-len(e.pending))]...)
+		} else if e.other != nil {
+			_, _ = e.other.Write(line)
 		}
 		e.midLine = line[len(line)-1] != '\n'
 		if e.midLine || len(e.pending) == 0 {

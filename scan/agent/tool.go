@@ -27,7 +27,7 @@ type ToolCall struct {
 	Masker  secret.Masker
 	Timeout time.Duration
 	Lock    *proc.Lock
-	// Log, if set, is the run's log, to which Verify adds the tool's output.
+	// Log, if set, is the run's transcript, to which Verify adds the tool's output.
 	Log string
 }
 
@@ -50,11 +50,12 @@ func Verify(ctx context.Context, c ToolCall, result string) error {
 		result += "\n"
 	}
 	job.Stdin = []byte(result)
-	log := appendLog(c.Log)
+	log := continueTranscript(c.Log, c.Masker)
 	defer log.close()
-	heading := "verify " + c.Spec.Verify
-	log.note(heading)
-	return check(ctx, job, &logStream{log: log, name: heading, limit: maxLoggedStdout})
+	log.add(Event{Kind: EventCheck, Tool: c.Spec.Verify})
+	printed := &output{like: Event{Kind: EventCheckOutput, Tool: c.Spec.Verify}, emit: log.add, burst: stdoutBurst}
+	defer printed.close()
+	return check(ctx, job, printed)
 }
 
 // Notify gives an inbox entry to the notify command, as one line on stdin, and allows it 30 seconds.

@@ -73,3 +73,20 @@ func TestAStreamIsMaskedLikeItsWholeText(t *testing.T) {
 		}
 	})
 }
+
+func TestAStreamHoldsBackOnlyWhatMayBeASecret(t *testing.T) {
+	for text, want := range map[string]string{
+		"Working...":                   "Working...",
+		"one\nthe key is abcd":         "one\nthe key is ",
+		"the key is abcdefgh-":         "the key is ",
+		"the key is abcdefgh.":         "the key is ***.",
+		"at https:/":                   "at https",
+		"at https://ada:p":             "at https",
+		"at https://ada:pw@host. Now.": "at https://ada:***@host. Now.",
+	} {
+		var got strings.Builder
+		if _, err := masker().Writer(&got).Write([]byte(text)); err != nil || got.String() != want {
+			t.Errorf("of %q, %q was passed on, want %q (%v)", text, got.String(), want, err)
+		}
+	}
+}

@@ -6,56 +6,67 @@ import (
 	"slices"
 )
 
-const (
-	// longLine is how much of one line a Writer gathers before it passes a part on.
-	longLine = 32 << 10
-	// longestURL is more than urlPassword can match.
-	longestURL = 8 << 10
-)
+// longestURL is more than urlPassword can match.
+const longestURL = 8 << 10
 
-// Writer masks a stream, however it is split into writes. It holds back a line until that ends.
+// Writer masks a stream, however it is split into writes. It holds back only
+// an end of an unfinished line that may yet turn out to be a secret.
 type Writer struct {
 	masker Masker
 	to     io.Writer
 	held   []byte
-	// reach is the length of the longest secret.
-	reach int
 }
 
 // Writer returns a Writer that passes masked text to `to`. The caller flushes it at the stream's end.
-func (m Masker) Writer(to io.Writer) *Writer {
-	w := &Writer{masker: m, to: to, reach: longestURL}
-	for _, value := range m.values {
-		w.reach = max(w.reach, len(value))
-	}
-	return w
-}
+func (m Masker) Writer(to io.Writer) *Writer { return &Writer{masker: m, to: to} }
 
 func (w *Writer) Write(p []byte) (int, error) {
 	w.held = append(w.held, p...)
-	if end := bytes.LastIndexByte(p, '\n'); end >= 0 {
-		return len(p), w.pass(len(w.held) - len(p) + end + 1)
-	}
-	if len(w.held) > longLine+w.reach {
-		return len(p), w.pass(w.safeCut())
-	}
-	return len(p), nil
+	return len(p), w.pass(w.safeCut())
 }
 
-// Flush passes on a last line that has no end.
+// Flush passes on what is held back.
 func (w *Writer) Flush() error { return w.pass(len(w.held)) }
 
-// safeCut gives a place in an unfinished line that no secret lies across, whatever follows.
+// safeCut gives the last place that no secret lies across, whatever follows.
 func (w *Writer) safeCut() int {
-	cut := len(w.held) - w.reach
-	spans := w.find(w.held)
+	start := bytes.LastIndexByte(w.held, '\n') + 1
+	line := w.held[start:]
+	cut := openURL(line)
+	for _, value := range w.masker.values {
+		cut = min(cut, begun(line, value))
+	}
+	if cut == 0 {
+		return start
+	}
+	spans := w.find(line)
 	slices.SortFunc(spans, func(a, b span) int { return b.from - a.from })
 	for _, s := range spans {
 		if s.from < cut && cut < s.to {
 			cut = s.from
 		}
 	}
-	return cut
+	return start + cut
+}
+
+// begun gives where the longest end of text starts that is a beginning of value. With none, that is its length.
+func begun(text []byte, value string) int {
+	for i := max(len(text)-len(value)+1, 0); i < len(text); i++ {
+		if string(text[i:]) == value[:len(text)-i] {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// openURL gives the place of the "://" of a URL that may go on after text. With none, that is its length.
+func openURL(text []byte) int {
+	word := max(len(text)-longestURL, 0)
+	word += bytes.LastIndexByte(text[word:], ' ') + 1
+	if i := bytes.Index(text[word:], []byte("://")); i >= 0 {
+		return word + i
+	}
+	return begun(text, "://")
 }
 
 func (w *Writer) pass(n int) error {
