@@ -138,11 +138,14 @@ func (cl *Clone) formatFaults(before config.Policy, tx *Tx, base git.Hash, was t
 }
 
 // policyFormatFaults refuses a policy that newly uses more than its own format has.
-func policyFormatFaults(before, now config.Policy) task.Problems {
-	if now.Format > 1 || now.RestartsLine == 0 || before.Format == 1 && before.RestartsLine > 0 {
-		return nil
+func policyFormatFaults(before, now config.Policy) (problems task.Problems) {
+	for name, line := range now.Format2Limits {
+		stored := before.Format == 1 && before.Format2Limits[name] > 0
+		if now.Format == 1 && !stored {
+			problems = append(problems, needsFormat2(config.PolicyFile, taskfile.Use{What: "the limit `" + name + "`", Line: line}))
+		}
 	}
-	return task.Problems{needsFormat2(config.PolicyFile, taskfile.Use{What: "the limit `restarts`", Line: now.RestartsLine})}
+	return problems
 }
 
 func needsFormat2(path string, use taskfile.Use) task.Problem {

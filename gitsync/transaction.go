@@ -65,7 +65,7 @@ type View struct {
 func (cl *Clone) facts(p config.Policy) task.Facts {
 	return task.Facts{
 		Now: cl.clock().UTC().Truncate(time.Second), Clone: cl.id, People: p.People,
-		Markets: p.Markets, Market: p.Market, Failures: p.Limits.Failures, Restarts: p.Limits.Restarts, Lease: p.Limits.Lease,
+		Markets: p.Markets, Market: p.Market, Failures: p.Limits.Failures, Restarts: p.Limits.Restarts, Attempts: p.Limits.Attempts, Lease: p.Limits.Lease,
 	}
 }
 

@@ -94,7 +94,9 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		proc.Step("dispatch.claiming")
 		return j.run.Claimed(tx, change)
 	})
-	j.starting.Store(err == nil && wait == nil && j.scanner.pace.take())
+	// A start that git did not have would, with the database lost, be a run that nothing counts.
+	counted := j.task.IsFollowUp() || j.task.AllowedAttempts(r.Facts) > 1
+	j.starting.Store(err == nil && wait == nil && (j.scanner.pace.take() || counted))
 	return wait, err
 }
 

@@ -257,7 +257,7 @@ func (s *scanner) starting() bool {
 // collect takes note of a job that has stored its end.
 func (s *scanner) collect(j *job) {
 	delete(s.jobs, j.task.ID)
-	if j.woke && s.picked != nil {
+	if (j.woke || j.outcome.GoesOn) && s.picked != nil {
 		s.picked[j.task.ID] = true
 	}
 	if j.run == nil {

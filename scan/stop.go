@@ -15,6 +15,13 @@ import (
 
 var errTaken = errors.New("the task was taken from the run")
 
+// haltError is why someone stopped or interrupted a run.
+type haltError string
+
+func (e haltError) Error() string { return string(e) }
+
+func (haltError) Unwrap() error { return errTaken }
+
 // stopTaken stops the jobs whose tasks were taken from them.
 func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 	for id, j := range s.jobs {
@@ -23,6 +30,8 @@ func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 			return err
 		}
 		switch {
+		case j.run != nil && t.Halted(j.task.Marks.Run):
+			j.stop(haltError(t.Halt.Why))
 		case !j.lost(ctx, v, t):
 		case t.Archived:
 			j.stop(fmt.Errorf("%w: its file was deleted", errTaken))

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -15,11 +14,9 @@ import (
 func (r *Run) Prepare(v gitsync.View, t task.Task) error {
 	// A fresh conversation goes on only to finish what it began: after a reopening, a rejection or a wait.
 	if !r.Fresh || t.Marks.Again && !t.Woken {
-		saved, err := v.Conversation(r.Name, r.topic())
-		if err != nil {
+		if err := r.resume(v); err != nil {
 			return err
 		}
-		_ = json.Unmarshal(saved, &r.conversation) // nothing saved: it starts fresh
 	}
 	// A conversation knows nothing of what someone else did on the task.
 	brief, err := briefOf(v, t, r.conversation.ID != "" && cmp.Or(t.LastHolder(), r.Name) == r.Name)

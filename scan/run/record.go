@@ -2,7 +2,6 @@ package run
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 	"time"
@@ -18,6 +17,9 @@ func (r *Run) record(ctx context.Context) {
 	b := r.Board
 	if r.result.Lost {
 		r.outcome.Detail = task.OneLine("Its conversation was lost, so it started fresh. "+r.outcome.Detail, 500)
+	}
+	if r.moved {
+		r.outcome.Detail = task.OneLine("Its conversation began in another folder, so it started fresh. "+r.outcome.Detail, 500)
 	}
 	r.Receipt.Ended = b.Now().UTC().Truncate(time.Second)
 	err := r.Loop.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
@@ -73,8 +75,7 @@ func (r *Run) end(tx *gitsync.Tx) error {
 		return tx.SaveRun(r.receipt()) // the database was rebuilt, and the task deleted, during the run
 	}
 	if r.result.Conversation.ID != "" {
-		saved, _ := json.Marshal(r.result.Conversation)
-		if err := tx.SaveConversation(r.Name, r.topic(), saved); err != nil {
+		if err := r.saveConversation(tx.Tx.Tx, r.result.Conversation); err != nil {
 			return err
 		}
 	}
@@ -90,10 +91,13 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	}
 	e := r.ending()
 	e.Text, e.Denied = r.result.Text, r.result.Denied
+	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered
 	change, err := tx.Apply(t, e)
 	if err != nil {
 		return err
 	}
+	owed := change.Task.Marks.Status == task.Todo && change.Task.Marks.Again
+	r.outcome.GoesOn = owed && (e.CheckFailed || t.Halted(r.Receipt.ID))
 	return r.reportCheck(tx, change.Task)
 }
 

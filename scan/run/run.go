@@ -48,6 +48,8 @@ type Run struct {
 
 	brief        agent.Brief
 	conversation agent.Conversation
+	// moved says that the saved conversation was left, because it began in another folder.
+	moved bool
 	// briefed is the position of the last comment in the prompt.
 	briefed int64
 	result  agent.Result
@@ -61,6 +63,8 @@ type Outcome struct {
 	Cause agent.Cause
 	// Detail words the cause on one line.
 	Detail string
+	// GoesOn says that the next run follows at once: after a failed check, or an interrupting comment.
+	GoesOn bool
 	// NotBefore, if set, is the earliest time at which the loop may start the task again.
 	NotBefore time.Time
 }

@@ -91,7 +91,7 @@ func (op *Operation) request(t task.Task, e task.Event) error {
 	if t.Seen.Status == "" {
 		return task.Invalid("%s has never been read: %s", t.ID, t.Fault)
 	}
-	if e.Action == task.ActionComment && e.Text == "" {
+	if (e.Action == task.ActionComment || e.Action == task.ActionInterrupt) && e.Text == "" {
 		return task.Invalid("a comment needs text").WithRemedy(task.Remedy{Means: task.WithMessage})
 	}
 	e, err := op.gate(t, e)

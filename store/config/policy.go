@@ -20,8 +20,8 @@ const PolicyFile = ".taskboard.yaml"
 type Policy struct {
 	// Format is the board's: that of the policy and of all task files.
 	Format int
-	// RestartsLine is the line of limits.restarts, which format 1 does not have, or 0.
-	RestartsLine int
+	// Format2Limits has the line of each limit that format 1 does not have.
+	Format2Limits map[string]int
 	// Branch holds the live tasks. It is safe to put after refs/heads/.
 	Branch string
 	// Zone is the board's own time zone.
@@ -48,6 +48,8 @@ type Limits struct {
 	Depth, TasksPerRun, Failures int
 	// Restarts is how often agents may start a task again with no person in between.
 	Restarts int
+	// Attempts is how many runs an occurrence may have where its task does not say.
+	Attempts int
 	// Lease is the length of a pulled claim, and Timeout that of a run.
 	Lease, Timeout time.Duration
 	// RunLease is how long the arbiter holds a run for alive after its last renewal.
@@ -59,7 +61,7 @@ func defaultPolicy() Policy {
 		Format: 1,
 		Branch: "main",
 		Zone:   time.UTC,
-		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Restarts: 8, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
+		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Restarts: 8, Attempts: 1, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -112,6 +113,7 @@ func (r *reader) names(e entry) []string {
 
 func (r *reader) limits(parent entry, p *Policy) {
 	l := &p.Limits
+	p.Format2Limits = map[string]int{}
 	duration := func(e entry, into *time.Duration) {
 		if text := r.text(e); text != "" {
 			if d, err := schedule.ParseDuration(text); r.accept(e, err) {
@@ -127,7 +129,14 @@ func (r *reader) limits(parent entry, p *Policy) {
 			r.number(e, 1, &l.TasksPerRun)
 		case "restarts":
 			r.number(e, 1, &l.Restarts)
-			p.RestartsLine = e.line
+			p.Format2Limits[e.is] = e.line
+		case "attempts":
+			r.number(e, 1, &l.Attempts)
+			p.Format2Limits[e.is] = e.line
+			if l.Attempts > task.MostAttempts {
+				r.fault(e.line, fmt.Sprintf("write a number from 1 to %d", task.MostAttempts), "attempts cannot be %d", l.Attempts)
+				l.Attempts = 1
+			}
 		case "failures":
 			r.number(e, 1, &l.Failures)
 		case "runlease":
@@ -139,7 +148,7 @@ func (r *reader) limits(parent entry, p *Policy) {
 		case "timeout":
 			duration(e, &l.Timeout)
 		default:
-			r.unknown(e, "depth", "tasks_per_run", "restarts", "failures", "lease", "run_lease", "timeout")
+			r.unknown(e, "depth", "tasks_per_run", "restarts", "attempts", "failures", "lease", "run_lease", "timeout")
 			r.soften()
 		}
 	}

@@ -46,7 +46,7 @@ func clean(t testing.TB, text string) Policy {
 }
 
 func TestPolicyDefaults(t *testing.T) {
-	want := Policy{Branch: "main", Zone: time.UTC, Limits: Limits{8, 50, 5, 8, 2 * time.Hour, 30 * time.Minute, 2 * time.Minute}}
+	want := Policy{Branch: "main", Zone: time.UTC, Limits: Limits{8, 50, 5, 8, 1, 2 * time.Hour, 30 * time.Minute, 2 * time.Minute}}
 	for _, text := range []string{"", "# nothing\n", "---\n", "format:\nbranch:\npeople: ~\nlimits:\n  depth:\n", string(NewPolicy("", ""))} {
 		got := clean(t, text)
 		want.Format = got.Format // TestPolicyFormat has it
@@ -59,7 +59,7 @@ func TestPolicyDefaults(t *testing.T) {
 func TestFullPolicy(t *testing.T) {
 	p := clean(t, fullPolicy)
 	got := []any{p.Branch, p.Zone.String(), p.People, p.Lead, p.Market, p.Limits, p.LegacyConfig, p.Arbiter}
-	want := []any{"board/live", "Europe/Berlin", []string{"ada", "Zoë Lee"}, "ada", "TSE", Limits{3, 10, 2, 8, 24 * time.Hour, 90 * time.Minute, 2 * time.Minute}, "../old.json", "012"}
+	want := []any{"board/live", "Europe/Berlin", []string{"ada", "Zoë Lee"}, "ada", "TSE", Limits{3, 10, 2, 8, 1, 24 * time.Hour, 90 * time.Minute, 2 * time.Minute}, "../old.json", "012"}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}

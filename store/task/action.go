@@ -16,6 +16,9 @@ const (
 	ActionBlock   Action = "block"
 	ActionShelve  Action = "shelve"
 	ActionComment Action = "comment"
+	// ActionStop ends the run under way, and ActionInterrupt has another take over with a comment.
+	ActionStop      Action = "stop"
+	ActionInterrupt Action = "redirect"
 	// ActionTouch only renews the lease of a holder who edits the task.
 	ActionTouch Action = "touch"
 	// ActionBrake only counts an edit by which an agent has restarted the task.
@@ -86,6 +89,10 @@ func (a Action) Rule() (Rule, bool) {
 		return Rule{step: moveTo(Backlog, KindComment)}, true
 	case ActionComment:
 		return Rule{step: always(func(x *transition) { x.comment(KindComment, x.e.Text) })}, true
+	case ActionStop:
+		return Rule{step: (*transition).stop}, true
+	case ActionInterrupt:
+		return Rule{step: (*transition).interrupt}, true
 	case ActionTouch, ActionBrake:
 		return Rule{}, true
 	case ActionFinish:

@@ -40,7 +40,7 @@ func (t Task) owed() bool {
 // new tasks meets the limits on delegation.
 func Restarted(was, t Task, people []string) bool {
 	ran := !was.Marks.Spent.IsZero() || was.Former != nil || was.Marks.Status == Done
-	return ran && !t.ForPerson(people) && t.owed() && !was.owed()
+	return ran && !t.ForPerson(people) && (t.owed() && !was.owed() || attemptsRenewed(was, t))
 }
 
 // count is the brake: it counts the event if an agent has restarted the task
@@ -54,6 +54,8 @@ func (x *transition) count(was Task) {
 	case e.Unserved:
 		return // the agent's rests are counted instead
 	case e.Action == ActionBrake:
+	case t.Marks.Attempts > was.Marks.Attempts:
+		return // attempts have their own limit
 	case t.SelfScheduled && t.When.Recurring() && was.Marks.Status == InProgress && t.Marks.Status == Todo && !t.owed():
 		// The next occurrence is a run that an agent has asked for.
 	case e.Actor == System(), !Restarted(was, *t, x.f.People):

@@ -63,6 +63,8 @@ func (x *transition) claim() error {
 	run.Occurrence = fmt.Sprintf("round %d", m.Round)
 	if !turn.Planned.IsZero() {
 		run.Occurrence = stamp(turn.Planned)
+	} else if m.Attempts > 0 {
+		run.Occurrence = x.Task.HeldBy(f.Now).Occurrence
 	}
 	x.Runs = append(x.Runs, run)
 	return nil
@@ -79,7 +81,10 @@ func (x *transition) spend(turn Turn) {
 		m.Spent, m.Rewinds = later(m.Used(), x.f.Now), m.rewinds()
 	}
 	*m = m.Merge(*m)
-	m.Again = false
+	if !m.Again {
+		m.Attempts = 0
+	}
+	m.Again, m.NotBefore = false, time.Time{}
 }
 
 // miss reports the unspent occurrences up to a time as one record.

@@ -24,7 +24,7 @@ func GuardStatus(t Task, to Status, people []string) error {
 		return Conflict("%s is under review, and only a person can decide on it", t.ID)
 	case t.withheld() != nil:
 		return t.withheld()
-	case to == Todo && t.ID == FollowUp(t.Parent) && !t.Marks.Spent.IsZero():
+	case to == Todo && t.IsFollowUp() && !t.Marks.Spent.IsZero():
 		return Conflict("%s has had the one run that was approved; ask for a new approval", t.ID)
 	case t.ForPerson(people) && (to == Done || to == InProgress):
 		return Conflict("%s waits for a person; an agent cannot answer for them", t.ID)
@@ -44,13 +44,15 @@ func GuardSpec(t Task, to Spec, people []string) error {
 		return Conflict("%s is under review, and an agent cannot change it; comment on it, or cancel the request and make a new one", t.ID)
 	case t.stopped() && to.When != t.When:
 		return t.withheld()
+	case to.MaxAttempts > t.MaxAttempts && !t.Marks.Spent.IsZero():
+		return Conflict("%s has been started, and an agent cannot raise its max_attempts; ask a person", t.ID)
 	case t.RequireApproval && !to.RequireApproval:
 		return Conflict("an agent cannot drop require_approval from %s; ask a person", t.ID)
 	case t.Verify != "" && (to.Verify != t.Verify || to.Acceptance != t.Acceptance):
 		return Conflict("%s is checked by verify %s, and an agent cannot change that or its acceptance criteria; ask a person", t.ID, t.Verify)
 	case t.ForPerson(people) && !to.ForPerson(people), t.Type == Approval && to.Type != Approval:
 		return Conflict("%s waits for a person, and an agent cannot take it from them", t.ID)
-	case t.ID == FollowUp(t.Parent) && slices.ContainsFunc(changed, frozen):
+	case t.IsFollowUp() && slices.ContainsFunc(changed, frozen):
 		return Conflict("%s holds a request as it was approved, and an agent cannot change it; ask for a new approval", t.ID)
 	}
 	return nil

@@ -72,6 +72,7 @@ func (x *transition) succeed() {
 	default:
 		x.advance(Done)
 	}
+	x.Task.Marks = x.Task.Marks.withoutAttempts()
 	x.Task.Marks.Again, x.Task.Marks.Fails = false, 0
 	x.Task.Unhandled = false
 	x.Task.Trouble = Attention{}
@@ -104,8 +105,11 @@ func (x *transition) finishRun() {
 	t, run := x.Task, x.e.Run
 	x.Runs = append(x.Runs, run)
 	holds := t.Marks.Status == InProgress && t.Marks.Run == run.ID
-	// Another clone may have claimed and freed the same occurrence meanwhile. It is not owed twice.
-	if began := x.e.Began; began.Run == run.ID && t.Marks.Status == Todo && t.Marks.Again && t.Marks.Round == began.Round {
+	// Another clone may have claimed and freed the same occurrence meanwhile. It is not owed twice,
+	// and a run that was taken for dead there has used its attempt already.
+	began := x.e.Began
+	freed := began.Run == run.ID && t.Marks.Status == Todo && t.Marks.Again && t.Marks.Round == began.Round
+	if freed && (run.Outcome == Succeeded || t.Marks.Attempts <= began.Attempts) {
 		holds, x.Task.Marks.Again, x.Task.Claim.Blockers = true, false, t.BlockedBy
 	}
 
@@ -124,6 +128,11 @@ func (x *transition) finishRun() {
 		return
 	}
 
+	if run.Outcome == Limited && x.mayHaveActed() {
+		x.Action = "fail"
+		x.fail(run.Detail + "; " + notRepeated)
+		return
+	}
 	switch run.Outcome {
 	case Succeeded:
 		if x.unfinished() {
@@ -133,11 +142,18 @@ func (x *transition) finishRun() {
 		x.Action = ActionDone
 		x.succeed()
 	case Failed, TimedOut:
+		if x.retry() {
+			return
+		}
 		x.Action = "fail"
-		x.fail(run.Detail)
+		x.fail(x.exhausted(run.Detail))
 	default:
+		if run.Outcome == Interrupted && x.retry() {
+			return
+		}
 		x.Action = "interrupt"
 		x.advance(Todo)
+		x.Task.Marks = x.Task.Marks.withoutAttempts()
 		if t.When.Recurring() {
 			x.Task.Trouble = Attention{Kind: NeedsRerun, Message: fmt.Sprintf("run %s was interrupted; the next occurrence runs as planned", run.ID)}
 		}

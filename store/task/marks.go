@@ -32,6 +32,10 @@ type Marks struct {
 	Again bool `json:"again,omitzero"`
 	// Fails counts a recurring task's failed runs in a row.
 	Fails int `json:"fails,omitzero"`
+	// Attempts counts this occurrence's runs that did not succeed and were given another.
+	Attempts int `json:"attempts,omitzero"`
+	// NotBefore is the earliest time for the run that is owed.
+	NotBefore time.Time `json:"not_before,omitzero"`
 	// Holder, Clone and Run name the claim. Run is empty for a pulled claim,
 	// and all three for a claim made by hand.
 	Holder string `json:"holder,omitzero"`
@@ -55,6 +59,8 @@ func (m Marks) String() string {
 	add(m.FloorRewinds > 0, "floor_rewinds", strconv.Itoa(m.FloorRewinds))
 	add(m.Again, "again", "true")
 	add(m.Fails > 0, "fails", strconv.Itoa(m.Fails))
+	add(m.Attempts > 0, "attempts", strconv.Itoa(m.Attempts))
+	add(!m.NotBefore.IsZero(), "not_before", m.NotBefore.Format(time.RFC3339))
 	add(m.Holder != "", "holder", strconv.Quote(m.Holder))
 	add(m.Clone != "", "clone", strconv.Quote(m.Clone))
 	add(m.Run != "", "run", strconv.Quote(string(m.Run)))

@@ -93,10 +93,12 @@ func (t Task) floor() time.Time {
 func (t Task) Due() (time.Time, bool) {
 	s := t.schedule()
 	switch {
+	case t.Marks.Again && !t.Marks.NotBefore.IsZero() && (s == nil || t.When.Recurring()):
+		return t.Marks.NotBefore, true
 	case s == nil:
 		return time.Time{}, t.Marks.Spent.IsZero() || t.Marks.Again
 	case t.Marks.Again && !t.When.Recurring():
-		return s.Next(t.floor()), true
+		return later(s.Next(t.floor()), t.Marks.NotBefore), true
 	case t.Marks.Again || t.Woken:
 		return time.Time{}, true
 	}
@@ -118,6 +120,8 @@ func Ready(t Task, f Facts) (Turn, *Wait) {
 	switch {
 	case !ok:
 		return Turn{}, t.waitUntil("spent", t.spentBecause(), ByRestarting, "starts it")
+	case due.After(f.Now) && due.Equal(t.Marks.NotBefore):
+		return Turn{}, t.backoff(f)
 	case due.After(f.Now):
 		return Turn{}, t.waitUntil("not_due", "it is next due at "+stamp(due), ByRunning, "starts it now")
 	}

@@ -93,6 +93,7 @@ type Spec struct {
 	Labels             []string      `json:"labels,omitzero"`
 	Parent             ID            `json:"parent,omitzero"`
 	Timeout            time.Duration `json:"timeout,omitzero"`
+	MaxAttempts        int           `json:"max_attempts,omitzero"`
 	Verify             string        `json:"verify,omitzero"`
 	Then               Assignee      `json:"then,omitzero"`
 	Expires            time.Time     `json:"expires,omitzero"`

@@ -34,6 +34,8 @@ type Event struct {
 	// Unserved says that an ending run met a limit or an agent that cannot work, which now rests or is paused.
 	// Unanswered says that there is proof that no model answered it.
 	Unserved, Unanswered bool
+	// CheckFailed says that the ending run failed only in that its result did not pass a check.
+	CheckFailed bool
 	// Denied lists the permissions that an ending run was refused.
 	Denied []string
 	// Comments are appended as they are, by whoever they name.

@@ -6,7 +6,7 @@ package task
 func (t Task) TakenFrom(began Marks) bool {
 	m := t.Marks
 	switch {
-	case t.Archived || m.Status == Canceled:
+	case t.Archived || m.Status == Canceled || t.Halted(began.Run):
 		return true
 	case m.Run == began.Run:
 		return false

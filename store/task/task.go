@@ -41,7 +41,9 @@ type Task struct {
 	Unhandled bool `json:"unhandled,omitzero"`
 	// Yielded are the marks in which an agent last left the task while its run went on.
 	Yielded Marks `json:"yielded,omitzero"`
-	Claim   Claim `json:"claim,omitzero"`
+	// Halt names the last run that was stopped or interrupted from this clone.
+	Halt  Halt  `json:"halt,omitzero"`
+	Claim Claim `json:"claim,omitzero"`
 	// Former lists the latest holders, whose late results are still kept.
 	Former []string `json:"former,omitzero"`
 	// Restarts counts how often agents have given the task another run here since a person or its schedule did.
@@ -103,6 +105,8 @@ type Facts struct {
 	Failures int
 	// Restarts is how often agents may start a task again; zero stands for DefaultRestarts.
 	Restarts int
+	// Attempts is how many runs an occurrence may have where its task does not say; zero stands for one.
+	Attempts int
 	// Lease is the default length of a pulled claim.
 	Lease time.Duration
 }

@@ -25,6 +25,9 @@ func (f File) Format2Uses() []Use {
 	if f.Marks.Rewinds > 0 || f.Marks.FloorRewinds > 0 {
 		uses = append(uses, Use{"a count of rewinds", f.Line(keyBoard)})
 	}
+	if f.Marks.Attempts > 0 || !f.Marks.NotBefore.IsZero() {
+		uses = append(uses, Use{"a count of attempts", f.Line(keyBoard)})
+	}
 	return uses
 }
 

@@ -12,7 +12,7 @@ import (
 const restoreMarks = "restore the line from git history; to move the task, edit `status`"
 
 func marksKey(name string) task.Key {
-	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "holder", "clone", "run"})
+	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run"})
 }
 
 // marks reads the `board` line, the reverse of task.Marks.String.
@@ -58,6 +58,10 @@ func setMark(m *task.Marks, key task.Key, text string) bool {
 		return count(&m.Step)
 	case "fails":
 		return count(&m.Fails)
+	case "attempts":
+		return count(&m.Attempts)
+	case "not_before":
+		return instant(&m.NotBefore)
 	case "rewinds":
 		return count(&m.Rewinds)
 	case "floor_rewinds":

@@ -68,6 +68,7 @@ func drawMarks(t *rapid.T) task.Marks {
 	return task.Marks{
 		Status: rapid.SampledFrom(task.Statuses()).Draw(t, "status"), Round: small.Draw(t, "round"), Step: small.Draw(t, "step"),
 		Spent: anyTime().Draw(t, "spent"), Floor: anyTime().Draw(t, "floor"), Again: rapid.Bool().Draw(t, "again"), Fails: small.Draw(t, "fails"),
+		Attempts: small.Draw(t, "attempts"), NotBefore: anyTime().Draw(t, "not before"),
 		Holder: anyText().Draw(t, "holder"), Clone: anyText().Draw(t, "clone"), Run: task.RunID(anyText().Draw(t, "run")),
 	}
 }

@@ -73,6 +73,8 @@ var table = []Field{
 		Place: PlaceMore, Label: "Expires", Hint: "A time, or 4h from now"},
 	{Key: "timeout", Value: value(Duration, func(s *spec) *time.Duration { return &s.Timeout }, readDuration, showDuration),
 		Usage: "stop a run after this `DURATION` (default: 30m)", Place: PlaceMore, Label: "Timeout", Hint: "30m"},
+	{Key: "max_attempts", Value: value(Number, func(s *spec) *int { return &s.MaxAttempts }, byText(readAttempts), showAttempts), Format2: true,
+		Usage: "run it up to `N` times until it succeeds (default: 1)", Place: PlaceMore, Label: "Attempts", Hint: "1"},
 	{Key: "parent", Value: word(func(s *spec) *task.ID { return &s.Parent }, byText(readID)),
 		Usage: "the `ID` of the task that it is part of", Place: PlaceMore, Label: "Parent", Hint: "An id"},
 	{Key: "verify", Value: word(func(s *spec) *string { return &s.Verify }, readTool),

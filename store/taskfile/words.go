@@ -174,6 +174,21 @@ func readPriority(text string) (int, *fault) {
 	return priority, nil
 }
 
+func readAttempts(text string) (int, *fault) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > task.MostAttempts {
+		return 0, faultf("write a number from 1 to "+strconv.Itoa(task.MostAttempts), "max_attempts cannot be %s", excerpt(text))
+	}
+	return n, nil
+}
+
+func showAttempts(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
 func readDuration(t typed) (time.Duration, *fault) {
 	d, err := schedule.ParseDuration(t.text)
 	return d, faultOf(t.key, err)
