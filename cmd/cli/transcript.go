@@ -183,5 +183,8 @@ func spent(u task.Usage) string {
 	if parts == nil {
 		return ""
 	}
+	if u.Estimated {
+		parts = append(parts, "estimated")
+	}
 	return " (" + strings.Join(parts, ", ") + ")"
 }

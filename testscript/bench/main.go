@@ -36,6 +36,7 @@ func sections() []section {
 		{"contention", "Claiming and finishing at once", contention},
 		{"serve", "A running `serve`", serve},
 		{"memory", "Peak memory", memory},
+		{"transcript", "Transcripts", transcripts},
 		{"history", "A long history", history},
 		{"chain", "A long chain of blockers", chain},
 		{"dependants", "One task with many dependants", dependants},
@@ -58,6 +59,8 @@ type scale struct {
 	rounds, workers, perWorker int
 	idle                       time.Duration
 	writeBacks                 int
+	// flood is how many bytes an agent prints.
+	flood int64
 	// The larger size of each shape.
 	commits, chain, dependants int
 }
@@ -66,7 +69,7 @@ func fullScale() scale {
 	return scale{
 		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000,
+		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6,
 	}
 }
 
@@ -74,7 +77,7 @@ func quickScale() scale {
 	return scale{
 		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second,
 		drained: 4, looped: 2, rounds: 1, workers: 3, perWorker: 1, idle: 50 * time.Millisecond, writeBacks: 8,
-		commits: 50, chain: 20, dependants: 20,
+		commits: 50, chain: 20, dependants: 20, flood: 1e5,
 	}
 }
 
