@@ -64,11 +64,15 @@ func (p realProgram) works(t *testing.T) {
 
 func (p realProgram) meetsABadKey(t *testing.T) {
 	w, m := p.board(t)
+	w = w.with(p.withKey...)
 	m.play(turn{refuse: badKey})
 	w.must("taskboard", "create", "Write notes", "--id", "notes", "--assignee", "@bot")
 	w.must("taskboard", "scan")
-	p.billed(w.receipt("notes").is("outcome", "failed"), 0)
+	p.billed(w.receipt("notes").is("outcome", "failed").has("detail", "not logged in"), 0)
 	w.shown("show", "notes").is("status", "todo")
+	if asked := len(m.requests()); asked > 8 {
+		t.Errorf("the key was tried %d times", asked)
+	}
 }
 
 // timesOut has a first run hang after one answer. The next has its conversation, and not its bill.
@@ -85,7 +89,12 @@ func (p realProgram) timesOut(t *testing.T) {
 		w.must("taskboard", "create", "Hang", "--id", id, "--assignee", "@new:bot", "--timeout", fmt.Sprint(seconds, "s"))
 		w.must("taskboard", "scan")
 	}
-	w.receipt(id).is("outcome", "timed_out")
+	killed := w.receipt(id).is("outcome", "timed_out")
+	for field, reported := range map[string]bool{"tokens_in": true, "cost_usd": p.answerUSD > 0} {
+		if got := killed.at(field); reported && (got == "null" || got == "0") {
+			t.Errorf("the killed run was charged no %s: %s", field, killed.raw)
+		}
+	}
 
 	m.play(turn{say: "Done at last."})
 	w.must("taskboard", "update", id, "--timeout", "10m")

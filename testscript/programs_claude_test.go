@@ -25,6 +25,7 @@ func realClaude() realProgram {
 		args:      []string{"--model", "claude-sonnet-4-5"},
 		answerUSD: sonnetAnswerUSD,
 		forbidden: "git init forbidden", denial: "Bash: git init forbidden",
+		withKey:    []string{"CLAUDE_CODE_OAUTH_TOKEN=", "ANTHROPIC_API_KEY=" + madeUpKey},
 		tellsReset: true,
 	}
 }

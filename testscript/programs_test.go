@@ -26,6 +26,8 @@ type realProgram struct {
 	// forbidden is a command that the preset refuses, and would create the file "forbidden".
 	// denial is how the inbox names it, or "" if the program does not tell.
 	forbidden, denial string
+	// withKey are the variables with which it meets the bad key, if it otherwise logs in differently.
+	withKey []string
 	// tellsReset says that a usage limit's end can be learnt from it.
 	tellsReset bool
 }

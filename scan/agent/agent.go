@@ -128,6 +128,7 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 		text.like.Kind, text.emit = EventStdout, log.add
 		job.Stdout = io.MultiWriter(values, stdout)
 	}
+	p.log.follow(&job, state)
 	err = proc.Run(running, job)
 	values.flush()
 	text.close()
@@ -150,7 +151,7 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 	}
 	result.Cause, err = said.verdict(ctx, err)
 	if err != nil {
-		result.Detail = explain(err, stderr.text()).Error()
+		result.Detail = explain(err, p.log.without(stderr.text())).Error()
 	}
 	result.Unanswered = result.Cause == Missing || preset && said.refused != NoFailure && !said.answered
 	return result, resume && result.Cause.Outcome() == task.Failed && !result.Cause.Unfit() && p.forgot(said, stderr.text(), silent)

@@ -2,41 +2,75 @@ package agent
 
 import (
 	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // opencode passes its environment on to an MCP server. It allows nearly
 // everything by default. The rest is denied rather than asked for, since a
-// question that nobody answers ends the run.
+// question that nobody answers ends the run. Without a title, it would ask a
+// model for one, and leave that request out of the cost that it reports.
 func opencode() program {
+	stream := &opencodeStream{}
 	return program{
-		command: []string{"opencode", "run", "--format", "json"},
+		command: []string{"opencode", "run", "--format", "json", "--title", "Taskboard", "--print-logs", "--log-level", "ERROR"},
 		resume:  []string{"--session", conversationMark},
 		env: []string{`OPENCODE_CONFIG_CONTENT={"mcp":{"taskboard":{"type":"local","command":["` + selfMark + `","mcp"]}},` +
 			`"permission":{"edit":"allow","bash":{"*":"deny","taskboard *":"allow"},"webfetch":"deny","external_directory":"deny"}}`},
-		parse:   parseOpencode,
+		parse:   stream.parse,
+		log:     programLog{prefix: "timestamp=", parse: stream.parseLog},
 		unknown: []string{"Session not found"},
 		mute:    true,
 	}
 }
 
-func parseOpencode(p *parser, object []byte) {
+// opencodeStream is what a line of one run leaves for later ones.
+type opencodeStream struct {
+	// waiting says that the log has told of a limit, and no answer has begun since.
+	waiting bool
+}
+
+// parseLog finds a limit, which opencode waits out without a word on stdout. Its log
+// has the service's message, but neither the status nor how long the wait will be.
+func (s *opencodeStream) parseLog(p *parser, line string) {
+	head, quoted, _ := strings.Cut(line, " error.error=")
+	if !strings.Contains(head, ` message="stream error" `) || strings.Contains(head, " small=true") {
+		return
+	}
+	message := strings.TrimPrefix(strings.Trim(quoted, `"`), "AI_APICallError: ")
+	words := strings.ToLower(strings.ReplaceAll(message, "_", " "))
+	limits := []string{"rate limit", "usage limit", "quota", "too many requests", "overloaded", "resource exhausted"}
+	if slices.ContainsFunc(limits, func(limit string) bool { return strings.Contains(words, limit) }) {
+		s.waiting = true
+		p.emit(Event{Kind: EventLimit, Text: message})
+	}
+}
+
+func (s *opencodeStream) parse(p *parser, object []byte) {
 	var e struct {
 		Type, SessionID string
+		Timestamp       int64
 		Error           struct {
 			Name string
-			Data struct{ Message string }
+			Data struct {
+				Message         string
+				StatusCode      int
+				ResponseHeaders map[string]string
+			}
 		}
 		Part struct {
-			Text, Tool string
-			Cost       *float64
-			Tokens     *struct {
+			Text, Tool, CallID string
+			Cost               *float64
+			Tokens             *struct {
 				Input, Output, Reasoning int64
 				Cache                    struct{ Read, Write int64 }
 			}
 			State struct {
-				Error string
-				Input struct{ Command string }
+				Output, Error string
+				Input         json.RawMessage
 			}
 		}
 	}
@@ -45,9 +79,25 @@ func parseOpencode(p *parser, object []byte) {
 	}
 	p.join(e.SessionID)
 	part := e.Part
+	if s.waiting && e.Type != "error" {
+		s.waiting = false
+		p.emit(Event{Kind: EventRecovered})
+	}
 	switch e.Type {
 	case "error":
-		p.emit(Event{Kind: EventError, Text: cmp.Or(e.Error.Data.Message, e.Error.Name)})
+		data := e.Error.Data
+		text := cmp.Or(data.Message, e.Error.Name)
+		var until time.Time
+		seconds, err := strconv.ParseInt(data.ResponseHeaders["retry-after"], 10, 32)
+		if err == nil && e.Timestamp > 0 {
+			until = time.UnixMilli(e.Timestamp).Add(time.Duration(seconds) * time.Second)
+		}
+		s.waiting = false
+		p.refusedWith(data.StatusCode, text, until)
+		if e.Error.Name == "ProviderAuthError" {
+			p.emit(Event{Kind: EventLoggedOut, Text: text})
+		}
+		p.emit(Event{Kind: EventError, Text: text})
 	case "text":
 		// Nothing marks the end. The result is the text of the last step that has any.
 		if value(p.usage.Steps) != p.answerStep {
@@ -57,9 +107,14 @@ func parseOpencode(p *parser, object []byte) {
 		p.emit(Event{Kind: EventText, Text: part.Text})
 		p.emit(Event{Kind: EventResult, Text: p.answer})
 	case "tool_use":
-		denied := strings.Contains(part.State.Error, "rejected permission") || strings.Contains(part.State.Error, "a rule which prevents")
-		p.emit(Event{Kind: EventToolCall, Tool: part.Tool, Text: part.State.Input.Command})
-		p.emit(Event{Kind: EventToolResult, Tool: part.Tool, Text: part.State.Input.Command, Denied: denied})
+		// A call is printed only when it has ended.
+		state, command := part.State, commandIn(part.State.Input)
+		p.emit(Event{Kind: EventToolCall, Tool: part.Tool, Call: part.CallID, Text: command, Input: string(state.Input)})
+		p.emit(Event{
+			Kind: EventToolResult, Tool: part.Tool, Call: part.CallID, Text: command,
+			Output: cmp.Or(state.Error, state.Output), Failed: state.Error != "",
+			Denied: strings.Contains(state.Error, "rejected permission") || strings.Contains(state.Error, "a rule which prevents"),
+		})
 	case "step_finish":
 		add(&p.usage.Steps, 1)
 		if part.Cost != nil {

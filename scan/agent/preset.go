@@ -17,6 +17,7 @@ type program struct {
 	env                    []string
 	// parse turns one JSON object of the program's output into events.
 	parse func(*parser, []byte)
+	log   programLog
 	// unknown holds the words with which it refuses to resume a conversation
 	// it does not have, and mute says that it may instead exit 0 in silence.
 	unknown []string
