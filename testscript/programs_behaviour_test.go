@@ -31,11 +31,21 @@ func (p realProgram) works(t *testing.T) {
 	if !eventually(func() bool { return len(m.requests()) == 4 || w.receipt("notes").at("ended_at") != "" }) {
 		t.Error("the program never came to its last request")
 	}
+	live := func() bool { return strings.Contains(w.must("taskboard", "transcript", "notes"), "Made over MCP") }
+	if !eventually(func() bool { return live() || w.receipt("notes").at("ended_at") != "" }) || w.receipt("notes").at("outcome") != "running" {
+		t.Error("the transcript did not show the run while it went on")
+	}
 	close(last)
 	finish()
 	p.billed(w.receipt("notes").is("outcome", "succeeded"), 4)
 	w.shown("show", "notes").is("status", "done").has("result", "The notes are written.")
 	w.shown("list").has("tasks.*.title", "Made over MCP")
+	transcript := w.must("taskboard", "transcript", "notes")
+	for _, want := range []string{"I will write the notes.", "notes.txt", "task_create", "Made over MCP", "The notes are written."} {
+		if !strings.Contains(transcript, want) {
+			t.Errorf("the transcript lacks %q:\n%s", want, transcript)
+		}
+	}
 	if got := w.read("../notes.txt"); got != "NVDA is up\n" {
 		t.Errorf("the edit left %q", got)
 	}
