@@ -253,16 +253,6 @@ field() { sed -n "s/$1/\\1/p"; }
 		"claude": `while [ "$1" != --mcp-config ]; do shift; done
 talk "$(echo "$2" | field '.*"command":"\([^"]*\)".*')" "$(echo "$2" | field '.*"args":\["\([^"]*\)"\].*')"
 echo '{"type":"result","session_id":"s","result":"asked"}'`,
-		"codex": `all=$(printf '%s\n' "$@")
-set -- "$(echo "$all" | field '^mcp_servers.taskboard.command="\(.*\)"')" "$(echo "$all" | field '^mcp_servers.taskboard.args=\["\(.*\)"\]')"
-for name in $(echo "$all" | field '^mcp_servers.taskboard.env_vars=\[\(.*\)\]' | tr '",' '  '); do set -- "$name=$(printenv $name)" "$@"; done
-talk env -i PATH="$PATH" HOME="$HOME" "$@"
-echo '{"type":"item.completed","item":{"type":"agent_message","text":"asked"}}'; echo '{"type":"turn.completed"}'`,
-		"gemini": `all=$(cat "$GEMINI_CLI_SYSTEM_DEFAULTS_PATH")
-set -- "$(echo "$all" | field '.*"command":"\([^"]*\)".*')" "$(echo "$all" | field '.*"args":\["\([^"]*\)"\].*')"
-for name in $(echo "$all" | tr , '\n' | field '.*"\([A-Z_]*\)":"${\1}".*'); do set -- "$name=$(printenv $name)" "$@"; done
-talk env -i PATH="$PATH" HOME="$HOME" "$@"
-echo '{"session_id":"s","response":"asked"}'`,
 		"opencode": `all=$OPENCODE_CONFIG_CONTENT
 talk "$(echo "$all" | field '.*"command":\["\([^"]*\)".*')" "$(echo "$all" | field '.*"command":\["[^"]*","\([^"]*\)"\].*')"
 echo '{"type":"text","sessionID":"s","part":{"text":"asked"}}'`,

@@ -100,12 +100,11 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 	if !preset && !resume {
 		result.Conversation.ID = uuid.NewString()
 	}
-	job, cleanup, err := c.job(result.Conversation.ID)
+	job, err := c.job(result.Conversation.ID)
 	if err != nil {
 		result.Detail = oneLine(err.Error())
 		return result, false
 	}
-	defer cleanup()
 
 	said := report{Result: result}
 	running, patience := withPatience(ctx)
@@ -129,8 +128,17 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 		job.Stdout = io.MultiWriter(values, stdout)
 	}
 	p.log.follow(&job, state)
+	finish := func(error) {}
+	if p.prepare != nil {
+		finish, err = p.prepare(c.Agent, state, &job)
+		if err != nil {
+			result.Detail = oneLine(fmt.Sprintf("preparing agent %s: %v", c.Name, err))
+			return result, false
+		}
+	}
 	err = proc.Run(running, job)
 	values.flush()
+	finish(err)
 	text.close()
 	aside.close()
 	if !preset {
@@ -151,7 +159,11 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 	}
 	result.Cause, err = said.verdict(ctx, err)
 	if err != nil {
-		result.Detail = explain(err, p.log.without(stderr.text())).Error()
+		words := p.log.without(stderr.text())
+		if preset && (said.failure != "" || said.refusal != "") {
+			words = "" // the stream gave the cause, and stderr has only warnings and stack traces to add
+		}
+		result.Detail = explain(err, words).Error()
 	}
 	result.Unanswered = result.Cause == Missing || preset && said.refused != NoFailure && !said.answered
 	return result, resume && result.Cause.Outcome() == task.Failed && !result.Cause.Unfit() && p.forgot(said, stderr.text(), silent)

@@ -2,75 +2,188 @@ package agent
 
 import (
 	"cmp"
-	"maps"
+	"encoding/json"
+	"errors"
+	"regexp"
 	"slices"
+	"strings"
+	"time"
+
+	"taskboard/gitsync/proc"
+	"taskboard/store/config"
 )
 
-// Gemini CLI has no flag for an MCP server, so it gets one as its lowest layer
-// of settings. Newer versions skip that file unless root owns it, and the
-// agent then reaches the board by the taskboard command. Trust comes from the
-// environment because --skip-trust has been seen to leave MCP servers off.
+// geminiNoLogin is the exit code with which Gemini CLI, before its stream begins, says that it has no login.
+const geminiNoLogin = 41
+
+// Gemini CLI gets the MCP server and its rules from geminiHome. Trust comes from
+// the environment because --skip-trust has been seen to leave MCP servers off.
 func gemini() program {
+	run := &geminiStream{calls: map[string]Event{}}
 	return program{
-		command: []string{
-			"gemini", "--output-format", "json",
-			"--allowed-tools", "run_shell_command(taskboard)",
-			"--approval-mode", "auto_edit",
-		},
+		command: []string{"gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"},
 		resume:  []string{"--resume", conversationMark},
-		env:     []string{"GEMINI_CLI_TRUST_WORKSPACE=true", "GEMINI_CLI_SYSTEM_DEFAULTS_PATH=" + settingsMark},
-		parse:   parseGemini,
+		env:     []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
+		prepare: run.prepare,
+		parse:   run.parse,
 		unknown: []string{"Invalid session identifier", "No previous sessions found"},
 	}
 }
 
-// geminiSettings names each variable, since Gemini CLI otherwise keeps those
-// that look like secrets from a server.
-func geminiSettings(self string) string {
-	env := map[string]string{}
-	for _, name := range variableNames() {
-		env[name] = "${" + name + "}"
-	}
-	return `{"mcpServers":{"taskboard":{"command":` + toJSON(self) + `,"args":["mcp"],"trust":true,"env":` + toJSON(env) + `}}}`
+// geminiStream reads one run of `gemini --output-format stream-json`.
+type geminiStream struct {
+	// message is what the model wrote since its last tool call, of which told bytes have become events.
+	message []byte
+	told    int
+	// calls has each open call's tool and command, which its result does not repeat.
+	calls map[string]Event
+	// failure is the last error, which a result may leave unsaid.
+	failure string
 }
 
-func parseGemini(p *parser, object []byte) {
+func (s *geminiStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish func(error), err error) {
+	// A command that the user wrote out gains no permissions, but has to print the stream.
+	if at := slices.Index(job.Argv, "json"); at > 0 && job.Argv[at-1] == "--output-format" {
+		job.Argv[at] = "stream-json"
+	}
+	remove := func() {}
+	if a.Preset != "" {
+		var home string
+		home, remove, err = geminiHome(cmp.Or(variable(job, "GEMINI_CLI_HOME"), variable(job, "HOME")), []string{"taskboard"})
+		if err != nil {
+			return nil, err
+		}
+		job.Env = append(job.Env, "GEMINI_CLI_HOME="+home)
+	}
+	return func(ended error) {
+		remove()
+		s.endMessage(p)
+		exit, _ := errors.AsType[proc.ExitError](ended)
+		if exit.Code == geminiNoLogin {
+			p.emit(Event{Kind: EventLoggedOut, Text: s.failure})
+		}
+	}, nil
+}
+
+func (s *geminiStream) parse(p *parser, object []byte) {
 	var e struct {
-		SessionID string `json:"session_id"`
-		Response  *string
-		Error     *struct{ Type, Message string }
-		Stats     struct {
-			Models map[string]struct {
-				API    struct{ TotalRequests *int64 }
-				Tokens struct{ Prompt, Candidates, Thoughts int64 }
-			}
-			Tools struct {
-				ByName map[string]struct{ Decisions struct{ Reject int } }
-			}
+		Type, Role, Content, Message string
+		Severity, Status, Output     string
+		SessionID                    string `json:"session_id"`
+		Tool                         string `json:"tool_name"`
+		Call                         string `json:"tool_id"`
+		Parameters                   json.RawMessage
+		Error                        struct{ Type, Message string }
+		Stats                        *struct {
+			Total int64 `json:"total_tokens"`
+			In    int64 `json:"input_tokens"`
+			Out   int64 `json:"output_tokens"`
 		}
 	}
-	if !decode(object, &e) || e.SessionID == "" && e.Response == nil && e.Error == nil {
+	if !decode(object, &e) {
 		return
 	}
-	p.join(e.SessionID)
-	if e.Response != nil || len(e.Stats.Models) > 0 {
+	switch e.Type {
+	case "init":
+		p.join(e.SessionID)
 		p.emit(Event{Kind: EventWorking})
-	}
-	if e.Error != nil {
-		p.emit(Event{Kind: EventError, Text: cmp.Or(e.Error.Message, e.Error.Type)})
-	}
-	for _, m := range e.Stats.Models {
-		if m.API.TotalRequests != nil {
-			add(&p.usage.Steps, *m.API.TotalRequests)
+	case "message":
+		if e.Role == "assistant" {
+			s.write(p, e.Content)
 		}
-		add(&p.usage.TokensIn, m.Tokens.Prompt)
-		add(&p.usage.TokensOut, m.Tokens.Candidates+m.Tokens.Thoughts)
-	}
-	for _, name := range slices.Sorted(maps.Keys(e.Stats.Tools.ByName)) {
-		if e.Stats.Tools.ByName[name].Decisions.Reject > 0 {
-			p.emit(Event{Kind: EventToolResult, Tool: name, Denied: true})
+	case "tool_use":
+		s.endMessage(p)
+		var input struct{ Command string }
+		decode(e.Parameters, &input)
+		if len(s.calls) < maxOpenCalls {
+			s.calls[e.Call] = Event{Tool: e.Tool, Text: input.Command}
+		}
+		p.emit(Event{Kind: EventToolCall, Tool: e.Tool, Call: e.Call, Text: input.Command, Input: string(e.Parameters)})
+	case "tool_result":
+		call := s.calls[e.Call]
+		delete(s.calls, e.Call)
+		p.emit(Event{
+			Kind: EventToolResult, Tool: call.Tool, Call: e.Call, Text: call.Text, Output: cmp.Or(e.Output, e.Error.Message),
+			Failed: e.Status == "error", Denied: e.Error.Type == "policy_violation",
+		})
+		add(&p.usage.Steps, 1)
+		p.emit(Event{Kind: EventUsage, Usage: p.usage})
+	case "error":
+		if e.Severity != "warning" {
+			s.failure = e.Message
+			p.emit(Event{Kind: EventError, Text: e.Message})
+		}
+	case "result":
+		answer := s.endMessage(p)
+		if e.Status != "success" {
+			s.fail(p, e.Error.Type, e.Error.Message)
+		}
+		p.emit(Event{Kind: EventResult, Text: answer})
+		if e.Stats != nil {
+			// output_tokens leaves thinking out, which is billed as output.
+			p.usage.TokensIn, p.usage.TokensOut = &e.Stats.In, new(max(e.Stats.Out, e.Stats.Total-e.Stats.In))
+			p.emit(Event{Kind: EventUsage, Usage: p.usage})
 		}
 	}
-	p.emit(Event{Kind: EventResult, Text: value(e.Response)})
-	p.emit(Event{Kind: EventUsage, Usage: p.usage})
+}
+
+// write takes a piece of a message, and hands on whole lines only: a secret that was cut in two would not be masked.
+func (s *geminiStream) write(p *parser, piece string) {
+	piece = piece[:min(len(piece), maxEvent-len(s.message))]
+	start, end := len(s.message), strings.LastIndexByte(piece, '\n')
+	s.message = append(s.message, piece...)
+	if end >= 0 {
+		s.tell(p, start+end+1)
+	}
+}
+
+func (s *geminiStream) tell(p *parser, end int) {
+	text := strings.TrimSuffix(string(s.message[s.told:end]), "\n")
+	s.told = end
+	if text != "" {
+		p.emit(Event{Kind: EventText, Text: text})
+	}
+}
+
+// endMessage hands on the rest of the message, and gives the whole.
+func (s *geminiStream) endMessage(p *parser) string {
+	message := string(s.message)
+	if message != "" {
+		s.tell(p, len(message))
+		add(&p.usage.Steps, 1)
+	}
+	s.message, s.told = nil, 0
+	return message
+}
+
+// fail reports the error that ended the run. Its message may quote the service's JSON.
+func (s *geminiStream) fail(p *parser, kind, message string) {
+	var quoted struct{ Error struct{ Message string } }
+	if start := strings.IndexByte(message, '{'); start >= 0 {
+		decode([]byte(message[start:]), &quoted)
+	}
+	text := cmp.Or(quoted.Error.Message, message, s.failure, kind, "an error")
+	if text != s.failure {
+		s.failure = text
+		p.emit(Event{Kind: EventError, Text: text})
+	}
+	switch said := kind + " " + message; {
+	case containsAny(said, "UNAUTHENTICATED", "API_KEY_INVALID", "API key not valid", "API key expired", "AuthenticationError", "UnauthorizedError"):
+		p.emit(Event{Kind: EventLoggedOut, Text: text})
+	case containsAny(said, "QuotaError", "RESOURCE_EXHAUSTED", "UNAVAILABLE", "request a quota increase", "exhausted your", "is overloaded"):
+		p.emit(Event{Kind: EventLimit, Text: text, Until: geminiReset(message, time.Now())})
+	}
+}
+
+// geminiReset reads "Suggested retry after 7200s" and its kin. A daily quota comes with no time.
+func geminiReset(message string, now time.Time) time.Time {
+	said := regexp.MustCompile(`(?:retry after|retry in|reset after) ((?:[\d.]+(?:ms|[hms]))+)`).FindStringSubmatch(message)
+	if said == nil {
+		return time.Time{}
+	}
+	wait, err := time.ParseDuration(said[1])
+	if err != nil {
+		return time.Time{}
+	}
+	return now.Add(wait)
 }

@@ -19,8 +19,6 @@ const (
 	// selfMark is this program's path. Between double quotes it is escaped
 	// as JSON, which TOML reads too.
 	selfMark = "{taskboard}"
-	// settingsMark is the path of a temporary file with geminiSettings.
-	settingsMark = "{gemini-settings}"
 )
 
 // variables gives the KEY=VALUE pairs that tell an agent, and its MCP server,
@@ -49,8 +47,8 @@ func variableNames() []string {
 	return names
 }
 
-// job fills in the placeholders. The caller calls cleanup after the run.
-func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error) {
+// job fills in the placeholders.
+func (c Call) job(conversation string) (job proc.Job, err error) {
 	c.Agent = Expand(c.Agent)
 	tool := c.Agent.Tool
 	if c.Conversation.ID != "" && len(c.Agent.Resume) > 0 {
@@ -58,18 +56,9 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return job, nil, fmt.Errorf("finding the taskboard program for agent %s: %w", c.Name, err)
+		return job, fmt.Errorf("finding the taskboard program for agent %s: %w", c.Name, err)
 	}
 	pairs := []string{conversationMark, conversation, `"` + selfMark + `"`, toJSON(self), selfMark, self}
-	cleanup = func() {}
-	if slices.ContainsFunc(tool.Env, func(pair string) bool { return strings.Contains(pair, settingsMark) }) {
-		var path string
-		path, cleanup, err = tempFile("settings.json", []byte(geminiSettings(self)))
-		if err != nil {
-			return job, nil, fmt.Errorf("writing the settings of agent %s: %w", c.Name, err)
-		}
-		pairs = append(pairs, settingsMark, path)
-	}
 	replacer := strings.NewReplacer(pairs...)
 	tool.Command, tool.Env = slices.Clone(tool.Command), slices.Clone(tool.Env)
 	for _, words := range [][]string{tool.Command, tool.Env} {
@@ -80,7 +69,7 @@ func (c Call) job(conversation string) (job proc.Job, cleanup func(), err error)
 	job = newJob(tool, c.Name, c.Dir, c.variables(conversation))
 	job.Masker = c.Masker
 	job.Stdin, job.Timeout, job.Lock, job.Before = []byte(c.Prompt), c.Timeout, c.Lock, c.Before
-	return job, cleanup, nil
+	return job, nil
 }
 
 // newJob runs a command under a name. The command's own Env may change its git
@@ -94,6 +83,16 @@ func newJob(tool config.Tool, name, dir string, variables []string) proc.Job {
 		env = append(env, "PATH="+strings.Join(append(path, filepath.Dir(self)), ":"))
 	}
 	return proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Secrets.Pairs, tool.Env, variables)}
+}
+
+// variable gives the value that a job's program will see.
+func variable(job *proc.Job, name string) string {
+	for _, pair := range slices.Backward(job.Env) {
+		if value, ok := strings.CutPrefix(pair, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
 }
 
 // tempFile writes a file in a private folder, where a program can also replace it by renaming.

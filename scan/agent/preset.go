@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskboard/gitsync/proc"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -15,6 +16,8 @@ type program struct {
 	// The user's arguments follow command, and then comes fresh or resume.
 	command, fresh, resume []string
 	env                    []string
+	// prepare, if set, comes before the program's start, and the function that it gives after its end.
+	prepare func(config.Agent, *parser, *proc.Job) (finish func(ended error), err error)
 	// parse turns one JSON object of the program's output into events.
 	parse func(*parser, []byte)
 	log   programLog

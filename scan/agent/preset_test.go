@@ -23,6 +23,9 @@ func standIn(t *testing.T, name, body string, more ...string) agent.Call {
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))
+	for _, home := range []string{"CODEX_HOME", "GEMINI_CLI_HOME"} {
+		t.Setenv(home, bin)
+	}
 	return call(t, must(agent.Preset(name, more)))
 }
 
@@ -46,17 +49,15 @@ const (
 {"type":"item.completed","item":{"id":"item_3","type":"agent_message","text":"Done."}}
 {"type":"turn.completed","usage":{"input_tokens":100,"cached_input_tokens":60,"output_tokens":20}}`
 	geminiRun = `Loaded cached credentials.
-{
-  "session_id": "s-1",
-  "response": "Done.",
-  "stats": {
-    "models": {
-      "pro": {"api": {"totalRequests": 2}, "tokens": {"prompt": 90, "candidates": 10, "thoughts": 5, "cached": 60}},
-      "flash": {"api": {"totalRequests": 1}, "tokens": {"prompt": 10, "candidates": 5}}
-    },
-    "tools": {"byName": {"web_fetch": {"decisions": {"reject": 1}}, "read_file": {"decisions": {"auto_accept": 1}}}}
-  }
-}`
+{"type":"init","session_id":"s-1"}
+{"type":"message","role":"user","content":"Do it."}
+{"type":"message","role":"assistant","content":"Looking.","delta":true}
+{"type":"tool_use","tool_name":"web_fetch","tool_id":"c1","parameters":{}}
+{"type":"tool_result","tool_id":"c1","status":"error","error":{"type":"policy_violation","message":"Denied."}}
+{"type":"error","severity":"warning","message":"Slow."}
+{"type":"message","role":"assistant","content":"Do","delta":true}
+{"type":"message","role":"assistant","content":"ne.","delta":true}
+{"type":"result","status":"success","stats":{"total_tokens":120,"input_tokens":100,"output_tokens":15,"cached":60}}`
 	opencodeRun = `{"type":"step_start","sessionID":"s-1","part":{}}
 {"type":"text","sessionID":"s-1","part":{"text":"Looking."}}
 {"type":"tool_use","sessionID":"s-1","part":{"tool":"bash","state":{"status":"error","input":{"command":"git push"},"error":"The user has specified a rule which prevents you from using this specific tool call."}}}
@@ -123,9 +124,9 @@ func TestAnErrorReportedUnderExitZeroFailsTheRun(t *testing.T) {
 		{"claude", `{"type":"result","subtype":"error_during_execution","is_error":true,"errors":["overloaded"]}`, "overloaded"},
 		{"claude", `{"type":"result","subtype":"error_max_turns","is_error":false,"num_turns":"many"}`, "error_max_turns"},
 		{"claude", `{"type":"result","result":"cut sho`, "no result"},
-		{"codex", `{"type":"turn.failed","error":{"message":"usage limit"}}`, "usage limit"},
+		{"codex", `{"type":"turn.failed","error":{"message":"no such model"}}`, "no such model"},
 		{"codex", `{"type":"item.completed","item":{"type":"agent_message","text":"Looking."}}`, "no result"},
-		{"gemini", `{"error":{"type":"ApiError","message":"quota"}}`, "quota"},
+		{"gemini", `{"type":"result","status":"error","error":{"type":"ApiError","message":"quota"}}`, "quota"},
 		{"opencode", `{"type":"error","sessionID":"s-1","error":{"name":"APIError","data":{"message":"no key"}}}`, "no key"},
 		{"opencode", "", "no result"},
 	} {
@@ -202,7 +203,7 @@ func TestPresetsConnectTheBoardWhereverTheProgramIs(t *testing.T) {
 	if !slices.Contains(args, "mcp_servers.taskboard.command="+show(self)) || !strings.Contains(strings.Join(args, " "), `"TASKBOARD_TOKEN"`) {
 		t.Errorf("codex got %q", args)
 	}
-	_, kept := seen("gemini", `cat "$GEMINI_CLI_SYSTEM_DEFAULTS_PATH"`)
+	_, kept := seen("gemini", `cat "$GEMINI_CLI_HOME/.gemini/settings.json"`)
 	if s := parse(kept).MCPServers["taskboard"]; s.Command != self || s.Env["TASKBOARD_TOKEN"] != "${TASKBOARD_TOKEN}" {
 		t.Errorf("gemini got %+v", s)
 	}
