@@ -113,7 +113,6 @@ func (r *reader) names(e entry) []string {
 
 func (r *reader) limits(parent entry, p *Policy) {
 	l := &p.Limits
-	p.Format2Limits = map[string]int{}
 	duration := func(e entry, into *time.Duration) {
 		if text := r.text(e); text != "" {
 			if d, err := schedule.ParseDuration(text); r.accept(e, err) {
@@ -129,10 +128,10 @@ func (r *reader) limits(parent entry, p *Policy) {
 			r.number(e, 1, &l.TasksPerRun)
 		case "restarts":
 			r.number(e, 1, &l.Restarts)
-			p.Format2Limits[e.is] = e.line
+			p.noteFormat2(e)
 		case "attempts":
 			r.number(e, 1, &l.Attempts)
-			p.Format2Limits[e.is] = e.line
+			p.noteFormat2(e)
 			if l.Attempts > task.MostAttempts {
 				r.fault(e.line, fmt.Sprintf("write a number from 1 to %d", task.MostAttempts), "attempts cannot be %d", l.Attempts)
 				l.Attempts = 1
@@ -152,6 +151,13 @@ func (r *reader) limits(parent entry, p *Policy) {
 			r.soften()
 		}
 	}
+}
+
+func (p *Policy) noteFormat2(limit entry) {
+	if p.Format2Limits == nil {
+		p.Format2Limits = map[string]int{}
+	}
+	p.Format2Limits[limit.is] = limit.line
 }
 
 // patterns reads `ignore`. An item may hold many lines, as a .gitignore does.
