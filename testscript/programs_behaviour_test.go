@@ -16,7 +16,7 @@ func (p realProgram) behaves(t *testing.T) {
 	t.Run("timeout", p.timesOut)
 }
 
-// works follows one conversation: a fresh run, a usage limit, and the run after it.
+// works follows one conversation: a fresh run, a resumed one, a usage limit, and the run after it.
 func (p realProgram) works(t *testing.T) {
 	w, m := p.board(t)
 	last := make(chan struct{})
@@ -38,7 +38,7 @@ func (p realProgram) works(t *testing.T) {
 	close(last)
 	finish()
 	p.billed(w.receipt("notes").is("outcome", "succeeded"), 4)
-	w.shown("show", "notes").is("status", "done").has("result", "The notes are written.")
+	w.shown("show", "notes").is("status", "done").has("comments.*.text", "The notes are written.")
 	w.shown("list").has("tasks.*.title", "Made over MCP")
 	transcript := w.must("taskboard", "transcript", "notes")
 	for _, want := range []string{"I will write the notes.", "notes.txt", "task_create", "Made over MCP", "The notes are written."} {
@@ -70,6 +70,18 @@ func (p realProgram) works(t *testing.T) {
 	w.must("taskboard", "scan")
 	p.billed(w.receipt("more").is("outcome", "limited"), 0)
 	w.shown("show", "more").is("status", "todo")
+	if told := limitEnd(w, "more"); p.tellsReset && told.Sub(resets).Abs() > 2*time.Minute {
+		t.Errorf("the limit ends at %v, want %v", told, resets)
+	}
+	m.play(turn{say: "Up once more."})
+	w.must("taskboard", "scan")
+	if len(m.requests()) > 0 {
+		t.Fatal("the model was asked while the agent rested")
+	}
+	w.must("taskboard", "resume", "bot")
+	w.must("taskboard", "scan")
+	p.billed(w.receipt("more").is("outcome", "succeeded"), 1)
+	remembers(m, "Still up.")
 }
 
 func (p realProgram) meetsABadKey(t *testing.T) {
@@ -132,6 +144,17 @@ func remembers(m *model, said string) {
 	if asked := m.requests(); len(asked) == 0 || !strings.Contains(asked[0], said) {
 		m.Errorf("the conversation has lost %q", said)
 	}
+}
+
+// limitEnd is the last time that a task's transcript gives for the end of a limit.
+func limitEnd(w world, id string) (until time.Time) {
+	for line := range strings.Lines(w.must("taskboard", "transcript", id, "--json")) {
+		told, err := time.Parse(time.RFC3339, jsonText{w.TB, line}.at("until"))
+		if err == nil {
+			until = told
+		}
+	}
+	return until
 }
 
 // scanning starts a scan, and gives the function that waits for its end.

@@ -1,0 +1,41 @@
+package agent_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"taskboard/scan/agent"
+)
+
+func opencodeLogs(small bool, message string) string {
+	return fmt.Sprintf(`echo 'timestamp=2027-01-15T06:00:00.000Z level=ERROR message="stream error" small=%t agent=build error.error="AI_APICallError: %s"' >&2`+"\n", small, message)
+}
+
+func TestOpencodesLogTellsOfALimit(t *testing.T) {
+	for body, want := range map[string]agent.Cause{
+		opencodeLogs(false, "Rate limit reached"):    agent.Limited,
+		opencodeLogs(false, "Overloaded"):            agent.Limited,
+		opencodeLogs(true, "Rate limit reached"):     agent.ProgramFailed,
+		opencodeLogs(false, "Internal server error"): agent.ProgramFailed,
+	} {
+		r := agent.Run(t.Context(), standIn(t, "opencode", body+"echo 'It ended.' >&2; exit 1"))
+		if r.Cause != want || strings.Contains(r.Detail, "timestamp=") || !strings.Contains(r.Detail, "It ended.") {
+			t.Errorf("%s: got %s", body, show(r))
+		}
+	}
+}
+
+func TestALimitThatOpencodeOutlivesIsForgotten(t *testing.T) {
+	const answers = `{"type":"step_start","sessionID":"s-1"}`
+	run := standIn(t, "opencode", opencodeLogs(false, "Overloaded")+"until [ -e heard ]; do sleep 0.01; done\n"+prints(answers)+"exit 1")
+	run.Events = func(agent.Event) {
+		if err := os.WriteFile(run.Dir+"/heard", nil, 0o600); err != nil {
+			t.Error(err)
+		}
+	}
+	if r := agent.Run(t.Context(), run); r.Cause != agent.ProgramFailed {
+		t.Errorf("got %s", show(r))
+	}
+}
