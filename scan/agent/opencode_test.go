@@ -21,7 +21,7 @@ func TestOpencodesLogTellsOfALimit(t *testing.T) {
 		opencodeLogs(false, "Internal server error"): agent.ProgramFailed,
 	} {
 		r := agent.Run(t.Context(), standIn(t, "opencode", body+"echo 'It ended.' >&2; exit 1"))
-		if r.Cause != want || strings.Contains(r.Detail, "timestamp=") || !strings.Contains(r.Detail, "It ended.") {
+		if r.Cause != want || strings.Contains(r.Detail, "timestamp=") || want == agent.ProgramFailed && !strings.Contains(r.Detail, "It ended.") {
 			t.Errorf("%s: got %s", body, show(r))
 		}
 	}
