@@ -13,6 +13,7 @@ import (
 func (p realProgram) behaves(t *testing.T) {
 	t.Run("works", p.works)
 	t.Run("bad_key", p.meetsABadKey)
+	t.Run("agent_test", p.isTested)
 	t.Run("timeout", p.timesOut)
 }
 

@@ -7,7 +7,9 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
+	"taskboard/scan"
 	"taskboard/scan/agent"
 	"taskboard/store/config"
 	"taskboard/store/task"
@@ -38,29 +40,41 @@ type Agent struct {
 	Name string `json:"name"`
 	config.Agent
 	// Budget is the one that holds, which may be the default.
-	Budget   config.Budget `json:"budget"`
-	Replaced bool          `json:"replaced,omitzero"`
-	Warnings []string      `json:"warnings,omitzero"`
+	Budget config.Budget `json:"budget"`
+	// Standing is nil in the answer to a change.
+	*scan.Standing
+	Replaced bool     `json:"replaced,omitzero"`
+	Warnings []string `json:"warnings,omitzero"`
 }
 
 // Agents lists this clone's agents by name.
 type Agents struct {
 	Agents []Agent `json:"agents"`
 	Total  int     `json:"total"`
+	// Zone is the policy's.
+	Zone *time.Location `json:"-"`
 }
 
 func (b *Board) agentOf(name string, a config.Agent) Agent {
 	return Agent{Name: name, Agent: agent.Expand(a).Masked(b.clone.Masker()), Budget: a.Budget()}
 }
 
-// Agents reads them.
-func (b *Board) Agents() (Agents, error) {
-	local, err := b.clone.Local()
-	agents := []Agent{}
-	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
-		agents = append(agents, b.agentOf(name, local.Agents[name]))
-	}
-	return Agents{agents, len(agents)}, err
+// Agents reads them, and says whether each may start a run now.
+func (b *Board) Agents(ctx context.Context) (Agents, error) {
+	return query(ctx, b, func(v View) (Agents, error) {
+		local, err := b.clone.Local()
+		if err != nil {
+			return Agents{}, err
+		}
+		standings, err := scan.Standings(ctx, b.clone, v.View)
+		agents := []Agent{}
+		for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
+			a := b.agentOf(name, local.Agents[name])
+			a.Standing = new(standings[name])
+			agents = append(agents, a)
+		}
+		return Agents{agents, len(agents), v.Policy.Zone}, err
+	})
 }
 
 // applyTo refuses a budget that could never stop the agent.

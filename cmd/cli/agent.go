@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,7 +16,7 @@ func agentCommand() command {
 	add := []string{"agent add crawler --preset claude --daily-usd 5 -- --model sonnet", "agent add counter -- wc -w", "agent add crawler --daily-usd 10 --pool readers"}
 	return command{
 		name: "agent", group: groupRun, args: "COMMAND",
-		summary:  "Add, list, reset or remove this clone's agents",
+		summary:  "Add, list, test, reset or remove this clone's agents",
 		about:    "An agent is a command that reads a prompt on stdin and prints the result.",
 		examples: add,
 		family: []command{{
@@ -32,7 +34,13 @@ func agentCommand() command {
 				count("daily-tokens", 0, "start no run once it has used `N` tokens in a day; 0 is no limit")),
 			run: addAgent,
 		}, {
-			name: "list", summary: "List the agents", examples: []string{"agent list"}, run: listAgents,
+			name: "list", summary: "List the agents, and who is paused, resting or out of budget", examples: []string{"agent list"}, run: listAgents,
+		}, {
+			name: "test", args: "NAME", least: 1, most: 1,
+			summary: "Check with one tiny run that an agent works",
+			about: "It says whether the program starts, is logged in, reaches the board's tools and reports usage, and exits with 1 if not.\n" +
+				"The run is on a scratch board: it leaves no task or commit, and no budget counts it.",
+			examples: []string{"agent test crawler"}, run: testAgent,
 		}, {
 			name: "reset", args: "NAME", least: 1, most: 1,
 			summary: "Start a new standing conversation at its next run", examples: []string{"agent reset crawler"}, run: resetAgent,
@@ -95,23 +103,59 @@ func budgetText(b config.Budget) string {
 	return strings.Join(parts, ", ")
 }
 
+func stateText(a api.Agent, zone *time.Location) string {
+	state := a.State
+	if state == "budget" {
+		state = "out of budget"
+	}
+	if a.Until.IsZero() {
+		return state
+	}
+	return state + " until " + a.Until.In(zone).Format(minute)
+}
+
 func listAgents(c *call) error {
 	b, err := c.reader()
 	if err != nil {
 		return err
 	}
-	list, err := b.Agents()
+	list, err := b.Agents(c.ctx)
 	if err != nil {
 		return err
 	}
 	var rows [][]string
 	for _, a := range list.Agents {
-		rows = append(rows, []string{a.Name, a.Pool, fmt.Sprint(max(a.Parallel, 1)), budgetText(a.Budget), strings.Join(a.Command, " ")})
+		rows = append(rows, []string{a.Name, a.Pool, fmt.Sprint(max(a.Parallel, 1)), budgetText(a.Budget), stateText(a, list.Zone), strings.Join(a.Command, " ")})
 	}
 	return c.result(list, func() {
-		c.table([]string{"NAME", "POOL", "PARALLEL", "DAILY", "COMMAND"}, rows)
+		c.table([]string{"NAME", "POOL", "PARALLEL", "DAILY", "STATE", "COMMAND"}, rows)
+		for _, a := range list.Agents {
+			if !a.Ready() {
+				c.note("%s; %s", a.Reason, a.Fix)
+			}
+		}
 		c.shown(len(rows), len(rows), "no agents; `taskboard agent add` registers one")
 	})
+}
+
+func testAgent(c *call) error {
+	trial, err := request(c, (*api.Board).TestAgent, api.Name{Name: c.arg(0)})
+	if err != nil {
+		return err
+	}
+	err = c.result(trial, func() {
+		for _, check := range trial.Checks {
+			if check.OK {
+				c.printf("ok: %s", check.Says)
+			} else {
+				c.printf("fault: %s\n  fix: %s", check.Says, check.Fix)
+			}
+		}
+	})
+	if err != nil || trial.OK {
+		return err
+	}
+	return reported{errors.New(trial.Error.Message)}
 }
 
 func resetAgent(c *call) error {
