@@ -17,7 +17,7 @@ func (p realProgram) behaves(t *testing.T) {
 	t.Run("timeout", p.timesOut)
 }
 
-// works follows one conversation: a fresh run, a resumed one, a usage limit, and the run after it.
+// works follows one conversation: a fresh run, a resumed one, a usage limit, the run after it, and its loss.
 func (p realProgram) works(t *testing.T) {
 	w, m := p.board(t)
 	last := make(chan struct{})
@@ -83,6 +83,14 @@ func (p realProgram) works(t *testing.T) {
 	w.must("taskboard", "scan")
 	p.billed(w.receipt("more").is("outcome", "succeeded"), 1)
 	remembers(m, "Still up.")
+
+	// With a new home the program has lost the conversation, and starts another.
+	moved, m := p.start(t)
+	moved.dir = w.dir
+	m.play(turn{say: "Starting over."})
+	moved.must("taskboard", "create", "Anew", "--id", "anew", "--assignee", "@bot")
+	moved.must("taskboard", "scan")
+	p.billed(w.receipt("anew").is("outcome", "succeeded").has("detail", "conversation was lost"), 1)
 }
 
 func (p realProgram) meetsABadKey(t *testing.T) {

@@ -157,7 +157,7 @@ func (s *claudeStream) parse(p *parser, object []byte) {
 }
 
 func (s *claudeStream) answer(p *parser, e claudeLine) {
-	p.emit(Event{Kind: EventWorking})
+	p.emit(Event{Kind: EventAnswering})
 	for _, block := range e.Message.Content {
 		switch block.Type {
 		case "text":
@@ -284,12 +284,12 @@ func (e claudeLine) share(last, total task.Usage) task.Usage {
 		value(total.TokensIn) >= value(last.TokensIn)+value(usage.TokensIn) &&
 			value(total.TokensOut) >= value(last.TokensOut)+value(usage.TokensOut)
 	switch {
-	case value(e.Cost) == 0 || !room:
+	case value(e.Cost) == 0:
 	case e.Usage != nil && *e.Usage == claudeTokens{}:
 		usage.CostUSD = new(0.0)
 	case last.TokensIn != nil && last.CostUSD == nil:
-		usage.CostUSD = nil // the total holds a killed run's cost too
-	case *e.Cost >= value(last.CostUSD):
+		usage.CostUSD = nil // the total may hold a killed run's cost too
+	case room && *e.Cost >= value(last.CostUSD):
 		usage.CostUSD = new(roundUSD(*e.Cost - value(last.CostUSD)))
 	}
 	return usage

@@ -22,6 +22,8 @@ func TestAClaudeThatTellsOnlyTotalsIsBilledOnlyItsRun(t *testing.T) {
 		{"a killed one", prints(claudeAnswer+"\n"+claudeAnswer) + "kill $$", "1 100 null null"},
 		{"the next, whose cost cannot be told apart", prints(fmt.Sprintf(result, 0.75, 100, 20, 300, 60)), "1 100 20 null"},
 		{"the one after it", prints(fmt.Sprintf(result, 1, 100, 20, 400, 80)), "1 100 20 0.25"},
+		{"one killed before it could count itself", prints(claudeAnswer) + "kill -9 $$", "1 100 null null"},
+		{"the next", prints(fmt.Sprintf(result, 1.25, 100, 20, 500, 100)), "1 100 20 null"},
 	} {
 		run := standIn(t, "claude", c.body)
 		run.Conversation = conversation

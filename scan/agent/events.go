@@ -25,6 +25,7 @@ const (
 	EventConversation Kind = "conversation" // Text is its id
 	EventLost         Kind = "lost"         // the program gave up the conversation for a fresh one
 	EventWorking      Kind = "working"      // a model was asked
+	EventAnswering    Kind = "answering"    // it began to answer, and may have acted before the program says more
 	EventText         Kind = "text"         // Text
 	EventToolCall     Kind = "tool_call"    // Tool, Call, Input, and its command in Text
 	EventToolResult   Kind = "tool_result"  // Tool, Call, Output, Failed, Denied, and its command in Text
@@ -88,7 +89,7 @@ type report struct {
 
 // fold takes in the next event, of whatever program.
 func (r *report) fold(e Event) {
-	r.answered = r.answered || e.Kind == EventText || e.Kind == EventToolCall || e.Kind == EventToolResult || value(e.Usage.TokensOut) > 0
+	r.answered = r.answered || e.Kind == EventAnswering || e.Kind == EventText || e.Kind == EventToolCall || e.Kind == EventToolResult || value(e.Usage.TokensOut) > 0
 	switch e.Kind {
 	case EventLimit:
 		r.refused, r.refusal, r.Until = Limited, cmp.Or(e.Text, r.refusal), cmp.Or(e.Until, r.Until)
@@ -98,7 +99,7 @@ func (r *report) fold(e Event) {
 		r.Conversation.ID = e.Text
 	case EventLost:
 		r.Lost, r.Conversation.Total = true, task.Usage{}
-	case EventWorking, EventToolCall:
+	case EventWorking, EventAnswering, EventToolCall:
 		r.worked = true
 	case EventText:
 		r.worked, r.Text = true, e.Text

@@ -127,6 +127,8 @@ func (s *opencodeStream) parse(p *parser, object []byte) {
 		p.emit(Event{Kind: EventWorking})
 		p.emit(Event{Kind: EventUsage, Usage: p.usage})
 		p.emit(Event{Kind: EventResult, Text: p.answer})
+	case "step_start":
+		p.emit(Event{Kind: EventAnswering})
 	default:
 		p.emit(Event{Kind: EventWorking})
 	}

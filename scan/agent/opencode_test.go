@@ -39,3 +39,15 @@ func TestALimitThatOpencodeOutlivesIsForgotten(t *testing.T) {
 		t.Errorf("got %s", show(r))
 	}
 }
+
+// opencode prints a tool call only when it has ended.
+func TestAnOpencodeStepThatBeganMayHaveActed(t *testing.T) {
+	const began = `{"type":"step_start","sessionID":"s-1"}` + "\n"
+	const refused = `{"type":"error","timestamp":1799992800000,"error":{"data":{"statusCode":429,"responseHeaders":{"retry-after":"7200"}}}}`
+	for output, unanswered := range map[string]bool{refused: true, began + refused: false} {
+		r := agent.Run(t.Context(), standIn(t, "opencode", prints(output)))
+		if r.Cause != agent.Limited || r.Until.Unix() != 1800000000 || r.Unanswered != unanswered {
+			t.Errorf("%s: got %s", output, show(r))
+		}
+	}
+}

@@ -72,7 +72,7 @@ func (t *transcript) stored() stored { return stored{t.file, t.size} }
 
 // add masks again what was masked as output, since decoding it may have brought a secret to light.
 func (t *transcript) add(e Event) {
-	if e.Kind == EventWorking || e.Kind == EventRecovered {
+	if e.Kind == EventWorking || e.Kind == EventAnswering || e.Kind == EventRecovered {
 		return
 	}
 	fit := func(text string, limit int) string { return cutMiddle(t.masker.Mask(text), limit) }
