@@ -44,6 +44,8 @@ type Call struct {
 	// Log is the transcript to create, which LogEnd completes. One that cannot be written fails nothing.
 	Log    string
 	Before func()
+	// Begun, if set, is given the id of a fresh conversation as soon as that is known.
+	Begun func(id string)
 	// Masker takes the secrets out of the transcript and the result.
 	Masker secret.Masker
 	// Events, if set, is given each event as it arrives.
@@ -107,10 +109,16 @@ func attempt(ctx context.Context, c Call, log *transcript) (result Result, unkno
 	}
 
 	said := report{Result: result}
+	if !preset && !resume && c.Begun != nil {
+		c.Begun(result.Conversation.ID)
+	}
 	running, patience := withPatience(ctx)
 	defer patience.end()
 	emit := func(e Event) {
 		log.add(e)
+		if e.Kind == EventConversation && said.Conversation.ID == "" && e.Text != "" && c.Begun != nil {
+			c.Begun(e.Text)
+		}
 		said.fold(e)
 		patience.refused(said.refused != NoFailure)
 		if c.Events != nil {

@@ -17,6 +17,7 @@ func (r *Run) execute(ctx context.Context) {
 		Name: r.Name, Agent: r.Agent, Board: b.Dir(), Dir: Folder(b, r.Agent.Tool),
 		Task: t.ID, Run: r.Receipt.ID, Token: t.Claim.Token, Conversation: r.conversation, Prompt: agent.Prompt(r.brief),
 		Timeout: r.Timeout, Lock: r.Lock, Masker: b.Masker(), Log: b.RunLog(r.Receipt.ID),
+		Begun: r.begun,
 		Before: func() {
 			r.Loop.Starting(ctx)
 			began = time.Now()
