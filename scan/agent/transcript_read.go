@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -59,7 +60,7 @@ func ReadTranscript(path string, after int64, m secret.Masker) (Page, error) {
 	return page, nil
 }
 
-// stored is a transcript's file, up to a size. Its lines are in the order of their Seq.
+// stored is a transcript's file, up to a size. Its lines are in the order of their Seq, which each starts with.
 type stored struct {
 	file *os.File
 	size int64
@@ -74,15 +75,27 @@ func (s stored) from(offset int64) (start, seq int64) {
 	start = max(offset-1, 0)
 	in := s.reader(start)
 	for partial := offset > 0; ; partial = false {
-		line, err := in.ReadBytes('\n')
+		opening, _ := in.Peek(32)
+		_, malformed := fmt.Sscanf(string(opening), `{"seq":%d,`, &seq)
+		length, err := skipLine(in)
 		if err != nil {
 			return s.size, math.MaxInt64
 		}
-		var e struct{ Seq int64 }
-		if !partial && json.Unmarshal(line, &e) == nil {
-			return start, e.Seq
+		if !partial && malformed == nil {
+			return start, seq
 		}
-		start += int64(len(line))
+		start += length
+	}
+}
+
+// skipLine passes over a line of any length without copying it.
+func skipLine(in *bufio.Reader) (length int64, _ error) {
+	for {
+		part, err := in.ReadSlice('\n')
+		length += int64(len(part))
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return length, err
+		}
 	}
 }
 
