@@ -2,7 +2,6 @@ package testscript
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -238,45 +237,5 @@ func TestMCPOnTheWire(t *testing.T) {
 	t.Logf("the definitions take %d bytes", len(lines[1]))
 	if len(lines[1]) >= 6000 {
 		t.Error("that is over 6 KB")
-	}
-}
-
-// Each stand-in reads its server's command from where the real program would,
-// passes on the variables that the real one would, and prints its kind of result.
-func TestPresetsConnectTheMCPServer(t *testing.T) {
-	t.Parallel()
-	const talk = `
-talk() { "$@" < messages > answers; }
-field() { sed -n "s/$1/\\1/p"; }
-`
-	for preset, script := range map[string]string{
-		"claude": `while [ "$1" != --mcp-config ]; do shift; done
-talk "$(echo "$2" | field '.*"command":"\([^"]*\)".*')" "$(echo "$2" | field '.*"args":\["\([^"]*\)"\].*')"
-echo '{"type":"result","session_id":"s","result":"asked"}'`,
-		"opencode": `all=$OPENCODE_CONFIG_CONTENT
-talk "$(echo "$all" | field '.*"command":\["\([^"]*\)".*')" "$(echo "$all" | field '.*"command":\["[^"]*","\([^"]*\)"\].*')"
-echo '{"type":"text","sessionID":"s","part":{"text":"asked"}}'`,
-	} {
-		t.Run(preset, func(t *testing.T) {
-			t.Parallel()
-			w := newBoard(t)
-			w = w.with("PATH=" + w.path("../bin") + ":" + os.Getenv("PATH"))
-			// The agent works where no search would find the board.
-			elsewhere := newWorld(t)
-			w.write("../bin/"+preset, "#!/bin/sh"+talk+script+"\n")
-			elsewhere.write("messages", mcpMessages(
-				`"method":"tools/call","params":{"name":"task_create","arguments":{"id":"part","title":"Part"}}`,
-				`"method":"tools/call","params":{"name":"task_update","arguments":{"id":"job","add_blocked_by":"part"}}`))
-			w.must("taskboard", "agent", "add", "worker", "--preset", preset, "--dir", elsewhere.dir)
-			w.must("taskboard", "create", "Job", "--id", "job", "--assignee", "@worker")
-			w.must("taskboard", "scan")
-			defer func() { t.Log(elsewhere.read("answers")) }()
-			jsonText{t, w.must("taskboard", "runs", "--json")}.is("runs.*.outcome", "succeeded")
-			jsonText{t, w.must("taskboard", "show", "part", "--json")}.is("parent", "job")
-			jsonText{t, w.must("taskboard", "show", "job", "--json")}.is("status", "blocked")
-			if author := w.must("git", "log", "--format=%an", "--grep=^create part"); author != "worker" {
-				t.Errorf("the task was created by %q", author)
-			}
-		})
 	}
 }

@@ -19,11 +19,12 @@ func (p realProgram) behaves(t *testing.T) {
 
 // works follows one conversation: a fresh run, a resumed one, a usage limit, the run after it, and its loss.
 func (p realProgram) works(t *testing.T) {
-	w, m := p.board(t)
+	desk := newWorld(t) // where no search would find the board
+	w, m := p.board(t, "--dir", desk.dir)
 	last := make(chan struct{})
 	m.play(
-		turn{say: "I will write the notes.", write: w.path("../notes.txt"), content: "NVDA is up\n"},
-		turn{board: "task_create", input: fields{"title": "Made over MCP"}},
+		turn{say: "I will write the notes.", write: desk.path("notes.txt"), content: "NVDA is up\n"},
+		turn{board: "task_create", input: fields{"id": "made", "title": "Made over MCP"}},
 		turn{shell: p.forbidden},
 		turn{say: "The notes are written.", after: last},
 	)
@@ -40,17 +41,20 @@ func (p realProgram) works(t *testing.T) {
 	finish()
 	p.billed(w.receipt("notes").is("outcome", "succeeded"), 4)
 	w.shown("show", "notes").is("status", "done").has("comments.*.text", "The notes are written.")
-	w.shown("list").has("tasks.*.title", "Made over MCP")
+	w.shown("show", "made").is("title", "Made over MCP").is("parent", "notes")
+	if author := w.must("git", "log", "--format=%an", "--grep=^create made"); author != "bot" {
+		t.Errorf("the task was created by %q", author)
+	}
 	transcript := w.must("taskboard", "transcript", "notes")
 	for _, want := range []string{"I will write the notes.", "notes.txt", "task_create", "Made over MCP", "The notes are written."} {
 		if !strings.Contains(transcript, want) {
 			t.Errorf("the transcript lacks %q:\n%s", want, transcript)
 		}
 	}
-	if got := w.read("../notes.txt"); got != "NVDA is up\n" {
+	if got := desk.read("notes.txt"); got != "NVDA is up\n" {
 		t.Errorf("the edit left %q", got)
 	}
-	if w.run("test", "-e", "../forbidden").code == 0 {
+	if desk.run("test", "-e", "forbidden").code == 0 {
 		t.Errorf("%q was allowed", p.forbidden)
 	}
 	if inbox := w.must("taskboard", "inbox"); !strings.Contains(inbox, p.denial) {

@@ -59,13 +59,13 @@ func (p realProgram) start(t testing.TB) (world, *model) {
 	return w.with("no_proxy=127.0.0.1", "NO_PROXY=127.0.0.1").with(p.settings(home, m.url)...), m
 }
 
-// board gives a new board on which the program is the agent "bot", which works in the folder above.
-func (p realProgram) board(t testing.TB) (world, *model) {
+// board gives a new board on which the program is the agent "bot", with these options of `agent add`.
+func (p realProgram) board(t testing.TB, options ...string) (world, *model) {
 	t.Helper()
 	w, m := p.start(t)
 	w.must("taskboard", "init", "tasks")
 	w = w.in("tasks")
-	add := []string{"taskboard", "agent", "add", "bot", "--preset", p.name}
+	add := append([]string{"taskboard", "agent", "add", "bot", "--preset", p.name}, options...)
 	if len(p.args) > 0 {
 		add = append(append(add, "--"), p.args...)
 	}
