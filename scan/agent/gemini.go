@@ -46,10 +46,10 @@ func (s *geminiStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish
 	if at := slices.Index(job.Argv, "json"); at > 0 && job.Argv[at-1] == "--output-format" {
 		job.Argv[at] = "stream-json"
 	}
-	remove := func() {}
+	user, remove := cmp.Or(variable(job, "GEMINI_CLI_HOME"), variable(job, "HOME")), func() {}
 	if a.Preset != "" {
 		var home string
-		home, remove, err = geminiHome(cmp.Or(variable(job, "GEMINI_CLI_HOME"), variable(job, "HOME")), []string{"taskboard"})
+		home, remove, err = geminiHome(user, []string{"taskboard"})
 		if err != nil {
 			return nil, err
 		}
@@ -58,6 +58,9 @@ func (s *geminiStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish
 	return func(ended error) {
 		remove()
 		s.endMessage(p)
+		if ended != nil && value(p.usage.Steps) > 0 {
+			keepGeminiTurn(user, p.id)
+		}
 		exit, _ := errors.AsType[proc.ExitError](ended)
 		if exit.Code == geminiNoLogin {
 			p.emit(Event{Kind: EventLoggedOut, Text: s.failure})
