@@ -48,7 +48,7 @@ func (r *rig) serve() server {
 	ctx, stop := context.WithCancel(r.t.Context())
 	ended := make(chan error)
 	go func() {
-		_, err := scan.Run(ctx, r.Clone, scan.Serve)
+		_, err := scan.Run(ctx, r.Clone, scan.Options{Mode: scan.Serve})
 		ended <- err
 	}()
 	r.t.Cleanup(func() {

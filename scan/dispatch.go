@@ -110,7 +110,7 @@ func (s *scanner) passOver(ctx context.Context, v gitsync.View) (unready []task.
 
 // pickOnce fixes, at the first tick of a single scan, which tasks it will run.
 func (s *scanner) pickOnce(r router, lanes []string) error {
-	if s.mode != Once || s.picked != nil {
+	if s.Mode != Once || s.picked != nil {
 		return nil
 	}
 	s.picked = map[task.ID]bool{}
@@ -149,11 +149,11 @@ func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 
 // hold says, once, why a task that is due does not start.
 func (s *scanner) hold(t task.Task, to route, wait task.Wait) {
-	if wait.Code == codeBusy && (s.mode == Serve || len(s.jobs) > 0) {
+	if wait.Code == codeBusy && (s.Mode == Serve || len(s.jobs) > 0) {
 		return
 	}
 	s.complain(string(t.ID)+" is not started", "reason", wait.String())
-	if s.mode != Serve && !slices.ContainsFunc(s.report.Held, func(v Verdict) bool { return v.ID == t.ID }) {
+	if s.Mode != Serve && !slices.ContainsFunc(s.report.Held, func(v Verdict) bool { return v.ID == t.ID }) {
 		s.report.Held = append(s.report.Held, Verdict{ID: t.ID, Title: t.Title, Ready: true, Agent: to.name, Wait: wait, Warnings: []string{}})
 	}
 }
@@ -164,6 +164,12 @@ func (s *scanner) start(ctx context.Context, r router, t task.Task) (route, *tas
 		return route{}, &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
 	}
 	to, wait, err := r.route(t)
+	if err == nil && (to.pool != "" || wait != nil && wait.Code == codeAgent) {
+		err = r.pauseMissing(to)
+	}
+	if err == nil && wait == nil && store.Lane(t) == store.LaneTool {
+		wait, err = r.pollsHeldBack()
+	}
 	if wait != nil || err != nil {
 		return to, wait, err
 	}

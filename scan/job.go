@@ -51,6 +51,10 @@ func (j *job) timeout() time.Duration { return cmp.Or(j.task.Timeout, j.policy.L
 // a wait or an error, the occurrence is spent for good.
 func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err error) {
 	b := j.scanner.board
+	wait, err = j.scanner.crowded(r.Reader)
+	if wait != nil || err != nil {
+		return wait, err
+	}
 	j.slot, err = firstFree(r.slots(j.to)...)
 	if j.slot == nil {
 		return j.to.busy(), err
@@ -62,7 +66,7 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 	}
 	j.run = &run.Run{
 		Board: b, Loop: j, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
-		Task: j.task, Verify: j.tools[j.task.Verify], Timeout: j.timeout(), Lock: j.alive,
+		Task: j.task, Verify: j.tools[j.task.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive,
 	}
 	err = b.Write(ctx, func(tx *gitsync.Tx) error {
 		r.View, j.tip = tx.View(), tx.Tip
@@ -73,7 +77,10 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 		if t.Diff(j.task.Spec) != nil || t.Woken != j.task.Woken || t.Unhandled != j.task.Unhandled {
 			return task.Conflict("%s changed while it was being started", t.ID)
 		}
-		wait, err = r.budget(j.to.name)
+		wait, err = r.heldBack(j.to.name)
+		if wait == nil && err == nil {
+			wait, err = j.scanner.crowded(r.Reader)
+		}
 		if wait != nil || err != nil {
 			return err
 		}

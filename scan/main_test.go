@@ -128,7 +128,7 @@ func (r *rig) update(id task.ID, e board.Edit) {
 func (r *rig) scanAt(now time.Time) {
 	r.t.Helper()
 	r.set(now)
-	_, err := scan.Run(r.t.Context(), r.Clone, scan.Drain)
+	_, err := scan.Run(r.t.Context(), r.Clone, scan.Options{Mode: scan.Drain})
 	r.check(err)
 }
 

@@ -38,6 +38,6 @@ func (s *scanner) outwaits(err error) bool {
 	case <-s.quit:
 		return false
 	default:
-		return s.mode == Serve || store.DiskFull(err)
+		return s.Mode == Serve || store.DiskFull(err)
 	}
 }

@@ -25,7 +25,7 @@ func (r router) member(t task.Task, pool string) (to route, err error) {
 			reasons = append(reasons, "agent "+name+" cannot start: "+err.Error())
 			continue
 		}
-		wait, err := r.budget(name)
+		wait, err := r.heldBack(name)
 		switch {
 		case err != nil:
 			return to, err

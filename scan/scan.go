@@ -39,6 +39,15 @@ const (
 	networkDelay = 30 * time.Second
 )
 
+// Options say how a loop runs.
+type Options struct {
+	Mode Mode
+	// Jobs, if set, caps the clone's runs that are under way together.
+	Jobs int
+	// Grace is how long runs may go on after the loop's context has ended.
+	Grace time.Duration
+}
+
 // Report is what a loop did. Serve keeps none.
 type Report struct {
 	// Runs are in the order in which they ended.
@@ -50,7 +59,9 @@ type Report struct {
 type scanner struct {
 	board *gitsync.Clone
 	log   *slog.Logger
-	mode  Mode
+	Options
+	// leaving is closed when the loop is to start nothing more.
+	leaving <-chan struct{}
 	// only is the task to start outside its schedule, if that is all there is to do.
 	only task.ID
 	// picked holds, unless it is nil, the only tasks that may still start.
@@ -72,17 +83,17 @@ type scanner struct {
 	report      Report
 }
 
-// Run reconciles, and then runs the loop. When ctx ends it stops its agents,
-// records them as interrupted and returns.
-func Run(ctx context.Context, b *gitsync.Clone, mode Mode) (Report, error) {
-	if mode == Serve {
+// Run reconciles, and then runs the loop. When ctx ends, and the grace after it,
+// it stops its agents, records them as interrupted and returns.
+func Run(ctx context.Context, b *gitsync.Clone, o Options) (Report, error) {
+	if o.Mode == Serve {
 		release, err := proc.Share(b.LockPath("scanner"))
 		if err != nil {
 			return Report{}, err
 		}
 		defer release()
 	}
-	return (&scanner{board: b, mode: mode}).loop(ctx)
+	return (&scanner{board: b, Options: o}).loop(ctx)
 }
 
 // RunTask starts one task now, outside its schedule, and waits for it.
@@ -109,6 +120,9 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 		s.log.Warn(warning)
 	}
 
+	s.leaving = ctx.Done()
+	ctx, cancel := outlast(ctx, s.Grace)
+	defer cancel()
 	announcer := &announcer{board: s.board, kick: make(chan struct{}, 1)}
 	var background sync.WaitGroup
 	done := make(chan struct{})
@@ -128,14 +142,18 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 
 func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 	var changes <-chan struct{}
+	leaving := s.leaving
 	for watching := false; ctx.Err() == nil; {
+		if s.left() && len(s.jobs) == 0 {
+			return nil
+		}
 		s.said, s.saying = s.saying, map[string]bool{}
 		v, nap, err := s.tick(ctx)
 		err = s.board.Recover(ctx, err, func() (err error) {
 			v, nap, err = s.tick(ctx)
 			return err
 		})
-		if s.mode != Serve && len(s.jobs) == 0 {
+		if s.Mode != Serve && len(s.jobs) == 0 {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
@@ -158,6 +176,11 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 		timer := time.NewTimer(nap)
 		select {
 		case <-ctx.Done():
+		case <-leaving:
+			leaving = nil
+			if s.Grace > 0 && len(s.jobs) > 0 {
+				s.log.Info("stopping when the runs under way have ended", "at most", s.Grace)
+			}
 		case <-timer.C:
 		case <-changes:
 		case j := <-s.ended:
@@ -177,7 +200,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	if err := s.stopTaken(ctx, v); err != nil {
 		return v, retryNap, err
 	}
-	nap = longestNap
+	nap = s.untilRestEnds(v, longestNap)
 	if v.Policy.Arbiter != "" {
 		nap = min(nap, v.Policy.Limits.RunLease/2)
 	}
@@ -185,7 +208,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	hold := s.holdAfterSleep()
 	if hold > 0 {
 		nap = min(nap, hold)
-	} else {
+	} else if !s.left() {
 		busy, err = s.dispatch(ctx, v)
 	}
 	if err != nil {
@@ -213,7 +236,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 // holdAfterSleep says how much longer dispatch waits because the machine has just woken.
 func (s *scanner) holdAfterSleep() time.Duration {
 	awake, wall := time.Now(), s.board.Now().Round(0)
-	if !s.awake.IsZero() && s.mode == Serve && wall.Sub(s.wall)-awake.Sub(s.awake) > networkDelay {
+	if !s.awake.IsZero() && s.Mode == Serve && wall.Sub(s.wall)-awake.Sub(s.awake) > networkDelay {
 		s.log.Info("the machine slept or its clock jumped; dispatch waits for the network", "for", networkDelay)
 		s.holdUntil = wall.Add(networkDelay)
 	}
@@ -257,15 +280,15 @@ func (s *scanner) starting() bool {
 // collect takes note of a job that has stored its end.
 func (s *scanner) collect(j *job) {
 	delete(s.jobs, j.task.ID)
-	if (j.woke || j.outcome.GoesOn) && s.picked != nil {
+	takenOver := j.outcome.Unserved() && j.to.pool != "" && s.only == ""
+	if (j.woke || j.outcome.GoesOn || takenOver) && s.picked != nil {
 		s.picked[j.task.ID] = true
 	}
 	if j.run == nil {
 		return
 	}
 	s.pace.ran(j.run.Took)
-	s.notBefore[j.task.ID] = j.outcome.NotBefore
-	if s.mode != Serve {
+	if s.Mode != Serve {
 		s.report.Runs = append(s.report.Runs, j.run.Receipt)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
@@ -80,17 +79,23 @@ func (r router) pollsHeldBack() (*task.Wait, error) {
 	return task.ClonePaused(states.Paused), nil
 }
 
-// pauseMissing pauses an agent that has work due and cannot be started. Nothing is spent on finding that out.
-func (r router) pauseMissing(agent config.Agent, name string) error {
-	if len(agent.Command) == 0 {
-		return nil
+// pauseMissing pauses those of a due task's agents that cannot be started. Nothing is spent on finding that out.
+func (r router) pauseMissing(to route) error {
+	for _, name := range r.candidates(to) {
+		agent, known := r.local.Agents[name]
+		if !known {
+			continue
+		}
+		missing := r.find(agent.Tool)
+		if missing == nil {
+			continue
+		}
+		why := task.OneLine(r.board.Masker().Mask(missing.Error()), 300)
+		if err := r.board.ChangeAgent(name, func(a task.AgentState) task.AgentState { return a.Disable(why) }); err != nil {
+			return err
+		}
 	}
-	missing := r.find(agent.Tool)
-	if missing == nil {
-		return nil
-	}
-	why := task.OneLine(r.board.Masker().Mask(missing.Error()), 300)
-	return r.board.ChangeAgent(name, func(a task.AgentState) task.AgentState { return a.Disable(why) })
+	return nil
 }
 
 // untilRestEnds shortens a nap to the end of the next rest.

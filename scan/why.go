@@ -113,9 +113,13 @@ func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task
 		}
 	}
 	if turn.Poll {
+		wait, err = r.pollsHeldBack()
+		if wait != nil || err != nil {
+			return to.name, wait, err
+		}
 		return to.name, &task.Wait{Code: "ready", Why: "it is due for a poll of " + t.ToolName}, nil
 	}
-	wait, err = r.budget(to.name)
+	wait, err = r.heldBack(to.name)
 	if wait != nil || err != nil {
 		return to.name, to.explain(wait), err
 	}

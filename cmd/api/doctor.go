@@ -114,7 +114,10 @@ func (d *doctor) examine(dir string) error {
 	if name := d.view.Policy.Arbiter; name != "" && cmp.Or(d.options.Arbiter, local.Arbiter) == "" {
 		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.clone.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
 	}
-	return d.tasks(d.commands(local))
+	if err := d.tasks(d.commands(local)); err != nil {
+		return err
+	}
+	return d.standings()
 }
 
 // programs reports whether git is good enough to go on.

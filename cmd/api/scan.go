@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"slices"
+	"time"
 
 	"taskboard/gitsync/watch"
 	"taskboard/scan"
@@ -13,6 +14,8 @@ import (
 // Scanning asks to run what is due now, and with Drain to go on until nothing is.
 type Scanning struct {
 	Drain bool `json:"drain,omitzero"`
+	// Jobs, if set, caps the runs that are under way together.
+	Jobs int `json:"jobs,omitzero"`
 }
 
 // Scanned has the runs that were made, newest first, and for each assignee whose work could not start, its first task.
@@ -27,7 +30,7 @@ func (b *Board) Scan(ctx context.Context, s Scanning) (Scanned, error) {
 	if s.Drain {
 		mode = scan.Drain
 	}
-	report, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, mode) })
+	report, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, scan.Options{Mode: mode, Jobs: s.Jobs}) })
 	if err != nil {
 		return Scanned{}, err
 	}
@@ -61,9 +64,18 @@ func (b *Board) Plan(ctx context.Context) (Plan, error) {
 	return Plan{List[Verdict]{starts, len(starts)}, slices.DeleteFunc(due, Verdict.Starts)}, err
 }
 
+// Serving asks to keep starting agents.
+type Serving struct {
+	// Jobs is as in Scanning.
+	Jobs int `json:"jobs,omitzero"`
+	// Grace is how long runs may go on once the serving is to end.
+	Grace Duration `json:"grace,omitzero"`
+}
+
 // Serve starts agents as tasks fall due, until ctx ends.
-func (b *Board) Serve(ctx context.Context) error {
-	_, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, scan.Serve) })
+func (b *Board) Serve(ctx context.Context, s Serving) error {
+	options := scan.Options{Mode: scan.Serve, Jobs: s.Jobs, Grace: time.Duration(s.Grace)}
+	_, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, options) })
 	return err
 }
 

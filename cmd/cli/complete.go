@@ -158,7 +158,7 @@ func (l *completer) argument() {
 		l.printf(fileNames)
 	case strings.Contains(args, "|"):
 		offerAll(l, strings.Split(args, "|")...)
-	case args == "NAME" && l.path[0] == "agent":
+	case args == "NAME" && l.path[0] == "agent", args == "[AGENT]":
 		agents, _ := l.names()
 		offerAll(l, agents...)
 	case args == "NAME" && l.path[0] == "tool":

@@ -11,15 +11,18 @@ import (
 	"taskboard/store/task"
 )
 
-// With KillMode=mixed only serve gets the signal, and it records the runs that it stops.
+// With KillMode=mixed only serve gets the signal, so runs can end within its grace, and it records
+// those that it stops. Without OOMPolicy=continue, one agent that runs out of memory stops the service.
 const systemdUnit = `[Unit]
 Description=Taskboard scanner
 
 [Service]
-ExecStart=%s serve
+ExecStart=%s serve --grace 1h
 Environment=%s
 Environment=%s
 KillMode=mixed
+TimeoutStopSec=65min
+OOMPolicy=continue
 Restart=on-failure
 RestartSec=10
 

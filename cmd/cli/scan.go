@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
@@ -15,15 +17,22 @@ func scanCommand() command {
 		flags: []cli.Flag{
 			toggle("drain", "go on until nothing is due, so that chains of blockers run to their end"),
 			toggle("dry-run", "say what would start, and spend nothing"),
+			jobsFlag(),
 		},
 		run: func(c *call) error {
 			if c.Bool("dry-run") {
 				return c.plan()
 			}
-			return c.scanned(request(c, (*api.Board).Scan, api.Scanning{Drain: c.Bool("drain")}))
+			return c.scanned(request(c, (*api.Board).Scan, api.Scanning{Drain: c.Bool("drain"), Jobs: c.jobs()}))
 		},
 	}
 }
+
+func jobsFlag() cli.Flag {
+	return count("jobs", 0, "keep at most `N` runs under way, of all agents together; 0 is no limit")
+}
+
+func (c *call) jobs() int { return int(min(c.Uint("jobs"), math.MaxInt32)) }
 
 func (c *call) scanned(s api.Scanned, err error) error {
 	if err != nil {

@@ -27,8 +27,9 @@ func serveCommand() command {
 	cmd := command{
 		name: "serve", group: groupRun,
 		summary:  "Keep starting agents as tasks fall due",
-		about:    "It runs until it is interrupted. Runs that are under way are then stopped, and recorded as interrupted.",
+		about:    "It runs until it is interrupted. Runs that are under way are then stopped, after --grace, and recorded as interrupted.",
 		examples: []string{"serve", "serve --web 127.0.0.1:7777 --watch --sync"},
+		flags:    []cli.Flag{jobsFlag(), text("grace", "when interrupted, start nothing new and give runs this `DURATION` to end")},
 		run:      serve,
 	}
 	for _, s := range services() {
@@ -39,11 +40,16 @@ func serveCommand() command {
 
 func serve(c *call) error {
 	c.log = slog.New(&logHandler{out: c.process.Stderr, clock: c.process.Clock})
+	grace, err := c.duration("grace")
+	if err != nil {
+		return err
+	}
 	b, err := c.board()
 	if err != nil {
 		return err
 	}
-	works := []func(context.Context) error{b.Serve}
+	scanner := func(ctx context.Context) error { return b.Serve(ctx, api.Serving{Jobs: c.jobs(), Grace: grace}) }
+	works := []func(context.Context) error{scanner}
 	for _, s := range services() {
 		if name := s.flags[0].Names()[0]; c.IsSet(name) && c.Value(name) != false {
 			work, err := s.prepare(c, b)

@@ -22,6 +22,7 @@ func (r *Run) record(ctx context.Context) {
 		r.outcome.Detail = task.OneLine("Its conversation began in another folder, so it started fresh. "+r.outcome.Detail, 500)
 	}
 	r.Receipt.Ended = b.Now().UTC().Truncate(time.Second)
+	r.affectAgent()
 	err := r.Loop.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
 	if err != nil {
 		b.Log().Error("the end of a run could not be stored", "task", r.Task.ID, "error", err)
@@ -74,7 +75,11 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	if t.ID == "" {
 		return tx.SaveRun(r.receipt()) // the database was rebuilt, and the task deleted, during the run
 	}
-	if r.result.Conversation.ID != "" {
+	unstarted := r.result.Cause == agent.Missing || r.result.Cause == agent.BadSettings
+	if unstarted {
+		r.result.Conversation = r.conversation // the program knows of no new one
+	}
+	if r.result.Conversation.ID != "" || unstarted {
 		if err := r.saveConversation(tx.Tx.Tx, r.result.Conversation); err != nil {
 			return err
 		}
@@ -91,7 +96,8 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	}
 	e := r.ending()
 	e.Text, e.Denied = r.result.Text, r.result.Denied
-	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered
+	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered || unstarted
+	e.Unserved = r.unserved
 	change, err := tx.Apply(t, e)
 	if err != nil {
 		return err

@@ -37,6 +37,8 @@ type Run struct {
 	// Verify is the tool that the task's `verify` names.
 	Verify  config.Tool
 	Timeout time.Duration
+	// Failures is how many different tasks in a row the agent may fail on before it is paused.
+	Failures int
 	// Lock is held for as long as a process of the run lives.
 	Lock *proc.Lock
 
@@ -56,6 +58,8 @@ type Run struct {
 	outcome Outcome
 	// unverified is why the result must not finish the task, if it has `verify`.
 	unverified error
+	// unserved says that the agent rests or is paused for this run's end, and owes the task its run.
+	unserved bool
 }
 
 // Outcome is how a run ended. The zero value is success.
@@ -65,8 +69,6 @@ type Outcome struct {
 	Detail string
 	// GoesOn says that the next run follows at once: after a failed check, or an interrupting comment.
 	GoesOn bool
-	// NotBefore, if set, is the earliest time at which the loop may start the task again.
-	NotBefore time.Time
 }
 
 // Finish takes a claimed run through its remaining stages. It is recorded even if ctx ends.
@@ -77,7 +79,11 @@ func (r *Run) Finish(ctx context.Context) Outcome {
 	}
 	finished := r.outcome.Cause == agent.NoFailure && r.unverified == nil
 	if ctx.Err() != nil && !finished {
-		r.outcome = r.Loop.Stopped(context.Cause(ctx))
+		// A run that was refused already loses nothing by the scanner's stopping.
+		stopped := r.Loop.Stopped(context.Cause(ctx))
+		if stopped.Cause != agent.Killed || !r.outcome.Unserved() {
+			r.outcome = stopped
+		}
 	}
 	r.record(ctx)
 	return r.outcome

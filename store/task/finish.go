@@ -113,7 +113,10 @@ func (x *transition) finishRun() {
 		holds, x.Task.Marks.Again, x.Task.Claim.Blockers = true, false, t.BlockedBy
 	}
 
+	owed := holds && x.e.Unserved && !x.mayHaveActed()
 	switch {
+	case owed && (x.e.Unanswered || x.e.Text == ""):
+		// The receipt says all that there is to say.
 	case run.Outcome == Succeeded && x.e.Text == "":
 		x.comment(KindBoard, "The run succeeded and printed nothing.")
 	case run.Outcome == Succeeded:
@@ -128,6 +131,13 @@ func (x *transition) finishRun() {
 		return
 	}
 
+	if owed {
+		// The task is not at fault, so it keeps its run and its attempts.
+		x.Action = "wait"
+		x.advance(Todo)
+		x.Task.Marks.Again = true
+		return
+	}
 	if run.Outcome == Limited && x.mayHaveActed() {
 		x.Action = "fail"
 		x.fail(run.Detail + "; " + notRepeated)
