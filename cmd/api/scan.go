@@ -39,11 +39,28 @@ func (b *Board) Scan(ctx context.Context, s Scanning) (Scanned, error) {
 
 // Run starts a task now, outside its schedule, and waits for it.
 func (b *Board) Run(ctx context.Context, r Ref) (Scanned, error) {
-	report, err := queryTask(ctx, b, r.ID, func(_ View, t task.Task) (scan.Report, error) { return scan.RunTask(ctx, b.clone, t.ID) })
+	report, err := queryTask(ctx, b, r.ID, func(v View, t task.Task) (scan.Report, error) {
+		if err := v.guardRun(ctx, t); err != nil {
+			return scan.Report{}, err
+		}
+		return scan.RunTask(ctx, b.clone, t.ID)
+	})
 	if err != nil {
 		return Scanned{}, err
 	}
 	return b.scanned(ctx, report)
+}
+
+// guardRun keeps an agent from starting a follow-up that has had its run, as it is kept from reopening one.
+func (v View) guardRun(ctx context.Context, t task.Task) error {
+	if !t.IsFollowUp() || t.Marks.Again {
+		return nil
+	}
+	me, err := v.me(ctx)
+	if err != nil || me.Person {
+		return err
+	}
+	return task.GuardStatus(t, task.Todo, v.Facts.People)
 }
 
 func (b *Board) scanned(ctx context.Context, report scan.Report) (Scanned, error) {
