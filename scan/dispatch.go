@@ -80,7 +80,8 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 		}
 		s.hold(t, to, *wait)
 		retry = retry || wait.Code == codeBusy
-		if wait.Code == codeBudget {
+		// A pool's wait has the code of only one member.
+		if wait.Code == codeBudget || to.pool != "" && wait.Code != codeBusy && wait.Code != codeTool {
 			braked = append(braked, r.candidates(to)...)
 		}
 		// What holds up one task of an assignee holds up the rest, unless it lies in the task.

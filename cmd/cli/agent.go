@@ -30,7 +30,7 @@ func agentCommand() command {
 				text("pool", "also take the tasks assigned to @`POOL`"),
 				count("parallel", 1, "how many fresh conversations may run at once, as `N`"),
 				&cli.Float64Flag{Name: "daily-usd", Usage: "start no run once it has cost this many `DOLLARS` in a day; 0 is no limit"},
-				count("daily-runs", 0, "start at most `N` runs a day; 0 is no limit"),
+				count("daily-runs", 0, "start at most `N` runs a day; 0 is no limit, or 200 for a preset with no other budget"),
 				count("daily-tokens", 0, "start no run once it has used `N` tokens in a day; 0 is no limit")),
 			run: addAgent,
 		}, {
