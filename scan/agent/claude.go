@@ -289,6 +289,8 @@ func (e claudeLine) share(last, total task.Usage) task.Usage {
 		usage.CostUSD = new(0.0)
 	case last.TokensIn != nil && last.CostUSD == nil:
 		usage.CostUSD = nil // the total may hold a killed run's cost too
+	case e.Usage != nil && *e.Cost == value(last.CostUSD):
+		// A conversation's total would have risen with the tokens that were used, so this one is the run's own.
 	case room && *e.Cost >= value(last.CostUSD):
 		usage.CostUSD = new(roundUSD(*e.Cost - value(last.CostUSD)))
 	}
