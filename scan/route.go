@@ -97,7 +97,7 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 		return to, &task.Wait{Code: codeAgent, Why: why, Fix: fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", to.name, config.PolicyFile)}, nil
 	}
 	if err := r.find(to.agent.Tool); err != nil {
-		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program, or `taskboard agent add` it again"}), nil
+		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program and run `taskboard resume " + to.name + "`, or give it another with `taskboard agent add`"}), nil
 	}
 	if wait := r.tools(t); wait != nil || !t.HasOutput() {
 		return to, wait, nil

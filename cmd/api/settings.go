@@ -118,7 +118,7 @@ func (b *Board) register(kind string, n NewTool, tool *config.Tool, put func(*co
 		// A path that works where it was typed, and not where the command will run, is meant from here.
 		tool.Command[0] = here
 	default:
-		warnings = append(warnings, fmt.Sprintf("%v; its tasks wait until it can start", missing))
+		warnings = append(warnings, fmt.Sprintf("%v; its tasks cannot run until that is mended", missing))
 	}
 	if err := tool.StoreSecrets(); err != nil {
 		return nil, err
