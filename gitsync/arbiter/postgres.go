@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"reflect"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"taskboard/gitsync/git"
 	"taskboard/store/task"
 )
 
@@ -34,9 +37,21 @@ CREATE INDEX IF NOT EXISTS taskboard_claims_1_leases ON taskboard_claims_1 (boar
 
 // postgres keeps one row per board and task, with a lease on the server's clock. It reconnects by itself.
 type postgres struct {
+	rules
 	pool  *pgxpool.Pool
 	board string
 	ready atomic.Bool
+	met   atomic.Value // []Clone
+}
+
+// clonesRow is the task column of the row that holds a board's clones. No task has this id.
+const clonesRow task.ID = ""
+
+// document is the marks column. All is kept in the one table, since its user may have no right to alter it.
+type document struct {
+	task.Marks
+	By     Winner  `json:"by,omitzero"`
+	Clones []Clone `json:"clones,omitempty"`
 }
 
 // Open prepares a keeper in PostgreSQL. It does not connect yet.
@@ -48,8 +63,24 @@ func Open(connection, board string) (Keeper, error) {
 	config.ConnConfig.ConnectTimeout = patience
 	// A connection may have outlived its server.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
+	// Behind a transaction pooler, a named statement would be left on another client's connection.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &postgres{pool: pool, board: board}, unreachable(err)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	g := &postgres{pool: pool, board: board}
+	g.rules = rules{g}
+	return g, nil
+}
+
+func (g *postgres) RenewEvery(length time.Duration) time.Duration { return length / 6 }
+
+func (g *postgres) Prune(context.Context, git.Hash, func(task.ID, task.Marks) bool) error { return nil }
+
+func (g *postgres) Met() []Clone {
+	clones, _ := g.met.Load().([]Clone)
+	return clones
 }
 
 func (g *postgres) Close() { g.pool.Close() }
@@ -93,67 +124,72 @@ func (g *postgres) transact(ctx context.Context, work func(context.Context, pgx.
 	return unreachable(pgx.BeginTxFunc(ctx, g.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error { return work(ctx, tx) }))
 }
 
-func (g *postgres) Marks(ctx context.Context, id task.ID) (marks task.Marks, err error) {
-	err = g.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		return tx.QueryRow(ctx, "SELECT coalesce((SELECT marks FROM taskboard_claims_1 WHERE board = $1 AND task = $2), '{}')", g.board, id).Scan(&marks)
-	})
-	return marks, err
-}
-
-func (g *postgres) Propose(ctx context.Context, proposals []Proposal) ([]Answer, error) {
-	var ids []task.ID
-	for _, p := range proposals {
-		ids = append(ids, p.Task)
-	}
-	var answers []Answer
+func (g *postgres) update(ctx context.Context, of scope, change func(*state) error) error {
+	var next state
 	err := g.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		// Rows are locked in one order, so that two batches cannot wait for each other.
-		rows, _ := tx.Query(ctx, `INSERT INTO taskboard_claims_1 AS c (board, task) SELECT DISTINCT $1::text, unnest($2::text[]) ORDER BY 2
-			ON CONFLICT (board, task) DO UPDATE SET marks = c.marks RETURNING task, marks`, g.board, ids)
-		locked, err := pgx.CollectRows(rows, pgx.RowToStructByNameLax[Lease])
+		old, err := g.load(ctx, tx, of)
 		if err != nil {
 			return err
 		}
-		known := map[task.ID]task.Marks{}
-		for _, row := range locked {
-			known[row.Task] = row.Marks
+		next = state{tasks: maps.Clone(old.tasks), clones: old.clones}
+		if err := change(&next); err != nil {
+			return err
 		}
 		var batch pgx.Batch
-		for _, p := range proposals {
-			marks, won := p.Wins(known[p.Task])
-			answers = append(answers, Answer{Won: won, Known: known[p.Task]})
-			if won {
-				known[p.Task] = marks
-				batch.Queue(`UPDATE taskboard_claims_1 SET marks = $3, run = CASE WHEN $4 THEN $5 ELSE run END, lapsed = lapsed AND NOT $4,
+		for id, r := range next.tasks {
+			if r != old.tasks[id] {
+				batch.Queue(`UPDATE taskboard_claims_1 SET marks = $3, run = $4, lapsed = $5,
 					lease_until = CASE WHEN NOT $6 THEN NULL WHEN $7 > interval '0' THEN now() + $7 ELSE lease_until END
-					WHERE board = $1 AND task = $2`, g.board, p.Task, marks, p.Kind == Bid, p.Run, marks.Holder != "", p.Lease)
+					WHERE board = $1 AND task = $2`, g.board, id, document{Marks: r.Marks, By: r.By}, r.Run, r.lapsed, r.claimed(), r.extend)
 			}
+		}
+		if !reflect.DeepEqual(next.clones, old.clones) {
+			batch.Queue("UPDATE taskboard_claims_1 SET marks = $3 WHERE board = $1 AND task = $2", g.board, clonesRow, document{Clones: next.clones})
 		}
 		return tx.SendBatch(ctx, &batch).Close()
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && of.clones {
+		g.met.Store(next.clones)
 	}
-	return answers, nil
+	return err
 }
 
-func (g *postgres) Renew(ctx context.Context, id task.ID, run task.RunID, length time.Duration) (held bool, err error) {
-	err = g.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		tag, err := tx.Exec(ctx, `UPDATE taskboard_claims_1 SET lease_until = now() + $4
-			WHERE board = $1 AND task = $2 AND marks ->> 'run' = $3 AND NOT lapsed`, g.board, id, run, length)
-		held = tag.RowsAffected() == 1
-		return err
-	})
-	return held, err
-}
-
-func (g *postgres) Lapsed(ctx context.Context, grace time.Duration) (leases []Lease, err error) {
-	err = g.transact(ctx, func(ctx context.Context, tx pgx.Tx) error {
-		rows, _ := tx.Query(ctx, `UPDATE taskboard_claims_1 SET lease_until = now() + $2, lapsed = true
-			WHERE (board, task) IN (SELECT board, task FROM taskboard_claims_1 WHERE board = $1 AND lease_until < now() FOR UPDATE SKIP LOCKED)
-			RETURNING task, marks, run`, g.board, grace)
-		leases, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Lease])
-		return err
-	})
-	return leases, err
+// load reads the rows of a scope and, unless that is read-only, locks them.
+func (g *postgres) load(ctx context.Context, tx pgx.Tx, of scope) (state, error) {
+	const columns = "task, marks, run, lapsed"
+	ids := of.tasks
+	if of.clones {
+		ids = []task.ID{clonesRow}
+	}
+	var rows pgx.Rows
+	switch {
+	case of.expired:
+		rows, _ = tx.Query(ctx, "SELECT "+columns+" FROM taskboard_claims_1 WHERE board = $1 AND lease_until < now() FOR UPDATE SKIP LOCKED", g.board)
+	case of.readOnly:
+		rows, _ = tx.Query(ctx, "SELECT "+columns+" FROM taskboard_claims_1 WHERE board = $1 AND task = ANY($2::text[])", g.board, ids)
+	default:
+		// Rows are locked in one order, so that two batches cannot wait for each other.
+		rows, _ = tx.Query(ctx, `INSERT INTO taskboard_claims_1 AS c (board, task) SELECT DISTINCT $1::text, unnest($2::text[]) ORDER BY 2
+			ON CONFLICT (board, task) DO UPDATE SET marks = c.marks RETURNING `+columns, g.board, ids)
+	}
+	found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
+		Task     task.ID
+		Document document
+		Run      *task.Run
+		Lapsed   bool
+	}])
+	s := state{tasks: map[task.ID]record{}}
+	for _, row := range found {
+		if row.Task == clonesRow {
+			s.clones = row.Document.Clones
+			continue
+		}
+		entry := Entry{Marks: row.Document.Marks, By: row.Document.By}
+		// Format 1 left a run in its row after it had ended.
+		if row.Run != nil && row.Run.ID == entry.Marks.Run {
+			entry.Run = row.Run
+		}
+		s.tasks[row.Task] = record{Entry: entry, lapsed: row.Lapsed, expired: of.expired}
+	}
+	return s, err
 }
