@@ -49,6 +49,11 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		return err
 	}
 
+	if t.Then != "" {
+		im.approvals[id] = true
+	} else if t.Parent != "" && t.IsFollowUp() {
+		im.approvals[t.Parent] = true
+	}
 	reopened := was.Seen.Status.Closed() != file.Status.Closed()
 	if was.Fault != "" || len(t.BlockedBy) > 0 && (was.Archived || reopened || !slices.Equal(was.BlockedBy, t.BlockedBy)) {
 		im.suspect(id, was.Fault != "")

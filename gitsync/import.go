@@ -45,10 +45,12 @@ type importer struct {
 	edited map[task.ID]bool
 	// requests wait until every file is in, since they obey the final blockers.
 	requests map[task.ID]version
+	// approvals are those whose own file or whose follow-up's was read.
+	approvals map[task.ID]bool
 }
 
 func newImporter(ctx context.Context, cl *Clone, tx *Tx, s source) *importer {
-	return &importer{ctx: ctx, since: tx.Tip, clone: cl, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}}
+	return &importer{ctx: ctx, since: tx.Tip, clone: cl, tx: tx, source: s, unsettled: map[task.ID]bool{}, suspects: map[task.ID]bool{}, requests: map[task.ID]version{}, approvals: map[task.ID]bool{}}
 }
 
 // run imports the source. landed are the tasks whose entries have just left
@@ -116,6 +118,11 @@ func (im *importer) run(landed []task.ID) error {
 	}
 	for _, id := range sorted(im.requests) {
 		if err := im.answer(id); err != nil {
+			return err
+		}
+	}
+	for _, id := range sorted(im.approvals) {
+		if err := im.tx.Uphold(id); err != nil {
 			return err
 		}
 	}

@@ -20,6 +20,11 @@ func (tx *Tx) Apply(t task.Task, e task.Event) (task.Change, error) {
 	if rule.Claims {
 		e.Token = store.NewID("k")
 	}
+	act, err := tx.followUpOf(t)
+	if err != nil {
+		return task.Change{}, err
+	}
+	e.Acted = act.Marks.Begun()
 	if tx.Arbitrated {
 		return tx.arbitrated(t, e, rule)
 	}

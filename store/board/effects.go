@@ -13,11 +13,16 @@ func (tx *Tx) carryOut(effect task.Effect, t task.Task, actor task.Actor) error 
 	switch effect := effect.(type) {
 	case task.CreateTask:
 		existing, err := tx.Find(effect.ID)
-		if err != nil || existing.ID != "" {
+		if err != nil {
 			return err
+		}
+		if existing.ID != "" {
+			return tx.reissue(existing, effect.Spec, actor)
 		}
 		_, err = tx.Create(taskfile.File{ID: effect.ID, Spec: effect.Spec, Status: task.Todo}, "create", actor)
 		return err
+	case task.Revoke:
+		return tx.Uphold(t.ID)
 	case task.TellAskers:
 		return tx.tellAskers(t, effect.Text, actor)
 	case task.ClearRestarts:

@@ -43,6 +43,11 @@ const (
 	ActionTick Action = "tick"
 	// ActionReconcile answers a status that was typed into the file.
 	ActionReconcile Action = "reconcile"
+	// ActionRevoke cancels the follow-up of an approval that was refused, and ActionReissue undoes that.
+	ActionRevoke  Action = "revoke"
+	ActionReissue Action = "reissue"
+	// ActionLate notes that an approval fell after its follow-up had begun.
+	ActionLate Action = "late"
 	// ActionRemark leaves comments that the board has written.
 	ActionRemark Action = "remark"
 	// ActionSelfSchedule notes that an agent at work has given the task its recurring schedule.
@@ -55,6 +60,8 @@ type Rule struct {
 	step func(*transition) error
 	// Claims says that the event takes the task, so it must win in the database and at the arbiter.
 	Claims bool
+	// Decides says that the event must win at the arbiter, if that can be reached.
+	Decides bool
 	// NeedsPolicy refuses the event while the board has no valid policy.
 	NeedsPolicy bool
 	// Clerical says that the board only writes something down. Time does not act
@@ -76,13 +83,13 @@ func (a Action) Rule() (Rule, bool) {
 	case ActionDone:
 		return Rule{step: (*transition).done}, true
 	case ActionReopen:
-		return Rule{step: (*transition).reopen}, true
+		return Rule{step: (*transition).reopen, Decides: true}, true
 	case ActionApprove:
-		return Rule{step: (*transition).review, NeedsPolicy: true}, true
+		return Rule{step: (*transition).review, Decides: true, NeedsPolicy: true}, true
 	case ActionReject:
-		return Rule{step: (*transition).review}, true
+		return Rule{step: (*transition).review, Decides: true}, true
 	case ActionCancel:
-		return Rule{step: moveTo(Canceled, KindComment)}, true
+		return Rule{step: moveTo(Canceled, KindComment), Decides: true}, true
 	case ActionBlock:
 		return Rule{step: moveTo(Blocked, KindBlocked)}, true
 	case ActionShelve:
@@ -109,6 +116,12 @@ func (a Action) Rule() (Rule, bool) {
 		return Rule{step: always((*transition).tick)}, true
 	case ActionReconcile:
 		return Rule{step: always(func(x *transition) { x.Change = Request(x.Task, x.e.Request, x.f) }), Clerical: true}, true
+	case ActionRevoke:
+		return Rule{step: always((*transition).revoke), Clerical: true}, true
+	case ActionReissue:
+		return Rule{step: always((*transition).reissue), Clerical: true}, true
+	case ActionLate:
+		return Rule{step: always((*transition).noteLate), Clerical: true}, true
 	case ActionRemark:
 		return Rule{step: always(func(x *transition) { x.Action = ActionComment }), Clerical: true}, true
 	case ActionSelfSchedule:

@@ -20,6 +20,7 @@ const (
 	NeedsTool       Need = "tool_failed"
 	NeedsFile       Need = "quarantined"
 	NeedsRenewal    Need = "expired"
+	NeedsHindsight  Need = "too_late"
 	NeedsOwnKey     Need = "foreign_key"
 	NeedsSync       Need = "sync"
 )
@@ -47,7 +48,7 @@ func (t Task) Attention() Attention {
 	case t.stopped():
 		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
-		return Attention{Kind: NeedsApproval, Message: "approve or reject it" + t.skips()}
+		return Attention{Kind: NeedsApproval, Message: trimJoin("approve or reject it"+t.skips(), t.Trouble.Message)}
 	case m.Status == InReview:
 		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result"+t.skips(), t.Trouble.Message), Remedy: t.Trouble.Remedy}
 	case m.Status == Blocked && m.Fails > 0:

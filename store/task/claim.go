@@ -234,6 +234,7 @@ func (x *transition) tick() {
 	if t.Marks.Status != InProgress && !t.Wake().IsZero() && t.expired(f) {
 		x.Action = "expire"
 		x.decide(Canceled)
+		x.Task.Marks.Round = t.Marks.Round + 1 // it is no refusal: an approval given in time elsewhere stands
 		x.remark("Canceled: it expired at %s.", stamp(t.Expires))
 		x.verdict("expired unanswered")
 		x.Task.Trouble = t.expiry()

@@ -1,7 +1,5 @@
 package task
 
-import "slices"
-
 // Imported is the reason of a task that was open on the board it came from, and rests in backlog here.
 const Imported = "imported, and held until a person releases it"
 
@@ -22,6 +20,8 @@ func GuardStatus(t Task, to Status, people []string) error {
 	switch {
 	case t.Marks.Status == InReview && !withdrawn:
 		return Conflict("%s is under review, and only a person can decide on it", t.ID)
+	case t.hasFollowUp():
+		return t.followedUp()
 	case t.withheld() != nil:
 		return t.withheld()
 	case to == Todo && t.IsFollowUp() && !t.Marks.Spent.IsZero():
@@ -36,10 +36,8 @@ func GuardStatus(t Task, to Status, people []string) error {
 
 // GuardSpec refuses a change of definition that only a person may make.
 func GuardSpec(t Task, to Spec, people []string) error {
-	changed := t.Diff(to)
-	frozen := func(k Key) bool { return k != "blocked_by" && k != "labels" && k != "priority" }
 	switch {
-	case len(changed) == 0:
+	case len(t.Diff(to)) == 0:
 	case t.Marks.Status == InReview:
 		return Conflict("%s is under review, and an agent cannot change it; comment on it, or cancel the request and make a new one", t.ID)
 	case t.stopped() && to.When != t.When:
@@ -52,7 +50,7 @@ func GuardSpec(t Task, to Spec, people []string) error {
 		return Conflict("%s is checked by verify %s, and an agent cannot change that or its acceptance criteria; ask a person", t.ID, t.Verify)
 	case t.ForPerson(people) && !to.ForPerson(people), t.Type == Approval && to.Type != Approval:
 		return Conflict("%s waits for a person, and an agent cannot take it from them", t.ID)
-	case t.IsFollowUp() && slices.ContainsFunc(changed, frozen):
+	case t.IsFollowUp() && len(t.Rewording(to)) > 0:
 		return Conflict("%s holds a request as it was approved, and an agent cannot change it; ask for a new approval", t.ID)
 	}
 	return nil
@@ -61,10 +59,12 @@ func GuardSpec(t Task, to Spec, people []string) error {
 // mayMove holds what every decided change of status must obey.
 func (x *transition) mayMove(to Status) error {
 	t := x.Task
-	if t.Marks.Status == Done && t.Then != "" {
-		return Conflict("%s was approved and has its follow-up, %s; create a new approval instead", t.ID, FollowUp(t.ID))
-	}
-	if x.e.Actor.Person {
+	switch {
+	case x.e.Acted && to == Canceled && t.hasFollowUp():
+		return Conflict("it is too late: %s was approved, and its follow-up, %s, has begun", t.ID, FollowUp(t.ID))
+	case to != Canceled && (x.e.Acted || t.hasFollowUp()):
+		return t.followedUp()
+	case x.e.Actor.Person:
 		return nil
 	}
 	return GuardStatus(t, to, x.f.People)
@@ -91,7 +91,7 @@ func (x *transition) move(to Status, kind CommentKind) error {
 	if to == Blocked {
 		x.Task.Reason = OneLine(x.e.Text, 500)
 	}
-	if to == Canceled && !t.Marks.Status.Closed() {
+	if to == Canceled {
 		x.verdict("was canceled by " + x.e.Actor.Name)
 	}
 	return nil
@@ -134,7 +134,7 @@ func (x *transition) review() error {
 	switch {
 	case !e.Actor.Person:
 		return Conflict("only a person can %s %s, and %s is an agent", e.Action, t.ID, e.Actor.Name)
-	case t.Marks.Status != InReview:
+	case t.Marks.Status != InReview && (e.Action != ActionReject || !t.hasFollowUp()):
 		return Conflict("%s is not under review: it is %s", t.ID, t.Status())
 	case t.Fault != "":
 		return Conflict("cannot %s %s: %s", e.Action, t.ID, t.unavailable(x.f))
@@ -142,6 +142,10 @@ func (x *transition) review() error {
 		return Conflict("cannot approve %s: %s", t.ID, t.blockedBy())
 	case e.Action == ActionReject && e.Text == "" && t.Type != Approval:
 		return Invalid("rejecting %s sends it back to its agent, which needs to know what is wrong", t.ID).WithRemedy(Remedy{Means: WithMessage})
+	case e.Acted && e.Action == ActionApprove:
+		return t.followedUp()
+	case t.hasFollowUp() && e.Acted:
+		return x.mayMove(Canceled)
 	}
 
 	switch {

@@ -5,7 +5,7 @@ import "fmt"
 // Effect is what a change does to other tasks. It is carried out in the change's own transaction.
 type Effect interface{ effect() }
 
-// CreateTask makes a todo task, unless one has its id. Both id and
+// CreateTask makes a todo task, or renews one with its id that has not begun. Both id and
 // definition must follow from the change alone, so that all clones make the same file.
 type CreateTask struct {
 	ID   ID
@@ -18,6 +18,10 @@ type TellAskers struct{ Text string }
 // ClearRestarts begins anew the brake's count of the tasks that wait for this one.
 type ClearRestarts struct{}
 
+// Revoke takes back what an approval that is now refused had allowed.
+type Revoke struct{}
+
+func (Revoke) effect()        {}
 func (CreateTask) effect()    {}
 func (TellAskers) effect()    {}
 func (ClearRestarts) effect() {}
@@ -36,5 +40,8 @@ func (x *transition) approved(how string) {
 func (x *transition) verdict(how string) {
 	if t := x.Task; t.Type == Approval {
 		x.Effects = append(x.Effects, TellAskers{fmt.Sprintf("Approval %s (%s) %s", t.ID, t.Title, how)})
+	}
+	if x.Task.Then != "" && x.Task.Marks.Status == Canceled {
+		x.Effects = append(x.Effects, Revoke{})
 	}
 }

@@ -128,9 +128,13 @@ func (m Marks) rewinds() int { return max(m.Rewinds, m.FloorRewinds) }
 
 // Decided returns the marks that stand for a decision to move to status: one
 // round up, with no claim. It depends on the file alone, so every clone that
-// reads the same hand edit arrives at the same marks.
+// reads the same hand edit arrives at the same marks. A refusal goes up two
+// rounds, so that it is later than an approval given meanwhile in another clone.
 func (m Marks) Decided(status Status, s Spec) Marks {
 	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds}
+	if m.refuses(status, s) {
+		next.Round++
+	}
 	switch {
 	case status != Todo:
 	case s.When.IsZero():

@@ -173,7 +173,7 @@ func Request(t Task, request Marks, f Facts) Change {
 		x.redeliver()
 		if to == Done && from != Done {
 			x.approved("was approved")
-		} else if to == Canceled && !from.Closed() {
+		} else if to == Canceled && from != Canceled {
 			x.verdict("was canceled")
 		}
 	}

@@ -127,7 +127,7 @@ func TestTwoDecisionsInOneRoundAreNoHandEdit(t *testing.T) {
 		earlier, later task.Action
 	}{
 		"blocked and reopened":  {by("ada", task.ActionShelve), task.ActionBlock, task.ActionReopen},
-		"rejected and approved": {inReview, task.ActionReject, task.ActionApprove},
+		"approved and rejected": {inReview, task.ActionApprove, task.ActionReject},
 		"shelved and canceled":  {then(), task.ActionShelve, task.ActionCancel},
 	} {
 		here, there := newWorld(), newWorld()

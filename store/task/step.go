@@ -27,6 +27,8 @@ type Event struct {
 	Version string
 	// Elsewhere is, with ActionDone, the task's status in a clone that has overtaken the claim.
 	Elsewhere Status
+	// Acted says that the follow-up of the task, an approval, has begun.
+	Acted bool
 	// Run is the run that starts or ends.
 	Run Run
 	// Began are the marks that an ending run began with, if they are known.
@@ -83,7 +85,7 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 		return Change{}, Conflict("%s changed since it was shown; read it again before you decide", t.ID)
 	}
 	x := &transition{Change: Change{Task: t, Action: e.Action, Comments: slices.Clone(e.Comments)}, e: e, f: f}
-	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal) {
+	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal || t.Trouble.Kind == NeedsHindsight) {
 		x.Task.Trouble = Attention{}
 	}
 	if rule.step != nil {

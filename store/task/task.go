@@ -55,6 +55,8 @@ type Task struct {
 	// Trouble is what a person should know about the last run.
 	Trouble Attention `json:"trouble,omitzero"`
 	Seen    Seen      `json:"seen,omitzero"`
+	// Late is the round of an approval in which this clone's inbox was told that its follow-up had begun.
+	Late int `json:"late,omitzero"`
 
 	// OpenBlockers counts the blockers that are not done.
 	OpenBlockers int `json:"-"`

@@ -87,6 +87,17 @@ func (m *merger) stance(f File) stance {
 	return side
 }
 
+// reworded reports whether one side has approved a text that the other has changed meanwhile.
+func (m *merger) reworded(approver, editor stance) bool {
+	approved := approver.Spec.Gated() && approver.effective.Status == task.Done && approver.Status == task.Done
+	anew := m.base.Status != task.Done || approver.effective.Round > m.base.Marks.Round+1
+	if m.added || !approved || !anew || editor.moved && editor.Status == task.Done {
+		return false
+	}
+	unseen := approver.Spec.Rewording(editor.Spec)
+	return slices.ContainsFunc(m.base.Spec.Rewording(editor.Spec), func(k task.Key) bool { return slices.Contains(unseen, k) })
+}
+
 // state fills in the status, marks and reason of want.
 func (m *merger) state(want *File) {
 	winner, loser := m.stance(m.ours.File), m.stance(m.theirs.File)
@@ -104,6 +115,8 @@ func (m *merger) state(want *File) {
 	switch {
 	case !winner.moved && !loser.moved:
 		want.Marks, want.Status = winner.Marks, winner.Status
+	case m.reworded(winner, loser):
+		want.Marks, want.Status = want.Marks.Decided(task.InReview, winner.Spec), task.InReview
 	case winner.asks && loser.Marks.Round <= winner.Marks.Round && (!loser.asks || agree):
 		// The request stands, so that import still holds it to the blockers.
 		want.Marks = winner.Marks.Merge(loser.Marks)

@@ -1,0 +1,48 @@
+package board
+
+import "taskboard/store/task"
+
+// Uphold makes a follow-up fit an approval that no longer stands: a refusal
+// cancels it and, if it has begun, the inbox says so. That follows from the two
+// tasks' marks alone, so it happens in every clone that they reach.
+func (tx *Tx) Uphold(id task.ID) error {
+	approval, err := tx.Find(id)
+	status := approval.Marks.Status
+	if err != nil || approval.Archived || status != task.Canceled && status != task.InReview {
+		return err
+	}
+	act, err := tx.Find(task.FollowUp(id))
+	if err != nil || act.ID == "" {
+		return err
+	}
+	if status == task.Canceled && !act.Archived && !act.Marks.Status.Closed() {
+		if _, err := tx.Apply(act, task.Event{Action: task.ActionRevoke, Actor: task.System()}); err != nil {
+			return err
+		}
+	}
+	if act.Marks.Begun() && approval.Late != approval.Marks.Round {
+		_, err = tx.Apply(approval, task.Event{Action: task.ActionLate, Actor: task.System()})
+	}
+	return err
+}
+
+// reissue gives a follow-up that has not begun the text which has now been approved.
+func (tx *Tx) reissue(act task.Task, approved task.Spec, actor task.Actor) error {
+	if act.Archived || act.Marks.Begun() {
+		return nil
+	}
+	act, err := tx.Update(act, act.With(approved, act.Rewording(approved)...), actor)
+	if err != nil || act.Marks.Status != task.Canceled {
+		return err
+	}
+	_, err = tx.Apply(act, task.Event{Action: task.ActionReissue, Actor: actor})
+	return err
+}
+
+// followUpOf reads the act that t has allowed. If there is none, the result's ID is empty.
+func (tx *Tx) followUpOf(t task.Task) (task.Task, error) {
+	if t.Then == "" {
+		return task.Task{}, nil
+	}
+	return tx.Find(task.FollowUp(t.ID))
+}
