@@ -3,10 +3,12 @@ package gitsync
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"time"
 
 	"taskboard/gitsync/arbiter"
+	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/store/board"
 	"taskboard/store/config"
@@ -22,8 +24,10 @@ type contest struct {
 	last   board.Bidding
 	policy config.Policy
 	// at is the time of that rehearsal. Marks hold the time, so only with it can the work arrive at what it has won.
-	at  time.Time
-	won []board.Bid
+	at time.Time
+	// base is the commit that it had imported.
+	base git.Hash
+	won  []board.Bid
 	// setbacks counts the exchanges that taught nothing, or whose wins could not be used.
 	setbacks int
 }
@@ -33,9 +37,9 @@ func (c *contest) try(tx *Tx, work func(*Tx) error) error {
 	if len(c.won) > 0 {
 		tx.Facts.Now = c.at
 	}
-	tx.Heard = c.last.Heard
+	tx.Heard, tx.OutOfReach = c.last.Heard, c.last.OutOfReach
 	err := work(tx)
-	c.last, c.policy, c.at = tx.Bidding, tx.Policy, tx.Facts.Now
+	c.last, c.policy, c.at, c.base = tx.Bidding, tx.Policy, tx.Facts.Now, tx.Tip
 	same := func(a, b board.Bid) bool {
 		return a.Task.ID == b.Task.ID && a.Task.Marks == b.Task.Marks && a.Lease == b.Lease
 	}
@@ -55,34 +59,67 @@ func (c *contest) exchange(ctx context.Context) error {
 		return task.Conflict("the task kept changing while it was being claimed")
 	}
 	if c.last.Heard == nil {
-		c.last.Heard = map[task.ID]task.Marks{}
+		c.last.Heard = map[task.ID]board.Known{}
 	}
+	if len(c.last.Questions) > 0 {
+		return c.ask(ctx)
+	}
+	err := c.bid(ctx)
+	claims := slices.ContainsFunc(c.last.Bids, func(b board.Bid) bool { return !b.Decision })
+	if errors.Is(err, arbiter.ErrUnreachable) && !claims && ctx.Err() == nil {
+		c.last.OutOfReach = true
+		return nil
+	}
+	return err
+}
+
+func (c *contest) ask(ctx context.Context) error {
 	for _, q := range c.last.Questions {
 		known, err := c.clone.arbiterMarks(ctx, c.policy, q.Task)
 		if err != nil && !q.Optional {
 			return err
 		}
-		c.last.Heard[q.Task] = known
+		c.last.Heard[q.Task] = board.Known{Marks: known}
 	}
-	if len(c.last.Questions) > 0 {
-		return nil
-	}
-	var bids []arbiter.Proposal
+	return nil
+}
+
+func (c *contest) bid(ctx context.Context) error {
+	var proposals []arbiter.Proposal
 	for _, b := range c.last.Bids {
-		bids = append(bids, arbiter.Proposal{Kind: arbiter.Bid, Task: b.Task.ID, From: b.From, To: b.Task.Marks, Run: b.Run, Lease: b.Lease})
-	}
-	answers, err := c.clone.propose(ctx, c.policy, bids)
-	for i, answer := range answers {
-		id := bids[i].Task
-		if answer.Won {
-			c.won = append(c.won, c.last.Bids[i])
-			proc.Step("arbiter.won")
-		} else if answer.Known == c.last.Heard[id] {
-			c.setbacks++
+		by := arbiter.Winner(b.By)
+		if by.Actor != "" {
+			by.Machine, _ = os.Hostname()
 		}
-		c.last.Heard[id] = answer.Known
+		proposals = append(proposals, arbiter.Proposal{Kind: arbiter.Bid, Task: b.Task.ID, From: b.From, To: b.Task.Marks, Run: b.Run, Lease: b.Lease, By: by, Base: c.base})
+		if b.If.Task != "" {
+			proposals = append(proposals, arbiter.Proposal{Kind: arbiter.Check, Task: b.If.Task, From: b.If.Marks, Tied: true})
+		}
 	}
-	return err
+	answers, err := c.clone.propose(ctx, c.policy, proposals)
+	if err != nil {
+		return err
+	}
+	taught := false
+	for i, answer := range answers {
+		known := board.Known{Marks: answer.Known, By: board.Winner(answer.By), Behind: answer.Behind}
+		taught = taught || known != c.last.Heard[proposals[i].Task]
+		c.last.Heard[proposals[i].Task] = known
+	}
+	for _, b := range c.last.Bids {
+		if answers[0].Won {
+			c.won = append(c.won, b)
+			proc.Step("arbiter.won")
+		}
+		answers = answers[1:]
+		if b.If.Task != "" {
+			answers = answers[1:]
+		}
+	}
+	if !taught && len(c.won) < len(c.last.Bids) {
+		c.setbacks++
+	}
+	return nil
 }
 
 // giveBack withdraws the wins, in favour of the tasks as they are here. If that
@@ -92,7 +129,10 @@ func (c *contest) giveBack(ctx context.Context) {
 	for _, b := range c.won {
 		t, _ := c.clone.Read().Find(b.Task.ID) // unread, it goes back to what it was
 		if b.From != b.Task.Marks {
-			withdrawals = append(withdrawals, arbiter.Proposal{Kind: arbiter.Withdrawal, Task: b.Task.ID, From: b.Task.Marks, To: b.From.Merge(t.Marks)})
+			before := c.last.Heard[b.Task.ID]
+			withdrawals = append(withdrawals, arbiter.Proposal{
+				Kind: arbiter.Withdrawal, Task: b.Task.ID, From: b.Task.Marks.Merge(before.Marks), To: b.From.Merge(t.Marks), By: arbiter.Winner(before.By),
+			})
 		}
 	}
 	c.won = nil

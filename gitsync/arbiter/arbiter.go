@@ -113,6 +113,9 @@ const (
 	Report
 	// Withdrawal gives back the bid that won From, if nothing has followed it. Its By is the one from that bid's Answer.
 	Withdrawal
+	// Check changes nothing, and wins as a bid does. It is the condition of the bid that it is tied to,
+	// and only a keeper can answer it: a clone that goes on alone must not take it for won.
+	Check
 )
 
 // Proposal asks for a task's marks to become To. If those hold no claim, its lease ends.

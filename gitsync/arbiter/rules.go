@@ -116,7 +116,10 @@ func (s *state) judgeTied(proposals []Proposal) ([]Answer, error) {
 		if err != nil {
 			return nil, err
 		}
-		answers, won[p.Task] = append(answers, answer), next
+		answers = append(answers, answer)
+		if p.Kind != Check {
+			won[p.Task] = next
+		}
 	}
 	if !slices.ContainsFunc(answers, func(a Answer) bool { return !a.Won }) {
 		maps.Copy(s.tasks, won)

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"fmt"
 	"time"
 
 	"taskboard/store"
@@ -11,10 +12,54 @@ import (
 // for. One that has questions, or bids that are not won yet, is a rehearsal:
 // its caller rolls it back, goes to the arbiter, and runs it again.
 type Bidding struct {
-	// Heard holds the arbiter's marks of the tasks that it has answered for.
-	Heard     map[task.ID]task.Marks
-	Questions []Question
-	Bids      []Bid
+	// Heard holds what the arbiter knows of the tasks that it has answered for.
+	Heard map[task.ID]Known
+	// OutOfReach says that it did not answer, so decisions are made without it and handed in later.
+	OutOfReach bool
+	Questions  []Question
+	Bids       []Bid
+}
+
+// Known is what the arbiter has said of a task.
+type Known struct {
+	Marks task.Marks
+	By    Winner
+	// Behind says that this clone lacks a commit which it must have to bid.
+	Behind bool
+}
+
+// Winner says who made a claim or a decision.
+type Winner struct {
+	Actor   string
+	Action  task.Action
+	Clone   string
+	Machine string
+	// Version names the text that a decision was made on.
+	Version string
+}
+
+func (w Winner) who() string {
+	if w.Machine == "" {
+		return task.OneLine(w.Actor, 100)
+	}
+	return task.OneLine(w.Actor+" on "+w.Machine, 200)
+}
+
+func (k Known) after(t task.Task) bool { return k.Marks.Status != "" && t.Marks.Compare(k.Marks) < 0 }
+
+// refusal is what the loser is told: the cause, and who won.
+func (k Known) refusal(format string, args ...any) error {
+	cause := fmt.Sprintf(format, args...)
+	if k.By.Actor != "" {
+		cause += fmt.Sprintf(" (%s by %s)", task.OneLine(string(k.By.Action), 20), k.By.who())
+	}
+	return task.Conflict("%s", cause).WithRemedy(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
+}
+
+// Condition is met while the arbiter knows nothing later of a task than these marks. The zero value is none.
+type Condition struct {
+	Task  task.ID
+	Marks task.Marks
 }
 
 // Question asks for the arbiter's marks of a task. An optional one may go unanswered.
@@ -31,14 +76,24 @@ type Bid struct {
 	// Run is nil for a pulled claim.
 	Run   *task.Run
 	Lease time.Duration
+	By    Winner
+	// If ties an approval and its follow-up together. A claim that has one is never made without the arbiter.
+	If Condition
+	// Decision says that the change is kept if the arbiter cannot be reached.
+	Decision bool
 }
 
 // arbitrated is Apply on a board with an arbiter.
 func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change, error) {
 	known, heard := tx.Heard[t.ID]
 	pulled := t.Claim.Lease > 0
+	bids := rule.Claims || e.Action == task.ActionRenew && pulled
 	switch {
-	case rule.Claims, e.Action == task.ActionRenew && pulled:
+	case known.Behind && (bids || rule.Decides):
+		return task.Change{}, known.refusal("cannot %s %s: this clone is behind what was decided in others", e.Action, t.ID)
+	case rule.Decides:
+		return tx.decide(t, e, rule)
+	case bids:
 		change, err := tx.bid(t, e, rule, known)
 		if err != nil && !heard {
 			// Another clone may have freed the task.
@@ -48,18 +103,21 @@ func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change
 	case e.Action != task.ActionDone || !pulled:
 	case !heard:
 		tx.Questions = append(tx.Questions, Question{Task: t.ID, Optional: true})
-	case Overtaken(t, known):
-		e.Elsewhere = known.Status
+	case Overtaken(t, known.Marks):
+		e.Elsewhere = known.Marks.Status
 	}
 	return tx.local(t, e, rule)
 }
 
-func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known task.Marks) (task.Change, error) {
-	if Overtaken(t, known) {
-		return task.Change{}, task.Conflict("cannot claim %s: in another clone it is %s", t.ID, known.Status).
-			WithRemedy(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
+func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known Known) (task.Change, error) {
+	if Overtaken(t, known.Marks) {
+		return task.Change{}, known.refusal("cannot claim %s: in another clone it is %s", t.ID, known.Marks.Status)
 	}
-	t, err := tx.Learn(t, known)
+	t, err := tx.Learn(t, known.Marks)
+	if err != nil {
+		return task.Change{}, err
+	}
+	approved, err := tx.whileApproved(t)
 	if err != nil {
 		return task.Change{}, err
 	}
@@ -67,7 +125,10 @@ func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known task.Marks) (
 	if err != nil {
 		return change, err
 	}
-	bid := Bid{From: t.Marks, Task: change.Task, Lease: change.Task.Claim.Lease}
+	bid := Bid{From: t.Marks, Task: change.Task, Lease: change.Task.Claim.Lease, If: approved}
+	if t.Marks.Status != task.InProgress || rule.Claims {
+		bid.By = Winner{Actor: tx.masker().Mask(e.Actor.Name), Action: change.Action, Clone: tx.Facts.Clone}
+	}
 	if e.Action == task.ActionStart {
 		bid.Run, bid.Lease = &change.Runs[len(change.Runs)-1], tx.Policy.Limits.RunLease
 	}

@@ -103,6 +103,9 @@ func (op *Operation) request(t task.Task, e task.Event) error {
 	if change.Task.Braked() && !t.Braked() {
 		op.Warnings = append(op.Warnings, change.Task.Reason+restsInBacklog)
 	}
+	if rule, _ := e.Action.Rule(); rule.Decides && op.tx.OutOfReach {
+		op.Warnings = append(op.Warnings, keptForLater)
+	}
 	if err == nil {
 		op.Stopping = cmp.Or(op.Stopping, op.displaced(t, change.Task))
 	}
