@@ -60,7 +60,8 @@ func Covers(have, known task.Marks) bool {
 func (p Proposal) Wins(known task.Marks) (task.Marks, bool) {
 	switch p.Kind {
 	case Report:
-		return p.To.Merge(known), p.To.Compare(known) >= 0
+		// A `board` line can be edited by hand, and one such must not spoil the batch.
+		return p.To.Merge(known), p.To.Compare(known) >= 0 && sound(p.To)
 	case Withdrawal:
 		return p.To, p.From.Merge(p.From) == known
 	}

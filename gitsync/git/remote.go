@@ -70,12 +70,18 @@ func (m Remote) Tracked() (Hash, error) { return revParse(m.repo.Dir, m.tracking
 // Tip asks where the branch stands now. It is zero if the remote has no such branch.
 func (m Remote) Tip(ctx context.Context) (Hash, error) {
 	out, err := m.call(ctx, askLimit, "ls-remote", "--heads", "--", m.Name, heads+m.Branch)
+	return listed(out, heads+m.Branch), err
+}
+
+// listed finds a ref in the output of ls-remote.
+func listed(out []byte, ref string) Hash {
 	for line := range strings.Lines(string(out)) {
-		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == heads+m.Branch {
-			return plumbing.NewHash(hash), err
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if name == ref {
+			return plumbing.NewHash(hash)
 		}
 	}
-	return Hash{}, err
+	return Hash{}
 }
 
 // Fetch brings the branch's objects, and moves the remote-tracking branch unless that
@@ -112,20 +118,28 @@ func (m Remote) Push(ctx context.Context, commit Hash) error {
 	return err
 }
 
-// call ends git with SIGTERM, on which it removes its locks and half-written packs.
-func (m Remote) call(parent context.Context, limit time.Duration, args ...string) ([]byte, error) {
+// ErrSilent says that a remote was given up on.
+var ErrSilent = errors.New("did not answer")
+
+func (m Remote) call(ctx context.Context, limit time.Duration, args ...string) ([]byte, error) {
+	return m.callWith(ctx, limit, nil, args)
+}
+
+// callWith ends git with SIGTERM, on which it removes its locks and half-written packs.
+// If git fails by itself, its output comes with the error, and may hold a credential.
+func (m Remote) callWith(parent context.Context, limit time.Duration, env, args []string) ([]byte, error) {
 	var cmd *exec.Cmd
 	ctx := parent
 	if m.Attended {
 		// Only the terminal's own process group may read from it.
-		cmd = command(ctx, m.repo.Dir, nil, args...)
+		cmd = command(ctx, m.repo.Dir, env, args...)
 		cmd.SysProcAttr, cmd.Cancel = nil, func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	} else {
 		var stop func()
 		ctx, stop = context.WithTimeout(ctx, limit)
 		defer stop()
 		// A new session has no terminal, so ssh cannot ask either.
-		cmd = command(ctx, m.repo.Dir, []string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, args...)
+		cmd = command(ctx, m.repo.Dir, append([]string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never"}, env...), args...)
 		cmd.SysProcAttr, cmd.Cancel = &syscall.SysProcAttr{Setsid: true}, func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	}
 	out, err := output(cmd)
@@ -133,9 +147,9 @@ func (m Remote) call(parent context.Context, limit time.Duration, args ...string
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a shared ssh connection outlives git
 		return out, nil
 	case ctx.Err() != nil:
-		return nil, cmp.Or(parent.Err(), fmt.Errorf("%s did not answer within %v", m.Name, limit))
+		return nil, cmp.Or(parent.Err(), fmt.Errorf("%s %w within %v", m.Name, ErrSilent, limit))
 	}
-	return nil, errors.New(m.redact(parent, err.Error()))
+	return out, errors.New(m.redact(parent, err.Error()))
 }
 
 // redact takes the user, password and query out of every URL in text. Those of

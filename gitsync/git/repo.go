@@ -151,7 +151,7 @@ func failure(cmd *exec.Cmd, err error) error {
 		return nil
 	}
 	args := cmd.Args[1:]
-	for len(args) > 2 && args[0] == "-c" {
+	for len(args) > 2 && (args[0] == "-c" || args[0] == "--config-env") {
 		args = args[2:]
 	}
 	name := strings.Join(args[:min(1, len(args))], "")
