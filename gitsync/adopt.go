@@ -37,7 +37,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		t.Marks = file.Marks
 	}
 	v := version{file: file}
-	v.task, v.request = task.Read(t.Redefine(spec, tx.Facts.Now), task.Filed{Status: file.Status, Marks: file.Marks, Reason: file.Reason}, tx.Facts)
+	v.task, v.request = im.readState(t.Redefine(spec, tx.Facts.Now), filed(file))
 	if was.Seen.Status != "" && was.Seen.Marks == file.Marks {
 		v.task = v.task.Rescheduled(was.When, tx.Facts.Now)
 	}

@@ -24,6 +24,8 @@ type importer struct {
 	since, tip git.Hash
 	// rewound are the tasks whose revision went back by a reset, not by a stale copy.
 	rewound map[task.ID]bool
+	// written says that the tip is this clone's write-back, so no hand edit is new.
+	written bool
 	// reread parses the files that have not changed as well.
 	reread bool
 	// inspect, if set, is shown each valid file before its state is stored.
@@ -43,6 +45,10 @@ type importer struct {
 	wholesale bool
 	// edited are the ids whose files a commit has changed that is not this clone's write-back.
 	edited map[task.ID]bool
+	// retyped has, oldest first, the states of each file whose status was edited by hand since.
+	// rewritten says that the tip no longer has since.
+	retyped   map[task.ID][]task.Filed
+	rewritten bool
 	// requests wait until every file is in, since they obey the final blockers.
 	requests map[task.ID]version
 	// approvals are those whose own file or whose follow-up's was read.
@@ -92,6 +98,9 @@ func (im *importer) run(landed []task.ID) error {
 		if err := im.recallLast(); err != nil {
 			return err
 		}
+	}
+	if err := cmp.Or(im.recallRetyped(), im.releaseMerged()); err != nil {
+		return err
 	}
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return c.New.IsZero() || !im.tx.Policy.IsTask(c.Path) })
 	done := 0

@@ -48,7 +48,7 @@ func (cl *Clone) syncOnce(ctx context.Context, o SyncOptions) (Synced, error) {
 	}
 	remote, err := cl.repo.Remote(ctx, o.Remote, v.Branch)
 	if errors.Is(err, git.ErrNoRemote) {
-		return Synced{}, task.Invalid("%v", err)
+		return Synced{}, cmp.Or(cl.releaseUnmerged(ctx), error(task.Invalid("%v", err)))
 	} else if err != nil {
 		return Synced{}, err
 	}
@@ -72,7 +72,7 @@ func (s *syncer) run(ctx context.Context) error {
 		time.Sleep(rand.N(1 + time.Duration(round)*40*time.Millisecond))
 		s.done.Pending = s.commitOutbox(context.WithoutCancel(ctx))
 		theirs, err := s.pull(ctx)
-		if err != nil {
+		if err := cmp.Or(s.holdUnmerged(ctx, theirs, err), err); err != nil {
 			return err
 		}
 		if refusal != nil && theirs == refusedAt {

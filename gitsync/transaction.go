@@ -64,7 +64,7 @@ type View struct {
 
 func (cl *Clone) facts(p config.Policy) task.Facts {
 	return task.Facts{
-		Now: cl.clock().UTC().Truncate(time.Second), Clone: cl.id, People: p.People,
+		Now: cl.clock().UTC().Truncate(time.Second), Clone: cl.id, People: p.People, Format1: p.Format == 1,
 		Markets: p.Markets, Market: p.Market, Failures: p.Limits.Failures, Restarts: p.Limits.Restarts, Attempts: p.Limits.Attempts, Lease: p.Limits.Lease,
 	}
 }
@@ -208,7 +208,11 @@ func (cl *Clone) importTip(ctx context.Context, tx *Tx, reread bool) error {
 	if err != nil {
 		return err
 	}
-	landed, err := cl.acknowledge(ctx, tx, tip)
+	landings, err := tx.Landings()
+	if err != nil {
+		return err
+	}
+	landed, err := cl.acknowledge(ctx, tx, tip, landings)
 	landed = append(landed, dropped...)
 	if err != nil || branch == tx.Branch && tip == tx.Tip && len(landed) == 0 && !reread {
 		return err
@@ -222,7 +226,7 @@ func (cl *Clone) importTip(ctx context.Context, tx *Tx, reread bool) error {
 	}
 
 	im := newImporter(ctx, cl, tx, s)
-	im.tip, im.rewound, im.reread = tip, rewound, reread
+	im.tip, im.rewound, im.reread, im.written = tip, rewound, reread, slices.Contains(landings, tip.String())
 	if err := im.run(landed); err != nil {
 		return err
 	}
@@ -247,11 +251,7 @@ func (cl *Clone) namedBranch(commit git.Hash) (branch string, tip git.Hash) {
 }
 
 // acknowledge empties the outbox of what has reached the branch, and returns those entries' tasks.
-func (cl *Clone) acknowledge(ctx context.Context, tx *Tx, tip git.Hash) (tasks []task.ID, err error) {
-	landings, err := tx.Landings()
-	if err != nil {
-		return nil, err
-	}
+func (cl *Clone) acknowledge(ctx context.Context, tx *Tx, tip git.Hash, landings []string) (tasks []task.ID, err error) {
 	for _, landing := range landings {
 		arrived := landing == tip.String()
 		if !arrived && tip != tx.Tip {

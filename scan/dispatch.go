@@ -28,6 +28,9 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	if !reachable || err != nil {
 		return true, err
 	}
+	if err := s.reportPolledElsewhere(ctx, r); err != nil {
+		return false, err
+	}
 	if s.only != "" {
 		return false, s.dispatchOnly(ctx, r)
 	}

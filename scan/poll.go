@@ -60,7 +60,7 @@ func (j *job) runTool(ctx context.Context) {
 
 func (j *job) recordPoll(tx *gitsync.Tx, polled agent.Polled, failure error) error {
 	t, err := tx.Find(j.task.ID)
-	if err != nil || t.ID == "" || t.Archived {
+	if err != nil || t.ID == "" || t.Archived || t.PolledElsewhere(tx.Facts) {
 		return err
 	}
 	comments, err := j.reportTool(tx, failure)

@@ -107,7 +107,8 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 
 	var due sql.NullInt64
 	since := t.Since
-	if at, ok := t.Due(); ok && t.Marks.Status == task.Todo && !t.Archived && t.Fault == "" && len(t.Foreign) == 0 && !t.Running {
+	held := t.Archived || t.Fault != "" || len(t.Foreign) > 0 || t.Unmerged != "" || t.PolledElsewhere(tx.Facts)
+	if at, ok := t.Due(); ok && t.Marks.Status == task.Todo && !held && !t.Running {
 		due.Valid = true
 		if !at.IsZero() {
 			due.Int64, since = at.Unix(), at

@@ -15,6 +15,22 @@ const (
 	longestRetryWait = time.Hour
 )
 
+// mostLimited is how many of a task's runs in a row may meet a limit. It is above
+// mostRests, so that a limit which all tasks meet pauses the agent and fails no task.
+const mostLimited = mostRests + 6
+
+// countLimit counts the run that ends, and reports whether the task has met too many
+// limits. The agent's own count cannot say that: any other task's success ends its row.
+func (x *transition) countLimit() bool {
+	t := &x.Task
+	if x.e.Run.Outcome != Limited {
+		t.Limited = 0
+		return false
+	}
+	t.Limited = (t.Limited + 1) % mostLimited
+	return t.Limited == 0
+}
+
 // AllowedAttempts is how many runs one occurrence may have.
 func (s Spec) AllowedAttempts(f Facts) int { return cmp.Or(s.MaxAttempts, f.Attempts, 1) }
 

@@ -14,6 +14,9 @@ import (
 const formerHolders = 16
 
 func (x *transition) claim() error {
+	if x.e.Action == ActionStart && x.e.Force {
+		x.takeOver()
+	}
 	t, e, f := x.Task, x.e, x.f
 	turn, w := Ready(t, f)
 	if e.Action == ActionStart && e.Force && !t.Woken && (w != nil || !turn.Planned.IsZero() && t.When.Recurring()) {
@@ -44,6 +47,7 @@ func (x *transition) claim() error {
 		x.Task.Restarts = 0 // this run is that of a person's schedule
 	}
 	x.spend(turn)
+	x.bindPoller()
 	x.advance(InProgress)
 	m := &x.Task.Marks
 	m.Holder, m.Clone, m.Run = e.Actor.Name, f.Clone, e.Run.ID
@@ -134,6 +138,9 @@ func (x *transition) skip() {
 }
 
 func (x *transition) poll() error {
+	if x.e.Force {
+		x.takeOver()
+	}
 	turn, w := Ready(x.Task, x.f)
 	if x.e.Force && (w != nil || !turn.Poll) && !x.Task.Woken {
 		turn, w = Turn{Poll: true, Planned: later(x.f.Now, x.Task.Passed)}, x.Task.unavailable(x.f)

@@ -113,7 +113,8 @@ func (x *transition) finishRun() {
 		holds, x.Task.Marks.Again, x.Task.Claim.Blockers = true, false, t.BlockedBy
 	}
 
-	owed := holds && x.e.Unserved && !x.mayHaveActed()
+	endless := holds && x.countLimit()
+	owed := holds && x.e.Unserved && !x.mayHaveActed() && !endless
 	switch {
 	case owed && (x.e.Unanswered || x.e.Text == ""):
 		// The receipt says all that there is to say.
@@ -136,6 +137,12 @@ func (x *transition) finishRun() {
 		x.Action = "wait"
 		x.advance(Todo)
 		x.Task.Marks.Again = true
+		return
+	}
+	if endless {
+		x.Action = "fail"
+		x.Task.Marks = x.Task.Marks.withoutAttempts()
+		x.fail(fmt.Sprintf("it met a limit in %d runs in a row, the last time with: %s", mostLimited, run.Detail))
 		return
 	}
 	if run.Outcome == Limited && x.mayHaveActed() {

@@ -41,6 +41,8 @@ type Marks struct {
 	Holder string `json:"holder,omitzero"`
 	Clone  string `json:"clone,omitzero"`
 	Run    RunID  `json:"run,omitzero"`
+	// Poller is the clone to which a tool job belongs.
+	Poller string `json:"poller,omitzero"`
 }
 
 // String is the value of the `board` line: a YAML flow mapping on one line.
@@ -64,6 +66,7 @@ func (m Marks) String() string {
 	add(m.Holder != "", "holder", strconv.Quote(m.Holder))
 	add(m.Clone != "", "clone", strconv.Quote(m.Clone))
 	add(m.Run != "", "run", strconv.Quote(string(m.Run)))
+	add(m.Poller != "", "poller", strconv.Quote(m.Poller))
 	return "{status: " + string(m.Status) + b.String() + "}"
 }
 
@@ -131,7 +134,7 @@ func (m Marks) rewinds() int { return max(m.Rewinds, m.FloorRewinds) }
 // reads the same hand edit arrives at the same marks. A refusal goes up two
 // rounds, so that it is later than an approval given meanwhile in another clone.
 func (m Marks) Decided(status Status, s Spec) Marks {
-	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds}
+	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds, Poller: m.Poller}
 	if m.refuses(status, s) {
 		next.Round++
 	}

@@ -171,6 +171,10 @@ func (t Task) unavailable(f Facts) *Wait {
 		return t.waitUntil(status, "it is blocked: "+cmp.Or(t.Reason, "no reason was given"), ByReopening, "frees it")
 	case t.Marks.Status.Closed():
 		return t.waitUntil(status, "it is "+status, ByReopening, "starts a new round")
+	case t.Unmerged != "":
+		return t.waitUntil("unmerged", t.Unmerged+" has changed it, and sync cannot merge that yet", BySyncing, "says what is in the way")
+	case t.PolledElsewhere(f):
+		return t.PollerWait()
 	case len(t.Foreign) > 0:
 		return wait(string(NeedsOwnKey), t.foreignKeys(), "")
 	case t.OpenBlockers > 0:

@@ -173,6 +173,9 @@ func (t Task) WithMarks(m Marks, reason string, f Facts) Task {
 	if m.rewinds() > was.rewinds() {
 		t = t.rewound(f.Now)
 	}
+	if t.PolledElsewhere(f) {
+		t.Woken, t.Unhandled = false, false // that clone's tool reports the same
+	}
 	if was.Status == Backlog && m.Status != Backlog {
 		t.Since = f.Now
 	}

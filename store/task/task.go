@@ -28,6 +28,8 @@ type Task struct {
 	Fault string `json:"fault,omitzero"`
 	// Foreign are the keys of other tools in its file. While it has one, it is not ready.
 	Foreign []ForeignKey `json:"foreign,omitzero"`
+	// Unmerged names the remote branch that has changed the task, while sync cannot merge it. Until then it is not ready.
+	Unmerged string `json:"unmerged,omitzero"`
 	// Since is the time before which no occurrence is made up.
 	Since time.Time `json:"since,omitzero"`
 	// Passed is the last occurrence that was skipped, missed or polled. It is
@@ -48,6 +50,8 @@ type Task struct {
 	Former []string `json:"former,omitzero"`
 	// Restarts counts how often agents have given the task another run here since a person or its schedule did.
 	Restarts int `json:"restarts,omitzero"`
+	// Limited counts its runs in a row here that met a limit.
+	Limited int `json:"limited,omitzero"`
 	// SelfScheduled says that an agent at work set the recurring schedule, and no person has acted on the task since. Its runs count as restarts.
 	SelfScheduled bool `json:"self_scheduled,omitzero"`
 	// Briefed is the position of the last comment that a successful run was shown.
@@ -103,6 +107,8 @@ type Facts struct {
 	People  []string
 	Markets market.Set
 	Market  string
+	// Format1 says that the board is still of format 1.
+	Format1 bool
 	// Failures is how many failed runs in a row pause a recurring task.
 	Failures int
 	// Restarts is how often agents may start a task again; zero stands for DefaultRestarts.

@@ -28,6 +28,9 @@ func (f File) Format2Uses() []Use {
 	if f.Marks.Attempts > 0 || !f.Marks.NotBefore.IsZero() {
 		uses = append(uses, Use{"a count of attempts", f.Line(keyBoard)})
 	}
+	if f.Marks.Poller != "" {
+		uses = append(uses, Use{"the clone that polls it", f.Line(keyBoard)})
+	}
 	return uses
 }
 

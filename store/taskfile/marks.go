@@ -12,7 +12,7 @@ import (
 const restoreMarks = "restore the line from git history; to move the task, edit `status`"
 
 func marksKey(name string) task.Key {
-	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run"})
+	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run", "poller"})
 }
 
 // marks reads the `board` line, the reverse of task.Marks.String.
@@ -76,6 +76,8 @@ func setMark(m *task.Marks, key task.Key, text string) bool {
 		m.Holder = text
 	case "clone":
 		m.Clone = text
+	case "poller":
+		m.Poller = text
 	case "run":
 		m.Run = task.RunID(text)
 	}
