@@ -76,7 +76,7 @@ func TestAnAgentDefinesNoToolAndARunNoAgent(t *testing.T) {
 	if _, err := b.As(Caller{Name: "bob"}, advice.Shell).AddTool(t.Context(), tool); !errors.Is(err, task.ErrConflict) {
 		t.Errorf("an agent's tool gives %v", err)
 	}
-	if _, err := b.As(Caller{Run: "r-1"}, advice.Shell).AddAgent(t.Context(), NewAgent{NewTool: tool, Parallel: 1}); !errors.Is(err, task.ErrConflict) {
+	if _, err := b.As(Caller{Run: "r-1"}, advice.Shell).AddAgent(t.Context(), NewAgent{NewTool: tool}); !errors.Is(err, task.ErrConflict) {
 		t.Errorf("a run's agent gives %v", err)
 	}
 	must(b.AddTool(t.Context(), tool))
