@@ -82,8 +82,7 @@ func (cl *Clone) stateAlerts(r store.Reader, now time.Time) (changes []store.Ale
 		changes = append(changes, store.AlertOf(task.NeedsResuming, subject, "", unread))
 	}
 	if states.Paused != "" {
-		paused := task.Attention{Kind: task.NeedsResuming, Message: task.ClonePaused(states.Paused).String()}
-		changes = append(changes, store.Alert{Attention: paused, Subject: subject})
+		changes = append(changes, store.Alert{Attention: task.ClonePaused(states.Paused).Attention(), Subject: subject})
 	}
 	for name, state := range states.Agents {
 		if a := state.Attention(name, now); a.Kind != "" {

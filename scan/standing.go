@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"taskboard/gitsync"
+	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
@@ -58,7 +59,7 @@ func (r router) standing(name string) (Standing, error) {
 	if wait == nil {
 		return Standing{State: "ready"}, err
 	}
-	return Standing{wait.Code, until, wait.Why, wait.Fix}, err
+	return Standing{wait.Code, until, wait.Why, advice.Wait(*wait).Fix}, err
 }
 
 // heldBack is the one rule for whether an agent may start a run: it gives its pause, rest or used-up budget, or nil.
@@ -76,7 +77,7 @@ func (r router) pollsHeldBack() (*task.Wait, error) {
 	if states.Paused == "" {
 		return nil, err
 	}
-	return task.ClonePaused(states.Paused), nil
+	return new(advice.Wait(*task.ClonePaused(states.Paused))), nil
 }
 
 // pauseMissing pauses those of a due task's agents that cannot be started. Nothing is spent on finding that out.

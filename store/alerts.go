@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"encoding/json"
 	"time"
 
 	"taskboard/store/task"
@@ -27,8 +28,10 @@ func (tx *Tx) SetAlert(a Alert) (news bool, err error) {
 		if err := tx.one("SELECT NOT EXISTS (SELECT 1 FROM alerts WHERE kind = ? AND subject = ?)", args{a.Kind, a.Subject}, &news); err != nil {
 			return false, err
 		}
-		changed, err = tx.count(`INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5)
-			ON CONFLICT DO UPDATE SET message = ?4, until = ?5 WHERE message != ?4 OR until IS NOT ?5`, a.Kind, a.Subject, a.Task, a.Message, unix(a.Until))
+		remedy, _ := json.Marshal(a.Remedy)
+		changed, err = tx.count(`INSERT INTO alerts VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+			ON CONFLICT DO UPDATE SET message = ?4, until = ?5, remedy = ?6 WHERE message != ?4 OR until IS NOT ?5`,
+			a.Kind, a.Subject, a.Task, a.Message, unix(a.Until), string(remedy))
 	}
 	if err != nil || changed == 0 {
 		return false, err
@@ -49,12 +52,16 @@ func AlertOf(kind task.Need, subject string, id task.ID, fault error) Alert {
 func (r Reader) Alerts(now time.Time) ([]Alert, error) {
 	return all(r, func(rows *sql.Rows) (a Alert, err error) {
 		var until sql.NullInt64
-		err = rows.Scan(&a.Kind, &a.Subject, &a.Task, &a.Message, &until)
+		var remedy []byte
+		if err := rows.Scan(&a.Kind, &a.Subject, &a.Task, &a.Message, &until, &remedy); err != nil {
+			return a, err
+		}
 		if until.Valid {
 			a.Until = fromUnix(until.Int64)
 		}
+		err = json.Unmarshal(remedy, &a.Remedy)
 		return a, err
-	}, "SELECT kind, subject, task, message, until FROM alerts WHERE until IS NULL OR until > ? ORDER BY kind, subject", now.Unix())
+	}, "SELECT kind, subject, task, message, until, remedy FROM alerts WHERE until IS NULL OR until > ? ORDER BY kind, subject", now.Unix())
 }
 
 // Notified lists the keys of the items that have been passed on.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"taskboard/scan"
+	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
@@ -15,7 +16,7 @@ func (d *doctor) standings() error {
 		return err
 	}
 	if states.Paused != "" {
-		wait := task.ClonePaused(states.Paused)
+		wait := advice.Wait(*task.ClonePaused(states.Paused))
 		d.add("agents", isWarning, wait.Fix, "%s", wait.Why)
 		return nil
 	}

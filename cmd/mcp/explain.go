@@ -25,7 +25,7 @@ func inTools(r task.Remedy) string {
 		return "task_done"
 	case task.ByReopening, task.ByRestarting:
 		return "task_comment with `reopen`"
-	case task.ByRunning, task.BySyncing, task.ByDeciding, task.ByOverriding:
+	case task.ByRunning, task.BySyncing, task.ByDeciding, task.ByOverriding, task.ByResuming:
 		return "a person's " + advice.Shell(r)
 	case task.WithMessage:
 		return "give it as `message`"

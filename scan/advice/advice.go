@@ -4,6 +4,7 @@ package advice
 
 import (
 	"fmt"
+	"strings"
 
 	"taskboard/gitsync/proc"
 	"taskboard/store/task"
@@ -52,6 +53,8 @@ func shell(r task.Remedy, actor string) string {
 		return "`taskboard sync`"
 	case task.ByUnblocking:
 		return fmt.Sprintf("reopen that, or let this go on with `taskboard update %s --remove-blocked-by %s`", r.Task, r.Value)
+	case task.ByResuming:
+		return "`" + strings.TrimSpace("taskboard resume "+r.Value) + "`"
 	case task.ByAddingAgent:
 		return "allow that with `taskboard agent add`"
 	case task.ByMakingBoard:

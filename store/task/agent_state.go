@@ -123,17 +123,17 @@ func (a AgentState) served(run Run) AgentState {
 	return a
 }
 
-// Attention says what the state asks of a person. It is worded in full, because only a shell can resume an agent.
+// Attention says what the state asks of a person.
 func (a AgentState) Attention(name string, now time.Time) Attention {
 	long := a.Rest.Until.Sub(a.Rest.First)
 	switch {
 	case a.Paused != "":
-		return Attention{Kind: NeedsResuming, Message: a.Wait(name, now).String()}
+		return a.Wait(name, now).Attention()
 	case long < longRest, long == longRest && a.Rest.Count == 1:
 		return Attention{}
 	case a.Resting(now.Add(-shortestRest)):
 		// The entry outlasts the rest a little, so that a row of rests is one entry and one notice.
-		return Attention{Kind: NeedsQuota, Message: a.restWait(name).String()}
+		return a.restWait(name).Attention()
 	}
 	return Attention{}
 }
@@ -142,7 +142,7 @@ func (a AgentState) Attention(name string, now time.Time) Attention {
 func (a AgentState) Wait(name string, now time.Time) *Wait {
 	switch {
 	case a.Paused != "":
-		return wait(string(NeedsResuming), fmt.Sprintf("agent %s is paused: %s", name, a.Paused), fmt.Sprintf("`taskboard resume %s` lets it go on", name))
+		return untilResumed(NeedsResuming, fmt.Sprintf("agent %s is paused: %s", name, a.Paused), name, "lets it go on")
 	case a.Resting(now):
 		return a.restWait(name)
 	}
@@ -151,10 +151,19 @@ func (a AgentState) Wait(name string, now time.Time) *Wait {
 
 func (a AgentState) restWait(name string) *Wait {
 	why := fmt.Sprintf("agent %s is resting until %s: %s", name, stamp(a.Rest.Until), a.Rest.Why)
-	return wait(string(NeedsQuota), why, fmt.Sprintf("it goes on by itself then, or at once after `taskboard resume %s`", name))
+	return untilResumed(NeedsQuota, why, name, "ends the rest before that")
 }
 
 // ClonePaused is the wait of all work in a clone that is paused for this reason.
 func ClonePaused(why string) *Wait {
-	return wait(string(NeedsResuming), "this clone is paused: "+why, "`taskboard resume` lets it go on")
+	return untilResumed(NeedsResuming, "this clone is paused: "+why, "", "lets it go on")
+}
+
+func untilResumed(need Need, why, agent, effect string) *Wait {
+	return &Wait{Code: string(need), Why: why, Remedy: Remedy{Means: ByResuming, Value: agent, Effect: effect}}
+}
+
+// Attention is the inbox entry for the wait of a pause or a rest.
+func (w Wait) Attention() Attention {
+	return Attention{Kind: Need(w.Code), Message: w.Why, Remedy: w.Remedy}
 }

@@ -18,6 +18,7 @@ const (
 	ByOverriding  Means = "override"
 	BySyncing     Means = "sync"
 	ByUnblocking  Means = "unblock" // Value lists the blockers.
+	ByResuming    Means = "resume"  // Value is the agent, or "" for the clone.
 	ByAddingAgent Means = "add_agent"
 	ByMakingBoard Means = "init" // Value is the folder, if one was named.
 )
