@@ -49,11 +49,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		return err
 	}
 
-	if t.Then != "" {
-		im.approvals[id] = true
-	} else if t.Parent != "" && t.IsFollowUp() {
-		im.approvals[t.Parent] = true
-	}
+	im.noteApprovals(t)
 	reopened := was.Seen.Status.Closed() != file.Status.Closed()
 	if was.Fault != "" || len(t.BlockedBy) > 0 && (was.Archived || reopened || !slices.Equal(was.BlockedBy, t.BlockedBy)) {
 		im.suspect(id, was.Fault != "")
@@ -79,6 +75,20 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		return nil
 	}
 	return im.bringInLine(was, t, v)
+}
+
+// noteApprovals remembers the approvals that t is, follows from, or has got past.
+func (im *importer) noteApprovals(t task.Task) {
+	switch {
+	case t.Type == task.Approval:
+		im.approvals[t.ID] = true
+	case t.Parent != "" && t.IsFollowUp():
+		im.approvals[t.Parent] = true
+	case t.OpenBlockers > 0 && t.Marks.Begun():
+		for _, blocker := range t.BlockedBy {
+			im.approvals[blocker] = true
+		}
+	}
 }
 
 // overlay puts the task's pending updates on top of a committed definition.

@@ -91,9 +91,12 @@ func (c *contest) bid(ctx context.Context) error {
 		if by.Actor != "" {
 			by.Machine, _ = os.Hostname()
 		}
-		proposals = append(proposals, arbiter.Proposal{Kind: arbiter.Bid, Task: b.Task.ID, From: b.From, To: b.Task.Marks, Run: b.Run, Lease: b.Lease, By: by, Base: c.base})
-		if b.If.Task != "" {
-			proposals = append(proposals, arbiter.Proposal{Kind: arbiter.Check, Task: b.If.Task, From: b.If.Marks, Tied: true})
+		proposals = append(proposals, arbiter.Proposal{
+			Kind: arbiter.Bid, Task: b.Task.ID, From: b.From, To: b.Task.Marks, Run: b.Run, Lease: b.Lease, By: by,
+			Base: c.base, Firm: b.Decision || b.Task.IsFollowUp() && len(b.If) > 0,
+		})
+		for _, condition := range b.If {
+			proposals = append(proposals, arbiter.Proposal{Kind: arbiter.Check, Task: condition.Task, From: condition.Marks, Tied: true})
 		}
 	}
 	answers, err := c.clone.propose(ctx, c.policy, proposals)
@@ -111,10 +114,7 @@ func (c *contest) bid(ctx context.Context) error {
 			c.won = append(c.won, b)
 			proc.Step("arbiter.won")
 		}
-		answers = answers[1:]
-		if b.If.Task != "" {
-			answers = answers[1:]
-		}
+		answers = answers[1+len(b.If):]
 	}
 	if !taught && len(c.won) < len(c.last.Bids) {
 		c.setbacks++

@@ -113,8 +113,7 @@ const (
 	Report
 	// Withdrawal gives back the bid that won From, if nothing has followed it. Its By is the one from that bid's Answer.
 	Withdrawal
-	// Check changes nothing, and wins as a bid does. It is the condition of the bid that it is tied to,
-	// and only a keeper can answer it: a clone that goes on alone must not take it for won.
+	// Check changes nothing, and wins as a bid does. It is the condition of the bid that it is tied to.
 	Check
 )
 
@@ -133,6 +132,8 @@ type Proposal struct {
 	Base git.Hash
 	// Tied makes this proposal and the one before it win together or not at all.
 	Tied bool
+	// Firm says that only a keeper can answer it: a clone that goes on alone must not take it for won.
+	Firm bool
 }
 
 // Answer says whether a proposal has won, and against which marks and whose.

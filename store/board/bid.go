@@ -56,7 +56,7 @@ func (k Known) refusal(format string, args ...any) error {
 	return task.Conflict("%s", cause).WithRemedy(task.Remedy{Means: task.BySyncing, Effect: "brings that here"})
 }
 
-// Condition is met while the arbiter knows nothing later of a task than these marks. The zero value is none.
+// Condition is met while the arbiter knows nothing later of a task than these marks.
 type Condition struct {
 	Task  task.ID
 	Marks task.Marks
@@ -77,8 +77,8 @@ type Bid struct {
 	Run   *task.Run
 	Lease time.Duration
 	By    Winner
-	// If ties an approval and its follow-up together. A claim that has one is never made without the arbiter.
-	If Condition
+	// If ties a claim to the approvals that it waited for, and a decision on an approval to its follow-up.
+	If []Condition
 	// Decision says that the change is kept if the arbiter cannot be reached.
 	Decision bool
 }

@@ -1,6 +1,10 @@
 package board
 
-import "taskboard/store/task"
+import (
+	"slices"
+
+	"taskboard/store/task"
+)
 
 // keptForLater is what the caller of a decision is told if the arbiter did not answer.
 const keptForLater = "the arbiter cannot be reached, so the decision is kept here and handed in later; until then another clone may decide otherwise, or act"
@@ -59,35 +63,44 @@ func survives(t task.Task, e task.Event, known task.Marks) bool {
 }
 
 // unlessBegun gives the condition of a decision on an approval: that no clone has begun its follow-up.
-func (tx *Tx) unlessBegun(t task.Task, e task.Event) (Condition, error) {
+func (tx *Tx) unlessBegun(t task.Task, e task.Event) ([]Condition, error) {
 	if t.Then == "" || e.Acted {
-		return Condition{}, nil
+		return nil, nil
 	}
 	id := task.FollowUp(t.ID)
 	known := tx.Heard[id]
 	if known.Marks.Begun() {
-		return Condition{}, known.refusal("it is too late to %s %s: it was approved%s, and its follow-up, %s, has begun", e.Action, t.ID, tx.Heard[t.ID].By.approver(), id)
+		return nil, known.refusal("it is too late to %s %s: it was approved%s, and its follow-up, %s, has begun", e.Action, t.ID, tx.Heard[t.ID].By.approver(), id)
 	}
-	return Condition{Task: id, Marks: known.Marks}, nil
+	return []Condition{{Task: id, Marks: known.Marks}}, nil
 }
 
-// whileApproved gives the condition of a follow-up's claim: that its approval still stands.
-func (tx *Tx) whileApproved(t task.Task) (Condition, error) {
-	if !t.IsFollowUp() || t.Marks.Status == task.InProgress {
-		return Condition{}, nil
+// whileApproved gives the conditions of a claim: that the approvals which it waited for still stand.
+func (tx *Tx) whileApproved(t task.Task) (conditions []Condition, err error) {
+	if t.Marks.Status == task.InProgress {
+		return nil, nil
 	}
-	approval, err := tx.Find(t.Parent)
-	if err != nil {
-		return Condition{}, err
+	awaited := t.BlockedBy
+	if t.IsFollowUp() && !slices.Contains(awaited, t.Parent) {
+		awaited = append(slices.Clone(awaited), t.Parent)
 	}
-	known := tx.Heard[t.Parent]
-	if known.after(approval) && known.Marks.Status != task.Done {
-		return Condition{}, known.refusal("cannot claim %s: in another clone its approval, %s, is %s", t.ID, t.Parent, known.Marks.Status)
+	for _, id := range awaited {
+		approval, err := tx.Find(id)
+		if err != nil {
+			return nil, err
+		}
+		known := tx.Heard[id]
+		switch {
+		case !approval.Gated() && task.FollowUp(id) != t.ID:
+			continue
+		case known.after(approval) && known.Marks.Status != task.Done:
+			return nil, known.refusal("cannot claim %s: in another clone its approval, %s, is %s", t.ID, id, known.Marks.Status)
+		case known.Marks.Round > approval.Marks.Round:
+			return nil, known.refusal("cannot claim %s: in another clone its approval, %s, was given anew", t.ID, id)
+		}
+		conditions = append(conditions, Condition{Task: id, Marks: approval.Marks.Merge(known.Marks)})
 	}
-	if known.Marks.Round > approval.Marks.Round {
-		return Condition{}, known.refusal("cannot claim %s: in another clone its approval, %s, was given anew", t.ID, t.Parent)
-	}
-	return Condition{Task: t.Parent, Marks: approval.Marks.Merge(known.Marks)}, nil
+	return conditions, nil
 }
 
 func (w Winner) approver() string {

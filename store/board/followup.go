@@ -2,26 +2,38 @@ package board
 
 import "taskboard/store/task"
 
-// Uphold makes a follow-up fit an approval that no longer stands: a refusal
-// cancels it and, if it has begun, the inbox says so. That follows from the two
-// tasks' marks alone, so it happens in every clone that they reach.
+// Uphold makes what waited for an approval fit one that no longer stands: a refusal
+// cancels its follow-up and, if an act has begun, the inbox says so. That follows from
+// the tasks' marks alone, so it happens in every clone that they reach.
 func (tx *Tx) Uphold(id task.ID) error {
 	approval, err := tx.Find(id)
 	status := approval.Marks.Status
-	if err != nil || approval.Archived || status != task.Canceled && status != task.InReview {
+	if err != nil || approval.Type != task.Approval || approval.Archived || status != task.Canceled && status != task.InReview {
 		return err
 	}
-	act, err := tx.Find(task.FollowUp(id))
-	if err != nil || act.ID == "" {
+	waiting, err := tx.Dependants(id)
+	if err != nil {
 		return err
 	}
-	if status == task.Canceled && !act.Archived && !act.Marks.Status.Closed() {
-		if _, err := tx.Apply(act, task.Event{Action: task.ActionRevoke, Actor: task.System()}); err != nil {
+	var begun task.ID
+	for _, other := range append(waiting, task.FollowUp(id)) {
+		act, err := tx.Find(other)
+		if err != nil {
 			return err
 		}
+		// Any other task may have run before it came to wait.
+		followUp := act.ID == task.FollowUp(id)
+		if act.Marks.Begun() && (followUp || act.Marks.Status == task.Done || act.Marks.Status == task.InReview) {
+			begun = act.ID
+		}
+		if followUp && status == task.Canceled && !act.Archived && !act.Marks.Status.Closed() {
+			if _, err := tx.Apply(act, task.Event{Action: task.ActionRevoke, Actor: task.System()}); err != nil {
+				return err
+			}
+		}
 	}
-	if act.Marks.Begun() && approval.Late != approval.Marks.Round {
-		_, err = tx.Apply(approval, task.Event{Action: task.ActionLate, Actor: task.System()})
+	if begun != "" && approval.Late != approval.Marks.Round {
+		_, err = tx.Apply(approval, task.Event{Action: task.ActionLate, Actor: task.System(), Text: string(begun)})
 	}
 	return err
 }

@@ -46,12 +46,12 @@ func (x *transition) reissue() {
 	x.decide(Todo)
 }
 
-// noteLate tells this clone's people that an approval fell after its follow-up had begun.
+// noteLate tells this clone's people that an approval fell after the task which the event's text names had begun.
 func (x *transition) noteLate() {
 	t := x.Task
-	message := "it was rejected or canceled too late: its follow-up, %s, had begun; check what that did, then comment here to dismiss this"
+	message := "it was rejected or canceled too late: %s had begun; check what that did, then comment here to dismiss this"
 	if t.Marks.Status == InReview {
-		message = "It was changed too late: its follow-up, %s, had begun with the text as approved. Reject this, and ask anew if more is to be done."
+		message = "It was changed too late: %s had begun with the text as approved. Reject this, and ask anew if more is to be done."
 	}
-	x.Task.Late, x.Task.Trouble = t.Marks.Round, Attention{Kind: NeedsHindsight, Message: fmt.Sprintf(message, FollowUp(t.ID))}
+	x.Task.Late, x.Task.Trouble = t.Marks.Round, Attention{Kind: NeedsHindsight, Message: fmt.Sprintf(message, x.e.Text)}
 }
