@@ -28,8 +28,8 @@ func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Poli
 	// During a run git's author is the agent, so its user says nothing about who is a person.
 	user := cl.repo.User(ctx)
 	return func(p config.Policy) task.Actor {
-		if name == "" || name == user.Name {
-			return task.Actor{Name: user.Name, Email: user.Email, Person: !c.Agent && c.Run == ""}
+		if name == "" || name == user.Name || strings.EqualFold(name, p.PersonAt(user.Email)) {
+			return task.Actor{Name: p.NameOf(user.Name, user.Email), Email: user.Email, Person: !c.Agent && c.Run == ""}
 		}
 		return task.Actor{Name: name, Person: p.IsPerson(name), Pool: agent.Pool}
 	}, nil

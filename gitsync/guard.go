@@ -2,6 +2,7 @@ package gitsync
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"taskboard/store/config"
@@ -47,7 +48,7 @@ func restarts(was task.Task, v version, f task.Facts) bool {
 
 // guardPolicy reports a change to who may decide, or to the brakes.
 func guardPolicy(was, now config.Policy) task.Problems {
-	if slices.Equal(was.People, now.People) && was.Limits == now.Limits {
+	if slices.Equal(was.People, now.People) && maps.Equal(was.Emails, now.Emails) && was.Limits == now.Limits {
 		return nil
 	}
 	return task.Problems{{Path: config.PolicyFile, Line: 1, Cause: "only a person can change `people` or `limits`", Fix: "undo this edit"}}

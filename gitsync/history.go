@@ -73,6 +73,12 @@ func eventOf(e git.Entry) Event {
 	return event
 }
 
+// event is the event of a commit, with its author as the policy names them.
+func (v View) event(e git.Entry) Event {
+	e.Author.Name = v.Policy.NameOf(e.Author.Name, e.Author.Email)
+	return eventOf(e)
+}
+
 // History gives the board's newest commits, up to limit unless that is 0, and the number of all.
 func (cl *Clone) History(ctx context.Context, v View, limit int) (events []Event, total int, err error) {
 	events = []Event{}
@@ -80,7 +86,7 @@ func (cl *Clone) History(ctx context.Context, v View, limit int) (events []Event
 		return events, 0, nil
 	}
 	err = cl.repo.Log(ctx, func(e git.Entry) bool {
-		events = append(events, eventOf(e))
+		events = append(events, v.event(e))
 		return len(events) != limit
 	}, v.Tip.String())
 	total = len(events)
@@ -109,7 +115,7 @@ func (cl *Clone) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, e
 		return nil, err
 	}
 	err = cl.repo.Log(ctx, func(e git.Entry) bool {
-		event := eventOf(e)
+		event := v.event(e)
 		named := slices.Contains(event.Tasks, t.ID)
 		if named || edits[e.Hash] {
 			event.Tasks = []task.ID{t.ID}

@@ -41,6 +41,8 @@ type announcer struct {
 	board    *gitsync.Clone
 	kick     chan struct{}
 	failedAt time.Time
+	// email is that of git's user, once it has been needed.
+	email string
 	// settled is when the inbox last held nothing new.
 	settled moment
 }
@@ -90,7 +92,8 @@ func (a *announcer) announce(ctx context.Context) error {
 	if err != nil || now == a.settled {
 		return err
 	}
-	fresh, gone, err := news(v)
+	person := a.person(ctx, v)
+	fresh, gone, err := news(v, person)
 	if err != nil {
 		return err
 	}
@@ -104,7 +107,7 @@ func (a *announcer) announce(ctx context.Context) error {
 		return err
 	}
 	defer lock.Release()
-	fresh, gone, err = news(v)
+	fresh, gone, err = news(v, person)
 	if err != nil {
 		return err
 	}
@@ -122,8 +125,21 @@ func (a *announcer) announce(ctx context.Context) error {
 	return nil
 }
 
-// news gives the inbox's entries that have not been passed on, and the keys of those that have left it.
-func news(v gitsync.View) (fresh []board.InboxEntry, gone []string, err error) {
+// person is whose clone this is, or "" if the policy does not have the email of git's user.
+func (a *announcer) person(ctx context.Context, v gitsync.View) string {
+	if len(v.Policy.Emails) == 0 {
+		return ""
+	}
+	if a.email == "" {
+		user, _ := a.board.Actor(ctx, board.Caller{}, v.Policy) // only a caller's name can be at fault
+		a.email = user.Email
+	}
+	return v.Policy.PersonAt(a.email)
+}
+
+// news gives the inbox's entries that have not been passed on, and the keys of those
+// that have left it. With a person, only those count that are theirs or anybody's.
+func news(v gitsync.View, person string) (fresh []board.InboxEntry, gone []string, err error) {
 	items, err := v.Inbox()
 	if err != nil {
 		return nil, nil, err
@@ -134,6 +150,9 @@ func news(v gitsync.View) (fresh []board.InboxEntry, gone []string, err error) {
 		passed[key] = true
 	}
 	for _, item := range items {
+		if person != "" && !item.IsFor(person, v.Facts.People) {
+			continue
+		}
 		if !passed[item.Key] {
 			fresh = append(fresh, item)
 		}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"taskboard/gitsync"
@@ -96,10 +97,26 @@ func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
 // InboxEntry is an Entry with its whole task, as a view gives it.
 type InboxEntry = board.InboxEntry
 
+// InboxFilter picks entries of the inbox.
+type InboxFilter struct {
+	// Mine leaves out those whose task is assigned to another person than the caller.
+	Mine bool `json:"mine,omitzero"`
+	Paging
+}
+
+func (v View) inbox(ctx context.Context, f InboxFilter) ([]InboxEntry, error) {
+	items, err := v.Inbox()
+	if err != nil || !f.Mine {
+		return items, err
+	}
+	me, err := v.me(ctx)
+	return slices.DeleteFunc(items, func(e InboxEntry) bool { return !e.IsFor(me.Name, v.Facts.People) }), err
+}
+
 // Inbox lists what needs a person.
-func (b *Board) Inbox(ctx context.Context, p Paging) (List[Entry], error) {
+func (b *Board) Inbox(ctx context.Context, p InboxFilter) (List[Entry], error) {
 	return query(ctx, b, func(v View) (List[Entry], error) {
-		items, err := v.Inbox()
+		items, err := v.inbox(ctx, p)
 		list := List[Entry]{[]Entry{}, len(items)}
 		for _, item := range Page(items, p.Limit, p.Offset) {
 			list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(b.wording), item.Task.Version()})

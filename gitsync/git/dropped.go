@@ -63,15 +63,15 @@ func (r *Repo) Dropped(ctx context.Context, branch string, last, tip Hash) (drop
 			return nil, err
 		}
 		m, known := movers[d.Hash.String()]
-		dropped[i].Meant = known && (m.rebase || m.name == d.Author.Name)
+		dropped[i].Meant = known && (m.rebase || m.name == d.Author.Name || m.email == d.Author.Email)
 	}
 	return dropped, nil
 }
 
 // mover is who took a commit off a branch.
 type mover struct {
-	name   string
-	rebase bool
+	name, email string
+	rebase      bool
 }
 
 // movers reads from the reflog who has knowingly taken each commit off branch,
@@ -79,15 +79,15 @@ type mover struct {
 // lock and later moves the branch to what it read; `git rebase --abort` does the
 // same with where the rebase began. A commit that landed in that gap has no mover.
 func (r *Repo) movers(ctx context.Context, branch string, last Hash) (map[string]mover, error) {
-	out, err := r.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-n", reflogDepth, "--format=%H%x00%gn%x00%gs", heads+branch, "--")
+	out, err := r.Run(ctx, "log", "--walk-reflogs", "--no-show-signature", "-n", reflogDepth, "--format=%H%x00%gn%x00%gs%x00%ge", heads+branch, "--")
 	if err != nil {
 		return nil, err
 	}
 	movers := map[string]mover{}
 	moves := strings.Split(strings.TrimSpace(string(out)), "\n")
 	for i, move := range moves[:len(moves)-1] {
-		f := strings.SplitN(move, "\x00", 3)
-		if len(f) < 3 || f[0] == last.String() {
+		f := strings.SplitN(move, "\x00", 4)
+		if len(f) < 4 || f[0] == last.String() {
 			break
 		}
 		from, _, _ := strings.Cut(moves[i+1], "\x00")
@@ -112,7 +112,7 @@ func (r *Repo) movers(ctx context.Context, branch string, last Hash) (map[string
 			return nil, err
 		}
 		for _, commit := range gone {
-			movers[commit] = mover{f[1], strings.Contains(f[2], "(finish): ")}
+			movers[commit] = mover{f[1], f[3], strings.Contains(f[2], "(finish): ")}
 		}
 	}
 	return movers, nil

@@ -19,6 +19,13 @@ type InboxEntry struct {
 	Key string
 }
 
+// IsFor reports whether the entry is the named person's or anybody's. It is one person's if its task is assigned to them.
+func (e InboxEntry) IsFor(name string, people []string) bool {
+	owner := e.Task.Assignee.Name()
+	isOwner := func(person string) bool { return strings.EqualFold(person, owner) }
+	return isOwner(name) || !slices.ContainsFunc(people, isOwner)
+}
+
 // inbox collects items.
 type inbox struct {
 	store.Reader

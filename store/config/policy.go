@@ -29,6 +29,8 @@ type Policy struct {
 	// People and Lead are names without @.
 	People []string
 	Lead   string
+	// Emails gives, for each git email in lower case, the one of People who has it.
+	Emails map[string]string
 	// Market is the usual name of the market for tasks that name none, or "".
 	Market  string
 	Markets market.Set

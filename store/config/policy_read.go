@@ -52,7 +52,7 @@ func (r *reader) policyKey(e entry, p *Policy) {
 			}
 		}
 	case "people":
-		p.People = r.names(e)
+		r.people(e, p)
 	case "lead":
 		if names := r.names(e); len(names) == 1 {
 			p.Lead = names[0]
