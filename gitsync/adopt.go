@@ -37,7 +37,10 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		t.Marks = file.Marks
 	}
 	v := version{file: file}
-	v.task, v.request = im.readState(t.Redefine(spec, tx.Facts.Now), filed(file))
+	v.task, v.request, err = im.readState(t.Redefine(spec, tx.Facts.Now), filed(file))
+	if err != nil {
+		return err
+	}
 	if was.Seen.Status != "" && was.Seen.Marks == file.Marks {
 		v.task = v.task.Rescheduled(was.When, tx.Facts.Now)
 	}

@@ -45,10 +45,8 @@ type importer struct {
 	wholesale bool
 	// edited are the ids whose files a commit has changed that is not this clone's write-back.
 	edited map[task.ID]bool
-	// retyped has, oldest first, the states of each file whose status was edited by hand since.
-	// rewritten says that the tip no longer has since.
-	retyped   map[task.ID][]task.Filed
-	rewritten bool
+	// retyped are the hand edits of a status that the branch has gained, and untyped those that it has lost.
+	retyped, untyped retypings
 	// requests wait until every file is in, since they obey the final blockers.
 	requests map[task.ID]version
 	// approvals are those whose own file or whose follow-up's was read.

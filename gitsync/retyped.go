@@ -10,10 +10,14 @@ import (
 
 // A status that is typed into a file starts a round, and each further one before
 // a write-back starts another. All clones must count the same rounds, or a run made
-// in a lower one would be owed again. So an import that spans several commits
-// reads the statuses in between, as did the clone that imported them one by one.
+// in a lower one would be owed again. So they count what history shows: an import that
+// spans several commits reads the statuses in between, and takes back those that an amend drops.
 
-// recallRetyped finds them, in the commits that the board has not made.
+// retypings has, for each task whose status some commits changed by hand, the
+// state before those edits and then the state after each.
+type retypings map[task.ID][]task.Filed
+
+// recallRetyped finds the edits that the branch has gained and lost since the last import.
 func (im *importer) recallRetyped() error {
 	if im.tip.IsZero() || im.since.IsZero() || im.since == im.tip || im.written {
 		return nil
@@ -23,48 +27,49 @@ func (im *importer) recallRetyped() error {
 	if err != nil || parent == im.since && im.added == nil {
 		return err
 	}
-	var commits []git.Hash
-	err = repo.Log(im.ctx, func(e git.Entry) bool {
-		commits = append(commits, e.Hash)
-		return true
-	}, "--ignore-missing", "--no-merges", "--topo-order", "--reverse", "--invert-grep", "--grep=^Action: ", im.tip.String(), "^"+im.since.String(), "--")
+	im.retyped, err = im.retypings(im.since, im.tip)
 	if err != nil {
 		return err
 	}
-	im.retyped = map[task.ID][]task.Filed{}
-	for _, commit := range commits {
-		im.noteRetyped(commit)
-	}
-	if len(im.retyped) == 0 {
-		return nil
-	}
 	kept, err := repo.Contains(im.ctx, im.tip, im.since)
-	im.rewritten = !kept
+	if kept || err != nil {
+		return err
+	}
+	im.untyped, err = im.retypings(im.tip, im.since)
 	return err
 }
 
-// noteRetyped adds the statuses that one commit has changed.
-func (im *importer) noteRetyped(commit git.Hash) {
+// retypings reads the commits of to that from lacks, but for the board's own.
+func (im *importer) retypings(from, to git.Hash) (retypings, error) {
+	found := retypings{}
+	err := im.clone.repo.Log(im.ctx, func(e git.Entry) bool {
+		im.noteRetyped(found, e.Hash)
+		return true
+	}, "--ignore-missing", "--no-merges", "--topo-order", "--reverse", "--invert-grep", "--grep=^Action: ", to.String(), "^"+from.String(), "--")
+	return found, err
+}
+
+func (im *importer) noteRetyped(found retypings, commit git.Hash) {
 	changes, _ := im.clone.repo.Changed(commit) // the oldest commit of a shallow clone has none to show
 	for _, c := range changes {
 		if c.Old.IsZero() || c.New.IsZero() {
 			continue
 		}
 		old, next := im.clone.readVersion(im.tx.Head(), c.Path, c.Old), im.clone.readVersion(im.tx.Head(), c.Path, c.New)
-		if old.data == nil || next.data == nil || old.Status == next.Status {
+		if old.data == nil || next.ID == "" || old.Status == next.Status {
 			continue
 		}
-		id := next.ID
-		if id == "" {
-			continue
-		}
-		states := im.retyped[id]
+		states := found[next.ID]
 		if len(states) == 0 || !sameRound(states[len(states)-1], filed(old.File)) {
 			states = []task.Filed{filed(old.File)}
 		}
 		// An edit that takes the last one back leaves a file that has not changed.
-		im.retyped[id], im.unsettled[id] = append(states, filed(next.File)), true
+		found[next.ID], im.unsettled[next.ID] = append(states, filed(next.File)), true
 	}
+}
+
+func filed(f taskfile.File) task.Filed {
+	return task.Filed{Status: f.Status, Marks: f.Marks, Reason: f.Reason}
 }
 
 // sameRound reports whether no write-back lies between two versions. A search and replace may have hit the marks' status.
@@ -73,18 +78,33 @@ func sameRound(a, b task.Filed) bool {
 	return a.Marks == b.Marks
 }
 
+// take removes a task's states, and gives them unless a write-back has answered them.
+func (r retypings) take(id task.ID, last task.Filed) []task.Filed {
+	states := r[id]
+	delete(r, id)
+	if slices.ContainsFunc(states, func(f task.Filed) bool { return !sameRound(f, last) }) {
+		return nil
+	}
+	return states
+}
+
 // readState is task.Read of a file's state, after those that were typed on the way to it.
-func (im *importer) readState(t task.Task, last task.Filed) (_ task.Task, request task.Marks) {
-	states := im.retyped[t.ID]
-	delete(im.retyped, t.ID)
-	known := t.Seen.Status != "" && sameRound(t.Seen.Filed, last)
-	switch {
-	case slices.ContainsFunc(states, func(f task.Filed) bool { return !sameRound(f, last) }):
-		states = nil // a write-back has answered them
-	case known && im.rewritten && t.Seen.Round > t.Seen.Marks.Round:
-		states = nil // a rebase brings the edits that were counted here again
-	case known && len(states) > 0:
+func (im *importer) readState(t task.Task, last task.Filed) (_ task.Task, request task.Marks, err error) {
+	states, dropped := im.retyped.take(t.ID, last), im.untyped.take(t.ID, last)
+	if t.Seen.Status != "" && sameRound(t.Seen.Filed, last) && len(states) > 0 {
 		states = states[1:]
+	}
+	if len(dropped) > 0 {
+		told, err := im.toldArbiter(t.ID)
+		if err != nil {
+			return t, request, err
+		}
+		before, possible := t.Untyped(dropped[0], len(dropped)-1)
+		if possible && !told {
+			t = before
+		} else {
+			states = states[min(len(states), len(dropped)-1):] // a rebase brings those again
+		}
 	}
 	for _, state := range append(states, last) {
 		var asked task.Marks
@@ -93,9 +113,11 @@ func (im *importer) readState(t task.Task, last task.Filed) (_ task.Task, reques
 			request = asked
 		}
 	}
-	return t, request
+	return t, request, nil
 }
 
-func filed(f taskfile.File) task.Filed {
-	return task.Filed{Status: f.Status, Marks: f.Marks, Reason: f.Reason}
+// toldArbiter reports whether other clones may have heard the task's marks.
+func (im *importer) toldArbiter(id task.ID) (bool, error) {
+	untold, err := im.tx.UnsentToArbiter()
+	return im.tx.Arbitrated && !slices.ContainsFunc(untold, func(t task.Task) bool { return t.ID == id }), err
 }
