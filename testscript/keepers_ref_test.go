@@ -123,10 +123,9 @@ func TestALostAnswerIsLookedUpInTheRef(t *testing.T) {
 	}()
 	r.top.await("the push is taken", func() bool { return r.top.read("cut") == "" })
 	r.propose(bob, "lw", claimBid("a", "bob"), claimBid("b", "bob"))
-	r.calls()
 	r.top.write("go", "")
 	r.equal("ann has won", <-answered, true)
-	r.equal("calls", r.calls(), "upload")
+	r.equal("pushes, two of them bob's", strings.Count(r.calls(), "receive"), 3)
 
 	// A push that never arrived is sent again.
 	r.script("receive", `[ -e ../dropped ] && exec git receive-pack "$@"; touch ../dropped; exit 1`)
@@ -177,6 +176,12 @@ func TestTheRefIsReadAsData(t *testing.T) {
 	}
 	r.git("writer", "push", "-q", "origin", "--delete", arbiter.Ref)
 	r.propose(ann, "w", claimBid("a", "ann"))
+
+	// A ref that is removed comes back with what the next clone saw last.
+	r.git("writer", "push", "-q", "origin", "--delete", arbiter.Ref)
+	r.propose(ann, "l", claimBid("a", "bob"))
+	r.propose(r.open("ann"), "w", claimBid("b", "ann"))
+	r.propose(r.open("bob"), "l", claimBid("a", "bob"))
 }
 
 func TestEntriesLeaveTheRefOnlyAboveAFloor(t *testing.T) {

@@ -60,10 +60,14 @@ func (s seen) expired(t line, at instant) bool {
 	return ok && t.Lease > 0 && elapsed > t.Lease
 }
 
-// then gives what is seen once the ref holds v.
+// then gives what is seen once the ref holds v. A ref that has gone, as after
+// someone's `git push --mirror`, frees no claim: the next push builds on what was seen last.
 func (s seen) then(v git.Value) (seen, error) {
-	next := seen{commit: v.Commit, data: v.Data, since: map[string]instant{}}
 	if v.Commit.IsZero() {
+		v.Data = s.data
+	}
+	next := seen{commit: v.Commit, data: v.Data, since: map[string]instant{}}
+	if v.Commit.IsZero() && v.Data == nil {
 		return next, nil
 	}
 	var err error
@@ -88,7 +92,7 @@ func recall(path string) seen {
 	if err != nil || json.Unmarshal(data, &file) != nil {
 		return seen{}
 	}
-	s, err := seen{since: file.Since}.then(git.Value{Commit: plumbing.NewHash(file.Commit), Data: file.Ledger})
+	s, err := seen{data: file.Ledger, since: file.Since}.then(git.Value{Commit: plumbing.NewHash(file.Commit), Data: file.Ledger})
 	if err != nil {
 		return seen{}
 	}
