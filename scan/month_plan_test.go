@@ -177,7 +177,7 @@ func planMonth() plan {
 
 	// The report is rejected once, and only its approval frees the task behind it.
 	p.add(march(15, 8, 0), "report", task.Succeeded, "round 0")
-	p.add(march(16, 8, 0), "report", task.Succeeded, "round 1")
+	p.add(march(16, 8, 0), "report", task.Succeeded, "round 2")
 	p.add(march(17, 8, 0), "publish", task.Succeeded, "round 0")
 	return p
 }
