@@ -19,11 +19,12 @@ type InboxEntry struct {
 	Key string
 }
 
-// IsFor reports whether the entry is the named person's or anybody's. It is one person's if its task is assigned to them.
+// IsFor reports whether the entry is the named person's or anybody's. It is one person's if its task is assigned to them,
+// unless it says that two people's decisions have crossed.
 func (e InboxEntry) IsFor(name string, people []string) bool {
 	owner := e.Task.Assignee.Name()
 	isOwner := func(person string) bool { return strings.EqualFold(person, owner) }
-	return isOwner(name) || !slices.ContainsFunc(people, isOwner)
+	return e.Kind == task.NeedsHindsight || isOwner(name) || !slices.ContainsFunc(people, isOwner)
 }
 
 // inbox collects items.
