@@ -94,7 +94,8 @@ func Open(ctx context.Context, dir string, o Options) (*Clone, error) {
 
 func (cl *Clone) openSidecar() error {
 	local, err := cl.Local()
-	if err == nil && local.Clone == "" {
+	fresh := err == nil && local.Clone == ""
+	if fresh {
 		local, err = cl.Configure(func(*config.Local) error { return nil })
 	}
 	if err != nil {
@@ -102,7 +103,10 @@ func (cl *Clone) openSidecar() error {
 	}
 	cl.id = local.Clone
 	cl.store, err = store.Open(cl.repo.Home())
-	return err
+	if err != nil || !fresh && !cl.repo.HasRemote() {
+		return err
+	}
+	return cl.ownID()
 }
 
 func (cl *Clone) openMemory(ctx context.Context, cause error) (err error) {

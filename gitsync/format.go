@@ -2,6 +2,7 @@ package gitsync
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -46,6 +47,31 @@ func (b *batch) createInFormat(data []byte, files map[string][]byte) error {
 		return nil
 	}
 	return b.raiseFormat(files)
+}
+
+// shutOutFormat1 raises the format in a commit of its own. A program that knows only format 1
+// would claim without asking the remote; once it has this commit, it refuses the board.
+func (cl *Clone) shutOutFormat1(ctx context.Context) error {
+	ctx = context.WithoutCancel(ctx)
+	unlock, err := cl.repo.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	v, err := cl.Import(ctx)
+	if err != nil || v.Policy.Format > 1 || v.PolicyFault != nil || v.Tip.IsZero() {
+		return err
+	}
+	b, files := batch{Head: v.Head, repo: cl.repo}, map[string][]byte{}
+	if err := b.raiseFormat(files); err != nil {
+		return err
+	}
+	message := "format: let the remote decide between clones\n\nEvery clone must upgrade taskboard before it goes on.\n\nAction: format\n"
+	next, err := cl.repo.Build(v.Tip, []git.Commit{{Author: author(task.System()), At: v.Facts.Now, Message: message, Files: files}})
+	if err != nil {
+		return err
+	}
+	return cl.Land(ctx, v.Head, next)
 }
 
 // raiseFormat adds to a commit's files the policy, raised, and each task in

@@ -22,6 +22,8 @@ type SyncOptions struct {
 	Remote string
 	// Attended says that a person at a terminal can answer git's questions.
 	Attended bool
+	// Forget is the id of a clone that is gone, or empty.
+	Forget string
 }
 
 // Synced is what a sync has done.
@@ -35,6 +37,8 @@ type Synced struct {
 	Notes []string
 	// Pending is why some of the outbox is in no commit yet, and so was not pushed.
 	Pending error
+	// HeldBack is why this clone claims nothing although it is in step.
+	HeldBack error
 }
 
 // syncOnce fetches the board's branch, merges it and pushes. It never leaves a

@@ -25,7 +25,15 @@ const (
 
 // Sync syncs once with a remote. A fault stays in the inbox until a sync succeeds.
 func (cl *Clone) Sync(ctx context.Context, o SyncOptions) (Synced, error) {
+	if o.Forget != "" {
+		if err := cl.forget(ctx, o.Forget); err != nil {
+			return Synced{}, err
+		}
+	}
 	done, err := cl.sync(ctx, o)
+	if done.HeldBack != nil {
+		done.Notes = append(done.Notes, done.HeldBack.Error())
+	}
 	if ctx.Err() != nil || errors.Is(err, task.ErrInvalid) {
 		return done, err
 	}
@@ -34,14 +42,33 @@ func (cl *Clone) Sync(ctx context.Context, o SyncOptions) (Synced, error) {
 
 func (cl *Clone) sync(ctx context.Context, o SyncOptions) (Synced, error) {
 	done, err := cl.syncOnce(ctx, o)
-	if err != nil || !done.Pulled {
-		return done, err
-	}
-	v, err := cl.Look(ctx)
 	if err != nil {
 		return done, err
 	}
-	return done, cl.ReadReceipts(ctx, v)
+	v, err := cl.Import(ctx)
+	if err == nil && done.Pulled {
+		v, err = cl.Look(ctx)
+	}
+	if err == nil && done.Pulled {
+		err = cl.ReadReceipts(ctx, v)
+	}
+	if err != nil {
+		return done, err
+	}
+	// Which remote arbitrates may be unclear, and a claim says so.
+	keeper, _ := cl.remoteKeeper(ctx, v)
+	if keeper == nil || keeper.remote.Name != done.Remote {
+		return done, nil
+	}
+	if v.Policy.Format == 1 && cl.shutOutFormat1(ctx) == nil {
+		again, err := cl.syncOnce(ctx, o)
+		if err != nil {
+			return done, err
+		}
+		done.Tip, done.Pushed, done.Notes = again.Tip, done.Pushed || again.Pushed, append(done.Notes, again.Notes...)
+	}
+	err = keeper.afterSync(ctx, v, &done)
+	return done, err
 }
 
 // reportSync makes the inbox say fault, or nothing about sync if that is nil.

@@ -190,7 +190,7 @@ func (cl *Clone) begin(inner *store.Tx) (*Tx, error) {
 
 // obey makes the transaction follow its policy.
 func (cl *Clone) obey(tx *Tx) {
-	tx.Facts, tx.Arbitrated = cl.facts(tx.Policy), tx.Policy.Arbiter != ""
+	tx.Facts, tx.Arbitrated = cl.facts(tx.Policy), cl.Arbitrated(tx.Policy)
 }
 
 func (cl *Clone) importTip(ctx context.Context, tx *Tx, reread bool) error {

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -24,9 +25,12 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	if err != nil {
 		return false, err
 	}
-	reachable, err := s.arbitrate(ctx, v)
-	if !reachable || err != nil {
-		return true, err
+	failure := s.board.Arbitrate(ctx, v)
+	if failure != nil && s.only != "" {
+		return false, failure
+	}
+	if failure != nil {
+		return true, s.reportArbiter(ctx, v, failure)
 	}
 	if err := s.reportPolledElsewhere(ctx, r); err != nil {
 		return false, err
@@ -49,51 +53,21 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	maps.DeleteFunc(s.notBefore, func(_ task.ID, at time.Time) bool { return time.Now().After(at) })
 	except = slices.AppendSeq(except, maps.Keys(s.notBefore))
 
-	var braked []string
-	for len(lanes) > 0 && ctx.Err() == nil {
-		due, err := v.DueIn(lanes, v.Facts.Now, 1, except)
-		if err != nil {
-			return false, err
-		}
-		if len(due) == 0 {
-			break
-		}
-		t := due[0]
-		except = append(except, t.ID)
-		if s.jobs[t.ID] != nil || s.picked != nil && !s.picked[t.ID] {
-			continue
-		}
-		to, wait, err := s.start(ctx, r, t)
-		if errors.Is(err, task.ErrConflict) {
-			// Another process or clone was quicker, or knows more.
-			if v.Policy.Arbiter != "" && !t.When.Recurring() {
-				s.notBefore[t.ID] = time.Now().Add(lostFor)
-			}
-			continue
-		}
-		if errors.Is(err, arbiter.ErrUnreachable) {
-			s.complain("no agent is started", "cause", err)
-			return true, nil
-		}
-		if err != nil {
-			return false, err
-		}
-		if wait == nil {
-			continue
-		}
-		s.hold(t, to, *wait)
-		retry = retry || wait.Code == codeBusy
-		// A pool's wait has the code of only one member.
-		if wait.Code == codeBudget || to.pool != "" && wait.Code != codeBusy && wait.Code != codeTool {
-			braked = append(braked, r.candidates(to)...)
-		}
-		// What holds up one task of an assignee holds up the rest, unless it lies in the task.
-		lane := store.Lane(t)
-		if wait.Code != codeTool && lane != store.LaneTool && to.poll.Context == nil {
-			lanes = slices.DeleteFunc(lanes, func(l string) bool { return l == lane })
-		}
+	q := &queue{scanner: s, router: r, lanes: lanes, except: except, together: 1}
+	if s.board.Arbitrated(v.Policy) {
+		q.together = maxTogether
 	}
-	return retry, s.brakes(ctx, r, braked)
+	err = q.drain(ctx)
+	if errors.Is(err, arbiter.ErrUnreachable) {
+		return true, s.reportArbiter(ctx, v, err)
+	}
+	if err != nil {
+		return false, err
+	}
+	if err := s.reportArbiter(ctx, v, cmp.Or(q.refused, s.board.HeldBack(v.Policy))); err != nil {
+		return false, err
+	}
+	return q.retry, s.brakes(ctx, r, q.braked)
 }
 
 // passOver records the occurrences that are skipped or missed, and lists the tasks that are due but not ready.
@@ -144,7 +118,14 @@ func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 	if err != nil {
 		return err
 	}
-	_, wait, err := s.start(ctx, r, t)
+	j, wait, err := s.reserve(r, t)
+	if wait == nil && err == nil {
+		var results []claimed
+		results, err = s.start(ctx, r, []*job{j})
+		if err == nil {
+			wait, err = results[0].wait, results[0].refusal
+		}
+	}
 	if wait != nil {
 		return task.Conflict("cannot run %s: %s", t.ID, wait)
 	}
@@ -160,45 +141,6 @@ func (s *scanner) hold(t task.Task, to route, wait task.Wait) {
 	if s.Mode != Serve && !slices.ContainsFunc(s.report.Held, func(v Verdict) bool { return v.ID == t.ID }) {
 		s.report.Held = append(s.report.Held, Verdict{ID: t.ID, Title: t.Title, Ready: true, Agent: to.name, Wait: wait, Warnings: []string{}})
 	}
-}
-
-// start begins a task's poll or run, or says what it waits for.
-func (s *scanner) start(ctx context.Context, r router, t task.Task) (route, *task.Wait, error) {
-	if r.PolicyFault != nil {
-		return route{}, &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
-	}
-	to, wait, err := r.route(t)
-	if err == nil && (to.pool != "" || wait != nil && wait.Code == codeAgent) {
-		err = r.pauseMissing(to)
-	}
-	if err == nil && wait == nil && store.Lane(t) == store.LaneTool {
-		wait, err = r.pollsHeldBack()
-	}
-	if wait != nil || err != nil {
-		return to, wait, err
-	}
-	j := &job{scanner: s, task: t, to: to, tools: r.local.Tools, policy: r.Policy, began: time.Now()}
-	work := j.runAgent
-	if store.Lane(t) == store.LaneTool {
-		work = j.runTool
-		wait, err = j.claimPoll(ctx)
-	} else {
-		wait, err = j.claimRun(ctx, r)
-	}
-	if wait != nil || err != nil {
-		j.release()
-		return to, to.explain(wait), err
-	}
-	delete(s.picked, t.ID)
-	s.jobs[t.ID] = j
-	ctx, j.stop = context.WithCancelCause(ctx)
-	go func() {
-		defer j.stop(nil)
-		work(ctx)
-		j.release()
-		s.ended <- j
-	}()
-	return to, nil, nil
 }
 
 // firstFree takes one of the locks, or returns nil if all are held.

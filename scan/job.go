@@ -19,10 +19,11 @@ import (
 // loop, and then belongs to its own goroutine until it is sent to ended.
 type job struct {
 	scanner *scanner
-	task    task.Task
-	to      route
-	tools   map[string]config.Tool
-	policy  config.Policy
+	// due is the task as it was picked, and task as the claim has left it.
+	due, task task.Task
+	to        route
+	tools     map[string]config.Tool
+	policy    config.Policy
 	// began is a moment before the claim.
 	began time.Time
 	// tip is the branch as it was at the claim.
@@ -33,6 +34,9 @@ type job struct {
 	// starting is set from the claim until the run's start is committed, if it is to be committed first.
 	starting atomic.Bool
 
+	runID task.RunID
+	// firstRecord is the run's own, unless the claim has passed over missed occurrences.
+	firstRecord task.Run
 	// run is nil for a poll.
 	run     *run.Run
 	outcome run.Outcome
@@ -47,9 +51,8 @@ func (j *job) release() {
 
 func (j *job) timeout() time.Duration { return cmp.Or(j.task.Timeout, j.policy.Limits.Timeout) }
 
-// claimRun takes the agent's slot and then the task. When it returns without
-// a wait or an error, the occurrence is spent for good.
-func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err error) {
+// reserveRun takes the agent's slot and the run's lock.
+func (j *job) reserveRun(r router) (wait *task.Wait, err error) {
 	b := j.scanner.board
 	wait, err = j.scanner.crowded(r.Reader)
 	if wait != nil || err != nil {
@@ -59,52 +62,45 @@ func (j *job) claimRun(ctx context.Context, r router) (wait *task.Wait, err erro
 	if j.slot == nil {
 		return j.to.busy(), err
 	}
-	id := task.RunID(store.NewID("r"))
-	j.alive, err = proc.TryLock(b.RunLock(id))
+	j.runID = task.RunID(store.NewID("r"))
+	j.alive, err = proc.TryLock(b.RunLock(j.runID))
+	return nil, err
+}
+
+// claimRun takes the task. Once the transaction is stored, the occurrence is spent for good.
+func (j *job) claimRun(tx *gitsync.Tx, r router) (wait *task.Wait, err error) {
+	r.View, j.tip = tx.View(), tx.Tip
+	t, err := tx.Find(j.due.ID)
 	if err != nil {
 		return nil, err
 	}
-	j.run = &run.Run{
-		Board: b, Loop: j, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
-		Task: j.task, Verify: j.tools[j.task.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive,
+	if t.Diff(j.due.Spec) != nil || t.Woken != j.due.Woken || t.Unhandled != j.due.Unhandled {
+		return nil, task.Conflict("%s changed while it was being started", t.ID)
 	}
-	err = b.Write(ctx, func(tx *gitsync.Tx) error {
-		r.View, j.tip = tx.View(), tx.Tip
-		t, err := tx.Find(j.task.ID)
-		if err != nil {
-			return err
-		}
-		if t.Diff(j.task.Spec) != nil || t.Woken != j.task.Woken || t.Unhandled != j.task.Unhandled {
-			return task.Conflict("%s changed while it was being started", t.ID)
-		}
-		wait, err = r.heldBack(j.to.name)
-		if wait == nil && err == nil {
-			wait, err = j.scanner.crowded(r.Reader)
-		}
-		if wait != nil || err != nil {
-			return err
-		}
-		if err := j.run.Prepare(r.View, t); err != nil {
-			return err
-		}
-		change, err := tx.Apply(t, task.Event{
-			Action: task.ActionStart, Actor: task.Actor{Name: j.to.name, Pool: j.to.agent.Pool}, Force: j.scanner.only != "",
-			Run: task.Run{ID: id, Started: tx.Facts.Now}, Text: j.to.poll.Message,
-		})
-		if err != nil {
-			return err
-		}
-		j.task = change.Task
-		if missed := change.Runs[0]; missed.Outcome == task.Missed {
-			b.Log().Info("missed", "task", t.ID, "detail", missed.Detail)
-		}
-		proc.Step("dispatch.claiming")
-		return j.run.Claimed(tx, change)
+	wait, err = r.heldBack(j.to.name)
+	if wait == nil && err == nil {
+		wait, err = j.scanner.crowded(r.Reader)
+	}
+	if wait != nil || err != nil {
+		return wait, err
+	}
+	j.run = &run.Run{
+		Board: j.scanner.board, Loop: j, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
+		Task: j.due, Verify: j.tools[j.due.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive,
+	}
+	if err := j.run.Prepare(r.View, t); err != nil {
+		return nil, err
+	}
+	change, err := tx.Apply(t, task.Event{
+		Action: task.ActionStart, Actor: task.Actor{Name: j.to.name, Pool: j.to.agent.Pool}, Force: j.scanner.only != "",
+		Run: task.Run{ID: j.runID, Started: tx.Facts.Now}, Text: j.to.poll.Message,
 	})
-	// A start that git did not have would, with the database lost, be a run that nothing counts.
-	counted := j.task.IsFollowUp() || j.task.AllowedAttempts(r.Facts) > 1
-	j.starting.Store(err == nil && wait == nil && (j.scanner.pace.take() || counted))
-	return wait, err
+	if err != nil {
+		return nil, err
+	}
+	j.task, j.firstRecord = change.Task, change.Runs[0]
+	proc.Step("dispatch.claiming")
+	return nil, j.run.Claimed(tx, change)
 }
 
 // Brief is what a dispatched agent would be told, worded for one that has claimed the task itself.
@@ -112,7 +108,7 @@ func Brief(v gitsync.View, t task.Task) (string, error) { return run.Brief(v, t)
 
 func (j *job) runAgent(ctx context.Context) {
 	proc.Step("dispatch.claimed")
-	if j.policy.Arbiter != "" {
+	if j.scanner.board.Arbitrated(j.policy) {
 		go j.keepLease(ctx, j.began)
 	}
 	j.outcome = j.run.Finish(ctx)

@@ -12,17 +12,17 @@ import (
 
 var errLeaseLost = errors.New("its lease at the arbiter could not be renewed")
 
-const (
-	// renewals is how often a run's lease is renewed within its length.
-	renewals = 6
-	// lostFor is how long a one-off that another clone has taken is not tried again.
-	lostFor = 10 * time.Second
-)
+// renewals is how often a run's lease is renewed within its length.
+const renewals = 6
 
 // keepLease renews the run's lease until ctx ends. If it cannot, it stops the
 // agent with half the lease left, so that the agent is gone before any other
 // machine may take it for dead. since is a time before the lease began.
 func (j *job) keepLease(ctx context.Context, since time.Time) {
+	if j.policy.Arbiter == "" {
+		j.showLife(ctx)
+		return
+	}
 	length := j.policy.Limits.RunLease
 	// Timers stand still while the machine sleeps, and the lease does not.
 	left := func() time.Duration { return length/2 - max(time.Since(since), time.Since(since.Round(0))) }
@@ -46,8 +46,41 @@ func (j *job) keepLease(ctx context.Context, since time.Time) {
 	}
 }
 
+// showLife renews the run's lease at a git remote until ctx ends. Losing the remote
+// stops nothing. The agent is stopped only if the task has since gone to someone else.
+func (j *job) showLife(ctx context.Context) {
+	keeper, err := j.scanner.board.Arbiter(ctx, j.policy)
+	if err != nil {
+		return
+	}
+	length, mine := j.policy.Limits.RunLease, j.task.Marks
+	for wait := keeper.RenewEvery(length); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if !j.contested() {
+			return
+		}
+		wait = keeper.RenewEvery(length)
+		held, err := keeper.Renew(ctx, j.task.ID, mine.Run, length)
+		if err != nil {
+			wait /= renewals
+		}
+		if held || err != nil {
+			continue
+		}
+		known, _ := keeper.Marks(ctx, j.task.ID) // unread, it is asked for again
+		if known.Round > mine.Round || known.Holder != "" && known.Run != mine.Run && known.Compare(mine) > 0 {
+			j.stop(errLeaseLost)
+			return
+		}
+	}
+}
+
 func (j *job) renew(ctx context.Context, patience time.Duration) (held bool, err error) {
-	gate, err := j.scanner.board.Arbiter(j.policy)
+	gate, err := j.scanner.board.Arbiter(ctx, j.policy)
 	if err != nil {
 		return false, err
 	}
@@ -63,19 +96,15 @@ func (j *job) contested() bool {
 	return err != nil || t.Marks.Status == task.InProgress || t.Marks.Status == task.Todo
 }
 
-// arbitrate reports whether claims can be made now, and keeps the inbox true about that.
-func (s *scanner) arbitrate(ctx context.Context, v gitsync.View) (reachable bool, err error) {
-	failure := s.board.Arbitrate(ctx, v)
-	if failure != nil && s.only != "" {
-		return false, failure
+// reportArbiter keeps the inbox true about whether the arbiter lets this clone claim.
+func (s *scanner) reportArbiter(ctx context.Context, v gitsync.View, failure error) error {
+	if ctx.Err() != nil {
+		return nil
 	}
 	if failure != nil {
 		s.complain("no agent is started", "cause", failure)
 	}
-	if ctx.Err() != nil {
-		return false, nil
-	}
-	return failure == nil, s.setAlert(ctx, v, store.AlertOf(task.NeedsSync, "arbiter", "", failure))
+	return s.setAlert(ctx, v, gitsync.ArbiterAlert(failure))
 }
 
 // setAlert raises an alert, or clears it if it has no message. It writes only if that changes something.

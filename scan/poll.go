@@ -14,9 +14,8 @@ import (
 	"taskboard/store/task"
 )
 
-// claimPoll spends a tool job's occurrence. A job whose last output still
-// waits for its agent is not polled: its cursor keeps its place meanwhile.
-func (j *job) claimPoll(ctx context.Context) (wait *task.Wait, err error) {
+// reservePoll takes a place among the polls, and the task's own.
+func (j *job) reservePoll() (wait *task.Wait, err error) {
 	b := j.scanner.board
 	places := make([]string, maxPolls)
 	for i := range places {
@@ -29,19 +28,23 @@ func (j *job) claimPoll(ctx context.Context) (wait *task.Wait, err error) {
 	if j.alive == nil {
 		return &task.Wait{Code: codeBusy, Why: "its tool, or too many others, are being polled"}, err
 	}
-	return nil, b.Write(ctx, func(tx *gitsync.Tx) error {
-		t, err := tx.Find(j.task.ID)
-		if err != nil {
-			return err
-		}
-		j.task.Unhandled = t.Unhandled
-		j.to.poll, err = tx.Poll(t.ID)
-		if err != nil {
-			return err
-		}
-		_, err = tx.Apply(t, task.Event{Action: task.ActionPoll, Actor: task.System(), Force: j.scanner.only != ""})
+	return nil, nil
+}
+
+// claimPoll spends a tool job's occurrence. A job whose last output still
+// waits for its agent is not polled: its cursor keeps its place meanwhile.
+func (j *job) claimPoll(tx *gitsync.Tx) error {
+	t, err := tx.Find(j.task.ID)
+	if err != nil {
 		return err
-	})
+	}
+	j.task.Unhandled = t.Unhandled
+	j.to.poll, err = tx.Poll(t.ID)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Apply(t, task.Event{Action: task.ActionPoll, Actor: task.System(), Force: j.scanner.only != ""})
+	return err
 }
 
 func (j *job) runTool(ctx context.Context) {

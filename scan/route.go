@@ -25,6 +25,7 @@ const (
 	codeAgent      = "unknown_agent"
 	codeTool       = "unknown_tool"
 	codeBudget     = "budget"
+	codeArbiter    = "arbiter"
 	codeBusy       = "agent_busy"
 )
 

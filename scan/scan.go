@@ -201,7 +201,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 		return v, retryNap, err
 	}
 	nap = s.untilRestEnds(v, longestNap)
-	if v.Policy.Arbiter != "" {
+	if s.board.Arbitrated(v.Policy) {
 		nap = min(nap, v.Policy.Limits.RunLease/2)
 	}
 	busy := false

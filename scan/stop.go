@@ -35,7 +35,7 @@ func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 		case !j.lost(ctx, v, t):
 		case t.Archived:
 			j.stop(fmt.Errorf("%w: its file was deleted", errTaken))
-		case v.Policy.Arbiter != "" && t.Marks.Round == j.task.Marks.Round && t.Marks.Status == task.Todo:
+		case s.board.Arbitrated(v.Policy) && t.Marks.Round == j.task.Marks.Round && t.Marks.Status == task.Todo:
 			j.stop(errLeaseLost) // another clone has taken the run for dead
 		default:
 			j.stop(fmt.Errorf("%w: it was set to %s", errTaken, t.Marks.Status))

@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -20,6 +22,8 @@ type Verdict struct {
 	Ready bool `json:"ready"`
 	// Agent is the agent that would run it, if that is known.
 	Agent string `json:"agent,omitzero"`
+	// Machine is the one that holds the task, if that is known.
+	Machine string `json:"machine,omitzero"`
 	// Wait has the code "ready" if nothing but a tick is lacking.
 	task.Wait
 	Warnings []string `json:"warnings"`
@@ -31,8 +35,8 @@ func (v Verdict) Starts() bool { return v.Code == "ready" }
 // shownBlockers is how many open blockers a verdict names.
 const shownBlockers = 8
 
-// Why says why a task is not running, and what would change that.
-func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (Verdict, error) {
+// Why says why a task is not running, and what would change that. It waits for a git remote only if askRemote is set.
+func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, askRemote bool) (Verdict, error) {
 	r, err := budgetRouter(ctx, b, v)
 	if err != nil {
 		return Verdict{}, err
@@ -47,18 +51,51 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (Ve
 	if verdict.Warnings == nil {
 		verdict.Warnings = []string{}
 	}
-	if verdict.Ready && v.Policy.Arbiter != "" {
-		elsewhere, err := b.Ahead(ctx, v.Policy, t)
-		if err != nil {
-			verdict.Ready, verdict.Wait = false, task.Wait{Code: "arbiter", Why: err.Error()}
-		} else if elsewhere != "" {
-			verdict.Ready, verdict.Wait = false, task.Wait{Code: "arbiter", Why: "in another clone it is " + string(elsewhere), Fix: "`taskboard sync` brings that here"}
-		}
+	if verdict.Ready && (v.Policy.Arbiter != "" || askRemote && b.RemoteArbitrates(v.Policy)) {
+		verdict.askArbiter(ctx, b, v, t)
+	}
+	if verdict.Code == string(task.InProgress) && t.Marks.Clone != "" {
+		verdict.nameMachine(ctx, b, v, t)
 	}
 	if verdict.Starts() && !serving(b) {
 		verdict.Why, verdict.Fix = verdict.Why+", but no scanner is running", "`taskboard scan` or `taskboard serve` starts it"
 	}
 	return verdict, nil
+}
+
+// askArbiter corrects the verdict on a task that is ready as far as this clone knows.
+func (verdict *Verdict) askArbiter(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) {
+	ahead, err := b.Ahead(ctx, v.Policy, t)
+	entry, taken := ahead[t.ID]
+	if taken {
+		why := "in another clone it is " + string(entry.Marks.Status)
+		if entry.Marks.Holder != "" && entry.By.Machine != "" {
+			verdict.Machine = task.OneLine(entry.By.Machine, 100)
+			why += fmt.Sprintf(", held by %s on %s", task.OneLine(entry.Marks.Holder, 100), verdict.Machine)
+		}
+		verdict.Ready, verdict.Wait = false, task.Wait{Code: codeArbiter, Why: why, Fix: syncFix}
+		return
+	}
+	if err := cmp.Or(err, b.HeldBack(v.Policy)); err != nil {
+		verdict.Ready, verdict.Wait = false, task.Wait{Code: codeArbiter, Why: err.Error()}
+	}
+}
+
+// nameMachine says where a claim is held.
+func (verdict *Verdict) nameMachine(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) {
+	if t.Marks.Clone == v.Facts.Clone {
+		verdict.Machine, _ = os.Hostname()
+		return
+	}
+	verdict.Machine = task.OneLine(b.Machine(ctx, v.Policy, t), 100)
+	held, rest, _ := strings.Cut(verdict.Why, "; ")
+	if verdict.Machine != "" {
+		held += " on " + verdict.Machine
+	}
+	if b.Arbitrated(v.Policy) {
+		rest = "if that clone is gone, the claim ends when its lease has run out"
+	}
+	verdict.Why = held + "; " + rest
 }
 
 // Unattended says what this clone lacks to run an open task by itself.
@@ -108,8 +145,8 @@ func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task
 		return "", wait, err
 	}
 	if r.Policy.Arbiter != "" {
-		if _, err := r.board.Arbiter(r.Policy); err != nil {
-			return to.name, &task.Wait{Code: "arbiter", Why: err.Error()}, nil
+		if _, err := r.board.Arbiter(context.Background(), r.Policy); err != nil {
+			return to.name, &task.Wait{Code: codeArbiter, Why: err.Error()}, nil
 		}
 	}
 	if turn.Poll {

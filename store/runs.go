@@ -58,6 +58,14 @@ func (r Reader) LiveRuns() ([]task.Run, error) {
 	return all(r, scanRun, selectRun+"INDEXED BY runs_live WHERE outcome = 'running' AND mine ORDER BY seq")
 }
 
+// RunClones lists the clones that have receipts.
+func (r Reader) RunClones() ([]string, error) {
+	return all(r, column[string], "SELECT DISTINCT clone FROM runs WHERE clone != '' AND outcome NOT IN ('skipped', 'missed') ORDER BY clone")
+}
+
+// DisownRuns makes the runs under way another clone's, as they are in a copy of a clone's folder.
+func (tx *Tx) DisownRuns() error { return tx.exec("UPDATE runs SET mine = 0 WHERE mine") }
+
 // ForgetSkips removes the records of skipped and missed occurrences made before a time.
 func (tx *Tx) ForgetSkips(before time.Time) error {
 	return tx.exec("DELETE FROM runs WHERE started < ? AND outcome IN ('skipped', 'missed')", before.Unix())

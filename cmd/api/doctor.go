@@ -37,8 +37,13 @@ const isFault, isWarning = false, true
 type Diagnosis struct {
 	OK       bool      `json:"ok"`
 	Findings []Finding `json:"findings"`
-	Error    *Error    `json:"error,omitzero"`
+	// Clones are this clone and the others that it knows of, where the git remote arbitrates.
+	Clones []KnownClone `json:"clones,omitempty"`
+	Error  *Error       `json:"error,omitzero"`
 }
+
+// KnownClone is a clone of the board.
+type KnownClone = gitsync.KnownClone
 
 type doctor struct {
 	ctx      context.Context
@@ -47,6 +52,7 @@ type doctor struct {
 	clone    *gitsync.Clone
 	view     gitsync.View
 	findings []Finding
+	clones   []KnownClone
 }
 
 // Doctor examines the board in dir through a copy of its database, so that it changes nothing.
@@ -56,9 +62,9 @@ func Doctor(ctx context.Context, dir string, o Options) Diagnosis {
 		d.relay("board", isFault, advice.Error(err), "mend that, and run `taskboard doctor` again")
 	}
 	if slices.ContainsFunc(d.findings, func(f Finding) bool { return !f.Warning }) {
-		return Diagnosis{Findings: d.findings, Error: &Error{Failed, "this clone has faults"}}
+		return Diagnosis{Findings: d.findings, Clones: d.clones, Error: &Error{Failed, "this clone has faults"}}
 	}
-	return Diagnosis{OK: true, Findings: d.findings}
+	return Diagnosis{OK: true, Findings: d.findings, Clones: d.clones}
 }
 
 func (d *doctor) add(check string, level bool, fix, format string, args ...any) {
@@ -114,10 +120,30 @@ func (d *doctor) examine(dir string) error {
 	if name := d.view.Policy.Arbiter; name != "" && cmp.Or(d.options.Arbiter, local.Arbiter) == "" {
 		d.add("arbiter", isFault, "set TASKBOARD_ARBITER, or `arbiter` in "+d.clone.Home("local.yaml"), "the policy names the arbiter %s, but this clone has no connection, so it claims nothing", name)
 	}
+	if err := d.otherClones(); err != nil {
+		return err
+	}
 	if err := d.tasks(d.commands(local)); err != nil {
 		return err
 	}
 	return d.standings()
+}
+
+// otherClones goes by what the remote said last.
+func (d *doctor) otherClones() (err error) {
+	policy := d.view.Policy
+	if !d.clone.RemoteArbitrates(policy) {
+		return nil
+	}
+	d.clones, err = d.clone.KnownClones()
+	if err != nil {
+		return err
+	}
+	_, unclear := d.clone.Arbiter(d.ctx, policy)
+	if heldBack := cmp.Or(unclear, d.clone.HeldBack(policy)); heldBack != nil {
+		d.relay("arbiter", isFault, heldBack.Error(), "run `taskboard sync`")
+	}
+	return nil
 }
 
 // programs reports whether git is good enough to go on.

@@ -86,12 +86,12 @@ type Verdict = scan.Verdict
 
 // Why gives a task's verdict.
 func (b *Board) Why(ctx context.Context, r Ref) (Verdict, error) {
-	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Verdict, error) { return v.Why(ctx, t) })
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Verdict, error) { return scan.Why(ctx, b.clone, v.View, t, true) })
 }
 
 // Why gives a task's verdict in this view.
 func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
-	return scan.Why(ctx, v.board.clone, v.View, t)
+	return scan.Why(ctx, v.board.clone, v.View, t, false)
 }
 
 // InboxEntry is an Entry with its whole task, as a view gives it.

@@ -29,6 +29,12 @@ func (b *Board) Equip(ctx context.Context) (Equipped, error) {
 	}
 	return repaired(ctx, b, func() (Equipped, error) {
 		done, err := scan.Reconcile(ctx, b.clone, false)
+		if err == nil {
+			// The board works without it, and the first claim tries again.
+			if heldBack := b.clone.Introduce(ctx); heldBack != nil {
+				done.Warnings = append(done.Warnings, heldBack.Error())
+			}
+		}
 		return Equipped{b.Dir(), storedOf(done.Pending, done.Warnings)}, err
 	})
 }
@@ -79,6 +85,8 @@ type Syncing struct {
 	Remote string `json:"remote,omitzero"`
 	// Attended says that a person at a terminal can answer git's questions.
 	Attended bool `json:"-"`
+	// Forget is the id of a clone that is gone, for which none is to wait any longer.
+	Forget string `json:"forget,omitzero"`
 }
 
 // Synced is what a sync has done. Its warnings count even beside an error.

@@ -32,6 +32,7 @@ func doctorCommand() command {
 					}
 					c.printf("%s: %s\n  fix: %s", level, f.Cause, f.Fix)
 				}
+				c.printClones(d.Clones)
 				if d.OK {
 					c.printf("no faults")
 				}
@@ -42,4 +43,15 @@ func doctorCommand() command {
 			return reported{errors.New(d.Error.Message)}
 		},
 	}
+}
+
+func (c *call) printClones(clones []api.KnownClone) {
+	if len(clones) < 2 {
+		return
+	}
+	c.printf("%s (this one)", clones[0])
+	for _, other := range clones[1:] {
+		c.printf("%s", other)
+	}
+	c.printf("  if one is gone for good: taskboard sync --forget ID")
 }

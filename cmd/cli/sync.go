@@ -20,14 +20,14 @@ func syncCommand() command {
 		about: "It uses git's own credentials, keeps your uncommitted edits and never forces a push.\n" +
 			"On a true conflict it changes nothing, names the file and the fix, and exits with 3.",
 		examples: []string{"sync", "sync --remote backup"},
-		flags:    []cli.Flag{remoteFlag()},
+		flags:    []cli.Flag{remoteFlag(), text("forget", "first forget the clone `ID`, which is gone; doctor lists the ids")},
 		run:      syncOnce,
 	}
 }
 
 func syncOnce(c *call) error {
 	stdin, isFile := c.process.Stdin.(*os.File)
-	done, err := request(c, (*api.Board).Sync, api.Syncing{Remote: c.String("remote"), Attended: isFile && term.IsTerminal(int(stdin.Fd()))})
+	done, err := request(c, (*api.Board).Sync, api.Syncing{Remote: c.String("remote"), Forget: c.String("forget"), Attended: isFile && term.IsTerminal(int(stdin.Fd()))})
 	c.stored(done.Stored)
 	if err != nil {
 		return err

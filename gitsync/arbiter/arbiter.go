@@ -95,6 +95,8 @@ type Clone struct {
 	Alone bool `json:"alone,omitzero"`
 	// Seen holds the ids of the others that it knows of, and will remember when it is out of reach.
 	Seen []string `json:"seen,omitempty"`
+	// Forgot holds the ids of those that are gone, whose receipts would otherwise keep them known.
+	Forgot []string `json:"forgot,omitempty"`
 }
 
 // Lease is a claim that has run out.

@@ -37,8 +37,10 @@ type Policy struct {
 	Limits  Limits
 	// LegacyConfig is the path of old scheduler settings to migrate, as written.
 	LegacyConfig string
-	// Arbiter is the board's name at the arbiter, never a connection string.
-	Arbiter string
+	// Arbiter is the board's name in PostgreSQL, never a connection string. With none,
+	// the git remote arbitrates, unless NoArbiter is set.
+	Arbiter   string
+	NoArbiter bool
 
 	ignore []gitignore.Pattern
 }

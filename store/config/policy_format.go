@@ -17,6 +17,13 @@ import (
 // BoardFormat is the format of a new board, and the newest that this program reads.
 const BoardFormat = 2
 
+const (
+	// noArbiter turns the arbiter off. In format 1 it is a board's name like any other.
+	noArbiter = "none"
+	// namedNone is how format 2 spells that name.
+	namedNone = "postgres:none"
+)
+
 // FormatLine is the line of a policy that has BoardFormat.
 func FormatLine() string { return fmt.Sprintf("format: %d", BoardFormat) }
 
@@ -39,7 +46,24 @@ func RaiseFormat(data []byte) ([]byte, error) {
 	if policy.Format != BoardFormat {
 		return nil, task.Invalid("this change needs `%s` in %s; write that line there, and commit", FormatLine(), PolicyFile)
 	}
+	if policy.NoArbiter {
+		before, _, _ := ParsePolicy(data)
+		if before.Arbiter != "" {
+			return keepArbiterName(raised)
+		}
+	}
 	return raised, nil
+}
+
+// keepArbiterName respells the name of a board that is called none in PostgreSQL.
+func keepArbiterName(raised []byte) ([]byte, error) {
+	value := regexp.MustCompile(`(?im)^([^#\n]*\barbiter["']?\s*:\s*["']?)` + noArbiter)
+	kept := value.ReplaceAll(raised, []byte("${1}"+namedNone))
+	policy, _, err := ParsePolicy(kept)
+	if err == nil && policy.Arbiter == "" {
+		err = task.Invalid("this change needs `%s` and `arbiter: %s` in %s; write those lines there, and commit", FormatLine(), namedNone, PolicyFile)
+	}
+	return kept, err
 }
 
 func putFormat(text []byte, doc *yaml.Node) []byte {

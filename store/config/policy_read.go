@@ -69,9 +69,15 @@ func (r *reader) policyKey(e entry, p *Policy) {
 	case "legacyconfig":
 		p.LegacyConfig = r.text(e)
 	case "arbiter":
-		if name := r.text(e); isName(name) {
+		name := r.text(e)
+		switch {
+		case name == noArbiter && p.Format > 1:
+			p.NoArbiter = true
+		case name == namedNone && p.Format > 1:
+			p.Arbiter = noArbiter
+		case isName(name):
 			p.Arbiter = name
-		} else if name != "" {
+		case name != "":
 			r.fault(e.line, "write a name such as team-board, and put the connection in TASKBOARD_ARBITER or .git/taskboard/local.yaml",
 				"arbiter must be the board's name (letters, digits, . _ -), never a connection string")
 		}
