@@ -93,7 +93,7 @@ func (verdict *Verdict) nameMachine(ctx context.Context, b *gitsync.Clone, v git
 		held += " on " + verdict.Machine
 	}
 	if b.Arbitrated(v.Policy) {
-		rest = "if that clone is gone, the claim ends when its lease has run out"
+		rest = "the claim lasts while that clone renews its lease"
 	}
 	verdict.Why = held + "; " + rest
 }
