@@ -60,15 +60,23 @@ func (b *bench) repository(name string, s *stream) (place, error) {
 	if err := errors.Join(os.RemoveAll(p.dir), p.write(stampFile, "unfinished"), p.do("git", "init", "-q")); err != nil {
 		return p, err
 	}
-	load := p.command(p.ctx, "git", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet")
-	load.Stdin = bytes.NewReader(s.Bytes())
-	if out, err := load.CombinedOutput(); err != nil {
-		return p, fmt.Errorf("git fast-import: %w: %s", err, out)
+	if err := p.load(s); err != nil {
+		return p, err
 	}
 	if err := p.do("git", "reset", "-q", "--hard"); err != nil {
 		return p, err
 	}
 	return p, p.write(stampFile, stamp())
+}
+
+// load adds a history to the repository, as one pack.
+func (p place) load(s *stream) error {
+	load := p.command(p.ctx, "git", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet")
+	load.Stdin = bytes.NewReader(s.Bytes())
+	if out, err := load.CombinedOutput(); err != nil {
+		return fmt.Errorf("git fast-import: %w: %s", err, out)
+	}
+	return nil
 }
 
 func typicalName(n int) string { return fmt.Sprintf("tasks-%d", n) }

@@ -34,6 +34,7 @@ func sections() []section {
 		{"peers", "One task, beside other boards", peers},
 		{"drain", "Draining trivial tasks", drain},
 		{"contention", "Claiming and finishing at once", contention},
+		{"clones", "Claiming from several clones", clones},
 		{"serve", "A running `serve`", serve},
 		{"memory", "Peak memory", memory},
 		{"transcript", "Transcripts", transcripts},
@@ -59,6 +60,8 @@ type scale struct {
 	rounds, workers, perWorker int
 	idle                       time.Duration
 	writeBacks                 int
+	// claims is how many the clones make between them.
+	claims int
 	// flood is how many bytes an agent prints.
 	flood int64
 	// The larger size of each shape.
@@ -69,7 +72,7 @@ func fullScale() scale {
 	return scale{
 		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6,
+		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 96,
 	}
 }
 
@@ -77,7 +80,7 @@ func quickScale() scale {
 	return scale{
 		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second,
 		drained: 4, looped: 2, rounds: 1, workers: 3, perWorker: 1, idle: 50 * time.Millisecond, writeBacks: 8,
-		commits: 50, chain: 20, dependants: 20, flood: 1e5,
+		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4,
 	}
 }
 
