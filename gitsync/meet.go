@@ -3,6 +3,7 @@ package gitsync
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -127,13 +128,18 @@ func (r *remoteKeeper) introduce(ctx context.Context, v View, n need) error {
 // this clone from claiming is no fault of the sync, so it becomes a note.
 func (r *remoteKeeper) afterSync(ctx context.Context, v View, done *Synced) error {
 	cl := r.clone
-	_, err := cl.changeKnown(func(k *known) error { k.Behind = false; return nil })
+	k, err := cl.changeKnown(func(k *known) error { k.Behind = false; return nil })
 	if err != nil {
 		return err
 	}
 	failure := r.introduce(ctx, v, inReach)
-	// The next claim or tick tries these again, and says what is wrong.
-	if cl.tellArbiter(ctx) == nil && failure == nil {
+	untold := cl.tellArbiter(ctx)
+	if failure == nil && errors.Is(untold, arbiter.ErrUnreachable) && !k.alone() {
+		// A refusal that is only on the branch does not stop a clone that has yet to sync.
+		failure = fmt.Errorf("what was decided here has not reached the arbiter: %w", untold)
+	}
+	if untold == nil && failure == nil {
+		// The next sync tries it again.
 		_ = r.Prune(ctx, done.Tip, func(id task.ID, marks task.Marks) bool { return cl.commitHolds(v, done.Tip, id, marks) })
 	}
 	if errors.Is(failure, arbiter.ErrUnreachable) {

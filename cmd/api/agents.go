@@ -114,7 +114,7 @@ func (b *Board) AddAgent(ctx context.Context, n NewAgent) (Agent, error) {
 	}
 	name := n.bare()
 	var before config.Agent
-	warnings, err := b.register("agent", n.NewTool, &a.Tool, func(l *config.Local) { before, l.Agents[name] = l.Agents[name], a })
+	warnings, err := b.register(ctx, "agent", n.NewTool, &a.Tool, func(l *config.Local) { before, l.Agents[name] = l.Agents[name], a })
 	if err != nil {
 		return Agent{}, err
 	}

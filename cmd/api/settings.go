@@ -83,12 +83,12 @@ func (b *Board) AddTool(ctx context.Context, n NewTool) (Tool, error) {
 		return Tool{}, task.Conflict("%s is an agent, and cannot define the tools that check its work; ask a person", me.Name)
 	}
 	tool := config.Tool{Command: n.Command}
-	warnings, err := b.register("tool", n, &tool, func(l *config.Local) { l.Tools[n.bare()] = tool })
+	warnings, err := b.register(ctx, "tool", n, &tool, func(l *config.Local) { l.Tools[n.bare()] = tool })
 	return Tool{n.bare(), tool.Masked(b.clone.Masker()), warnings}, err
 }
 
 // register completes a command, and calls put to place it in the settings.
-func (b *Board) register(kind string, n NewTool, tool *config.Tool, put func(*config.Local)) (warnings []string, err error) {
+func (b *Board) register(ctx context.Context, kind string, n NewTool, tool *config.Tool, put func(*config.Local)) (warnings []string, err error) {
 	if err := config.ValidName(n.bare()); err != nil {
 		return nil, err
 	}
@@ -129,6 +129,10 @@ func (b *Board) register(kind string, n NewTool, tool *config.Tool, put func(*co
 	}
 	if strings.HasPrefix(tool.Secrets.File, dir+"/") {
 		warnings = append(warnings, fmt.Sprintf("it works in %s, which holds its secrets too; give it a folder of its own with --dir", dir))
+	}
+	// From now on this clone may start work while out of reach, which a newcomer must be able to learn.
+	if heldBack := b.clone.Introduce(ctx); heldBack != nil {
+		warnings = append(warnings, heldBack.Error())
 	}
 	return warnings, nil
 }
