@@ -186,6 +186,26 @@ func TestALoneCloneGoesOnAndANewcomerWaitsForIt(t *testing.T) {
 	}
 }
 
+func TestARejectionThatTheRemoteRefusesIsKeptAndSaidToBe(t *testing.T) {
+	t.Parallel()
+	top := newWorld(t)
+	hostBoard(top, "1h", nil)
+	clones := linkedClones(top, 2)
+	here, there := clones[0], clones[1]
+	hireWorker(top, there)
+	there.must("taskboard", "create", "Buy", "--id", "buy", "--type", "approval", "--then", "@new:worker")
+	syncAll(there, here)
+
+	here.link.set(linkRefusesRef)
+	here.exits(0, "arbiter", "taskboard", "reject", "buy", "-m", "No", "--as", "pat")
+	here.exits(0, "has not reached the arbiter", "taskboard", "sync")
+	here.link.set(linkSound)
+	here.must("taskboard", "sync")
+	there.exits(3, "in another clone it is canceled", "taskboard", "approve", "buy")
+	there.must("taskboard", "scan")
+	top.expectStarts()
+}
+
 func TestLosingTheRemoteStopsNoRun(t *testing.T) {
 	t.Parallel()
 	top := newWorld(t)

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	raceTasks = flag.Int("race.tasks", 20, "for how many tasks TestFourClonesRace races")
+	raceTasks = flag.Int("race.tasks", 16, "for how many tasks TestFourClonesRace races")
 	raceSeed  = flag.Uint64("race.seed", 1, "its seed, which fixes each clone's moves but not how they interleave")
 )
 
@@ -145,9 +145,9 @@ func (m *racer) move() {
 	}
 	switch dice := m.random.IntN(100); {
 	case dice < 35:
-		m.disturb(8, "scan", "--drain")
+		m.disturb(20, "scan", "--drain")
 	case dice < 42:
-		m.disturb(4, "sync")
+		m.disturb(6, "sync")
 	case dice < 60:
 		m.sync()
 	case dice < 82 && len(m.undecided) > 0:
@@ -186,7 +186,7 @@ func (m *racer) disturb(within int64, args ...string) {
 			time.AfterFunc(delay, func() { _ = cmd.Process.Signal(os.Kill) })
 		case n == at:
 			m.link.set(fault)
-		case n == at+within:
+		case n == at+within/2:
 			// No one scan may do all the work.
 			m.link.set(linkGone)
 		}
