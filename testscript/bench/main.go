@@ -72,7 +72,7 @@ func fullScale() scale {
 	return scale{
 		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 96,
+		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32,
 	}
 }
 
