@@ -333,11 +333,11 @@ func TestClonesRaceThroughGitDaemon(t *testing.T) {
 	}
 	hostBoard(top, "1h", files)
 	clones, url := linkedClones(top, 2), gitDaemon(top)
-	hireWorker(top, clones...)
-	var scans sync.WaitGroup
 	for _, c := range clones {
 		c.must("git", "remote", "set-url", "origin", url)
 	}
+	hireWorker(top, clones...)
+	var scans sync.WaitGroup
 	for _, c := range clones {
 		scans.Go(func() {
 			if r := c.run("taskboard", "scan", "--drain"); r.code != 0 {

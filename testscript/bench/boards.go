@@ -97,11 +97,14 @@ func (b *bench) board(n int) (place, error) {
 	return p, err
 }
 
-// clone gives a packed copy of a repository, with no hooks, that lasts until the section ends.
+// clone gives a packed copy of a repository, with no hooks and no remote, that lasts until the section ends.
 func (b *bench) clone(source place) (place, error) {
 	p := b.home.in(filepath.Join(b.scratch, fmt.Sprintf("clone-%d", len(b.clones))))
 	b.clones = append(b.clones, p)
-	return p, b.home.do("git", "clone", "-q", source.dir, p.dir)
+	if err := b.home.do("git", "clone", "-q", source.dir, p.dir); err != nil {
+		return p, err
+	}
+	return p, p.do("git", "remote", "remove", "origin") // it would arbitrate
 }
 
 // equipped is clone, after `taskboard init`.
