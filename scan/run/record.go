@@ -75,6 +75,13 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	if t.ID == "" {
 		return tx.SaveRun(r.receipt()) // the database was rebuilt, and the task deleted, during the run
 	}
+	if t.Marks.Compare(r.Task.Marks) < 0 {
+		// The database was rebuilt before the run's start reached git. The occurrence is spent all the same.
+		t, err = tx.Learn(t, r.Task.Marks)
+		if err != nil {
+			return err
+		}
+	}
 	unstarted := r.result.Cause == agent.Missing || r.result.Cause == agent.BadSettings
 	if unstarted {
 		r.result.Conversation = r.conversation // the program knows of no new one
