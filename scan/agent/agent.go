@@ -38,6 +38,8 @@ type Call struct {
 	// Conversation is the one to go on with. The zero value starts a fresh one.
 	Conversation Conversation
 	Prompt       string
+	// Work is set if the task is done in a code repository. Dir is then its work tree.
+	Work *Work
 	// Timeout, Lock and Before are as in proc.Job.
 	Timeout time.Duration
 	Lock    *proc.Lock

@@ -45,6 +45,8 @@ type Brief struct {
 	Comments []task.Comment
 	// Tool holds at most what two polls may print, in all, and is never cut.
 	Tool []string
+	// Work is set if the task is done in a code repository.
+	Work *Work
 }
 
 // Input is a blocker and what came of it.

@@ -13,6 +13,7 @@ type Local struct {
 	Clone  string           `yaml:"clone"`
 	Agents map[string]Agent `yaml:"agents,omitempty"`
 	Tools  map[string]Tool  `yaml:"tools,omitempty"`
+	Repos  map[string]Repo  `yaml:"repos,omitempty"`
 	// Notify is the command that is given each new inbox entry on stdin.
 	Notify []string `yaml:"notify,omitempty"`
 	// Arbiter is the PostgreSQL connection string.

@@ -62,12 +62,14 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 			r.pools(e, l)
 		case "tools":
 			l.Tools = named(&r, e, r.tool)
+		case "repos":
+			l.Repos = named(&r, e, r.repo)
 		case "notify":
 			l.Notify = r.command(e)
 		case "arbiter":
 			l.Arbiter = r.text(e)
 		default:
-			r.unknown(e, "format", "clone", "agents", "tools", "notify", "arbiter")
+			r.unknown(e, "format", "clone", "agents", "tools", "repos", "notify", "arbiter")
 		}
 	}
 	if err := r.problems.Err(); err != nil {

@@ -71,6 +71,9 @@ func (l *Local) fill() {
 	if l.Tools == nil {
 		l.Tools = map[string]Tool{}
 	}
+	if l.Repos == nil {
+		l.Repos = map[string]Repo{}
+	}
 }
 
 func encodeLocal(local Local, old *yaml.Node) ([]byte, error) {
