@@ -35,6 +35,17 @@ const busyPatience = 150 * time.Millisecond
 // move the ref; unlock. So whoever sees the new tip also sees the new index, and
 // until the ref moves everything can be undone.
 func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, mergeEdit MergeEdit) error {
+	return r.move(ctx, landing{branch, old, next}, manner{mergeEdit: mergeEdit})
+}
+
+// A manner says how a landing treats the person's work.
+type manner struct {
+	mergeEdit MergeEdit
+	whole     bool // every file follows, or none does: see FastForward
+}
+
+func (r *Repo) move(ctx context.Context, l landing, how manner) error {
+	branch, old, next := l.Branch, l.Old, l.New
 	if err := r.recoverLanding(ctx); err != nil {
 		return err
 	}
@@ -54,15 +65,15 @@ func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, mergeEdi
 			return err
 		}
 	}
-	c, idle, err := r.awaitTurn(ctx, branch)
+	c, idle, err := r.awaitTurn(ctx, branch, how)
 	if err != nil {
 		return err
 	}
-	in, err := r.newIntent(landing{branch, old, next})
+	in, err := r.newIntent(l)
 	if err != nil {
 		return err
 	}
-	if err := r.land(ctx, in, c, idle, changes, mergeEdit); err != nil {
+	if err := r.land(ctx, in, c, idle, changes, how); err != nil {
 		return errors.Join(err, r.undo(context.WithoutCancel(ctx), in), in.file.Close())
 	}
 	defer r.objects.releasePacks(Hash{})
@@ -71,7 +82,7 @@ func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, mergeEdi
 
 // awaitTurn gives a short git command time to end. It finds the branch's work
 // tree, and those of the exposed ones that have come to rest.
-func (r *Repo) awaitTurn(ctx context.Context, branch string) (c checkout, idle []checkout, err error) {
+func (r *Repo) awaitTurn(ctx context.Context, branch string, how manner) (c checkout, idle []checkout, err error) {
 	await(ctx, busyPatience, func() bool {
 		c, err = r.checkoutOf(branch)
 		if err == nil {
@@ -81,6 +92,10 @@ func (r *Repo) awaitTurn(ctx context.Context, branch string) (c checkout, idle [
 			return true
 		}
 		exposed := r.exposed(c)
+		if how.whole && c.none() {
+			// Agents use git in the other work trees, and must not meet our locks.
+			exposed = slices.DeleteFunc(exposed, func(tree checkout) bool { return tree.gitDir != r.GitDir })
+		}
 		idle, err = slices.DeleteFunc(slices.Clone(exposed), r.unsettled), r.foreignLock(branch, c)
 		return err == nil && len(idle) == len(exposed)
 	})
@@ -113,7 +128,7 @@ func (r *Repo) checkTip(branch string, want Hash) error {
 	return err
 }
 
-func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout, changes []difference, mergeEdit MergeEdit) error {
+func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout, changes []difference, how manner) error {
 	proc.Step("land.intent-written")
 	if err := r.lockIndexes(c, idle); err != nil {
 		return err
@@ -125,7 +140,7 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout
 		return err
 	}
 	defer func() { _ = ref.end("") }()
-	p := planner{repo: r, in: c, old: in.Old, mergeEdit: mergeEdit}
+	p := planner{repo: r, in: c, old: in.Old, manner: how}
 	var todo plan
 	var index *indexWriter
 	if !c.none() && len(changes) > 0 {
@@ -153,6 +168,11 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout
 	if err := r.underWay(in.Branch, c); err != nil {
 		return err
 	}
+	if how.whole {
+		if err := c.inUse(); err != nil {
+			return err
+		}
+	}
 	if index != nil {
 		if err := in.record(todo); err != nil {
 			return err
@@ -169,6 +189,9 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout
 		return err
 	}
 	proc.Step("land.ref-moved")
+	if how.whole {
+		c.outwaitReaders()
+	}
 	return nil
 }
 
@@ -176,7 +199,7 @@ func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout
 func (c checkout) apply(todo plan, index *indexWriter) (errFiles, errIndex error) {
 	drafted := make(chan error, 1)
 	go func() { drafted <- index.finish(todo.Index) }()
-	errFiles = c.swapFiles(todo.Files)
+	errFiles = c.swapFiles(todo.Files, todo.Whole)
 	errIndex = <-drafted
 	if errIndex != nil || len(todo.Index) == 0 {
 		return errFiles, errIndex

@@ -24,6 +24,7 @@ type MergeEdit func(path string, base, board, person []byte) (merged []byte, ok 
 type plan struct {
 	Index []indexSwap
 	Files [][]fileSwap
+	Whole bool // a file that cannot be swapped fails the landing
 }
 
 // A site is one path that a landing touches.
@@ -41,13 +42,13 @@ type site struct {
 }
 
 type planner struct {
-	repo      *Repo
-	in        checkout
-	old       Hash // the commit that is checked out
-	mergeEdit MergeEdit
-	sites     []*site
-	merged    *batch // made on first use
-	err       error  // the first failure to read a blob
+	repo *Repo
+	in   checkout
+	old  Hash // the commit that is checked out
+	manner
+	sites  []*site
+	merged *batch // made on first use
+	err    error  // the first failure to read a blob
 }
 
 // run looks at the index and the files, and changes neither. The index is locked.
@@ -71,7 +72,7 @@ func (p *planner) run(ctx context.Context, changes []difference) (plan, error) {
 		}
 		s.nextEntry.Version, _ = p.carry(s.difference, s.nextEntry.Version)
 		s.nextWork = s.work
-		if p.mergeEdit != nil {
+		if p.mergeEdit != nil || p.whole {
 			s.nextWork, _ = p.carry(s.difference, s.work)
 		}
 		if s.Old.none() && s.entry.Version.none() && !s.file.Present && leftOut()(s.Path) {
@@ -84,6 +85,11 @@ func (p *planner) run(ctx context.Context, changes []difference) (plan, error) {
 	p.spareStaged(index)
 	if err := p.flush(); err != nil {
 		return plan{}, err
+	}
+	if p.whole {
+		if err := p.requireWhole(); err != nil {
+			return plan{}, err
+		}
 	}
 	if err := p.render(ctx); err != nil {
 		return plan{}, err
@@ -112,7 +118,7 @@ func (p *planner) survey(ctx context.Context, changes []difference) (map[string]
 	whole := sync.OnceValues(func() (map[string]indexEntry, error) { return readIndex(ctx, p.in.dir, p.in.index(), nil) })
 	for _, d := range changes {
 		s := &site{difference: d, entry: index[d.Path]}
-		if s.entry.Version.none() && d.Old.regular() && d.New.regular() && !exists(filepath.Join(p.in.dir, d.Path)) {
+		if !p.whole && s.entry.Version.none() && d.Old.regular() && d.New.regular() && !exists(filepath.Join(p.in.dir, d.Path)) {
 			entries, err := whole()
 			if err != nil {
 				return nil, err
@@ -367,7 +373,7 @@ func (s *site) nextMode() fs.FileMode {
 
 // plan puts deletions first: they may make room for a folder or file of the same name.
 func (p *planner) plan() plan {
-	var out plan
+	out := plan{Whole: p.whole}
 	moved := map[*site]bool{}
 	for _, s := range p.sites {
 		moved[s.movedFrom] = true

@@ -93,11 +93,14 @@ func (c checkout) readFile(file string) (workFile, error) {
 
 // swapFiles makes each group's swaps in order, and gives up on a group at the
 // first that finds something else in its place. A move is one group, so the old
-// file goes only when the new one is there.
-func (c checkout) swapFiles(groups [][]fileSwap) (first error) {
+// file goes only when the new one is there. With whole, giving up is an error.
+func (c checkout) swapFiles(groups [][]fileSwap, whole bool) (first error) {
 	for _, group := range groups {
 		for _, s := range group {
 			done, err := c.swapFile(s)
+			if err == nil && !done && whole {
+				return InTheWay{c.dir, []string{s.Path}}
+			}
 			if err != nil || !done {
 				first = cmp.Or(first, err)
 				break
