@@ -1,0 +1,156 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"taskboard/store/secret"
+)
+
+// copies lists the ignored files of the person's checkout that Copy names.
+func (r *Repo) copies(ctx context.Context) ([]string, error) {
+	if len(r.Copy) == 0 {
+		return nil, nil
+	}
+	if r.Bare {
+		return nil, fmt.Errorf("%s is a bare repository, and has no files to copy", r.Dir)
+	}
+	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+	for _, pattern := range r.Copy {
+		if !filepath.IsLocal(pattern) {
+			return nil, fmt.Errorf("cannot copy %q: a pattern starts at the top of the checkout, and stays inside it", pattern)
+		}
+		args = append(args, ":(glob)"+filepath.Clean(pattern), ":(glob)"+filepath.Join(pattern, "**"))
+	}
+	out, err := r.git(ctx, args...)
+	// A name that ends in a slash is another repository.
+	return slices.DeleteFunc(fields(out), func(path string) bool { return strings.HasSuffix(path, "/") }), err
+}
+
+// copied lists every file that was ever copied into the tree.
+func (t Tree) copied() []string { return fields(readText(filepath.Join(t.GitDir, copiedFile))) }
+
+// copyInto brings the files that Copy names into a tree, afresh, and gives their
+// secrets. It leaves out any that the tree's commit has.
+func (r *Repo) copyInto(ctx context.Context, t Tree) ([]string, error) {
+	paths, err := r.copies(ctx)
+	if err != nil || len(paths) == 0 {
+		return secretsIn(t.Dir, t.copied()), err
+	}
+	out, err := t.call().run(ctx, "ls-tree", "-r", "-z", "--name-only", "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	tracked := setOf(fields(out))
+	paths = slices.DeleteFunc(paths, func(path string) bool { return tracked[path] })
+	all := slices.Compact(slices.Sorted(slices.Values(append(t.copied(), paths...))))
+	// The list comes first, so that no copied file is ever missing from it.
+	if err := writeText(filepath.Join(t.GitDir, copiedFile), strings.Join(all, "\x00")); err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(t.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	for _, path := range paths {
+		if err := copyFile(filepath.Join(r.Dir, path), root, path); err != nil {
+			return nil, fmt.Errorf("copying %q into the work tree: %w", path, err)
+		}
+	}
+	return secretsIn(t.Dir, all), nil
+}
+
+// copyFile never writes through a link that leads out of the tree. A link to a
+// file that is not copied with it becomes a file, so that no edit reaches the person's own.
+func copyFile(from string, root *os.Root, path string) error {
+	if err := root.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	if err := root.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	link, _ := os.Readlink(from)
+	near := filepath.Join(filepath.Dir(path), link)
+	inside := link != "" && !filepath.IsAbs(link) && filepath.IsLocal(near)
+	info, err := os.Stat(from)
+	if err != nil || !info.Mode().IsRegular() {
+		if inside {
+			return root.Symlink(link, path)
+		}
+		return nil
+	}
+	// A program in node_modules/.bin finds its own files by where its link leads.
+	if inside && info.Mode()&0o100 != 0 {
+		return root.Symlink(link, path)
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	file, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, source)
+	return errors.Join(err, file.Close())
+}
+
+// Secrets gives the KEY=VALUE pairs with a secret in the files that Copy names, for secret.New.
+func (r *Repo) Secrets(ctx context.Context) ([]string, error) {
+	paths, err := r.copies(ctx)
+	return secretsIn(r.Dir, paths), err
+}
+
+// maxSettings is the size of the largest file that is read for secrets.
+const maxSettings = 1 << 20
+
+func secretsIn(dir string, paths []string) (pairs []string) {
+	if len(paths) == 0 {
+		return nil
+	}
+	// A name and its value, as in .env, JSON, YAML, TOML and .npmrc.
+	setting := regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[/][^\r\n]*|/[^/\s][^\r\n]*))`)
+	privateKey := regexp.MustCompile(`(?s)PRIVATE KEY-----(.*?)-----END`)
+	for _, path := range paths {
+		info, err := os.Stat(filepath.Join(dir, path))
+		if err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
+			continue
+		}
+		text := readText(filepath.Join(dir, path))
+		if strings.Contains(text, "\x00") {
+			continue
+		}
+		for _, found := range setting.FindAllStringSubmatch(text, -1) {
+			bare, _, _ := strings.Cut(found[4], " #")
+			pairs = append(pairs, found[1]+"="+found[2]+found[3]+strings.TrimSpace(bare))
+		}
+		for _, found := range privateKey.FindAllStringSubmatch(text, -1) {
+			for line := range strings.FieldsSeq(strings.ReplaceAll(found[1], `\n`, "\n")) {
+				pairs = append(pairs, "PRIVATE_KEY="+line)
+			}
+		}
+		// A file that holds one word is named for it, as secrets/api_key is.
+		if len(strings.Fields(text)) == 1 && !strings.Contains(strings.TrimRight(text, "=\r\n"), "=") {
+			pairs = append(pairs, plain(path)+"="+strings.TrimSpace(text))
+		}
+	}
+	return slices.DeleteFunc(pairs, func(pair string) bool { return !secret.In(pair) })
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
+}

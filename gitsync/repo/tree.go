@@ -1,0 +1,243 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"taskboard/gitsync/proc"
+)
+
+// Files in a work tree's own git folder, which go when the tree does.
+const (
+	wholeFile  = "taskboard-whole" // the checkout has ended, so the tree may hold work
+	setUpFile  = "taskboard-set-up"
+	copiedFile = "taskboard-copied"
+)
+
+// Tree is a work tree that the board made.
+type Tree struct {
+	Dir    string
+	Branch string // without refs/heads/; empty for a detached tree
+	GitDir string // its HEAD and index, inside the repository's git folder
+	// Secrets are the KEY=VALUE pairs with a secret in the copied files, for secret.New.
+	Secrets []string
+}
+
+// NeedsSetup reports whether MarkSetUp has not been called since the folder was made.
+func (t Tree) NeedsSetup() bool { return !exists(filepath.Join(t.GitDir, setUpFile)) }
+
+// MarkSetUp records that the setup tool has passed in this tree.
+func (t Tree) MarkSetUp() error { return writeText(filepath.Join(t.GitDir, setUpFile), "") }
+
+// call runs git in the tree, whatever has become of its .git file.
+func (t Tree) call(env ...string) call {
+	return call{dir: t.Dir, env: append(env, "GIT_DIR="+t.GitDir, "GIT_WORK_TREE="+t.Dir)}
+}
+
+// TreeDir is where a task's work tree lies, in every round. It may not exist.
+func (r *Repo) TreeDir(id string) string { return filepath.Join(r.Home, "tasks", fileName(id)) }
+
+// lockTask keeps two processes from changing one task's tree and branch at once.
+func (r *Repo) lockTask(ctx context.Context, id string) (*proc.Lock, error) {
+	if err := os.MkdirAll(r.Home, 0o700); err != nil {
+		return nil, err
+	}
+	return await(ctx, filepath.Join(r.Home, "locks", fileName(id)))
+}
+
+// Prepare gives a task's work tree, with the copied files in it. The first call
+// cuts its branch from the target's tip. Later ones leave the work as it is, and
+// mend a tree that is half made or was deleted. Nothing may be running in the tree.
+func (r *Repo) Prepare(ctx context.Context, id string) (Tree, error) {
+	tip, err := r.Tip(ctx)
+	if err != nil {
+		return Tree{}, err
+	}
+	return r.PrepareFrom(ctx, id, tip)
+}
+
+// PrepareFrom is Prepare with the commit that a new branch is cut from.
+func (r *Repo) PrepareFrom(ctx context.Context, id, tip string) (Tree, error) {
+	if err := r.Supported(ctx, tip); err != nil {
+		return Tree{}, err
+	}
+	lock, err := r.lockTask(ctx, id)
+	if err != nil {
+		return Tree{}, err
+	}
+	defer lock.Release()
+	t, err := r.findTask(ctx, id)
+	if err != nil {
+		return Tree{}, err
+	}
+	if t.Branch == "" {
+		t.Branch, err = r.reserve(ctx, id)
+		if err != nil {
+			return Tree{}, err
+		}
+	}
+	proc.Step("code.reserved")
+	if t.GitDir == "" {
+		if err := r.cut(ctx, t.Branch, tip); err != nil {
+			return Tree{}, err
+		}
+		t, err = r.makeTree(ctx, t.Dir, t.Branch, t.Branch)
+		if err != nil {
+			return Tree{}, err
+		}
+	}
+	t.Secrets, err = r.copyInto(ctx, t)
+	return t, err
+}
+
+// cut makes a branch unless it exists.
+func (r *Repo) cut(ctx context.Context, branch, from string) error {
+	tip, err := r.resolve(ctx, heads+branch)
+	if err != nil || tip != "" {
+		return err
+	}
+	if _, err := r.git(ctx, "update-ref", "-m", "taskboard: cut from "+r.Target, heads+branch, from, ""); err != nil {
+		return errors.Join(r.roomForBranches(ctx), err)
+	}
+	return nil
+}
+
+// findTask is findTree for a task whose lock the caller has. It removes the lock files that a killed git left.
+func (r *Repo) findTask(ctx context.Context, id string) (Tree, error) {
+	branch := r.branchOf(id)
+	if branch != "" {
+		_ = os.Remove(filepath.Join(r.CommonDir, heads+branch+".lock"))
+	}
+	return r.findTree(ctx, r.TreeDir(id), branch)
+}
+
+// findTree gives the whole work tree at dir. If there is none, GitDir is empty,
+// and nothing is in the way of making one. Nothing may be running in the tree.
+func (r *Repo) findTree(ctx context.Context, dir, branch string) (Tree, error) {
+	t := Tree{Dir: dir, Branch: branch, GitDir: r.gitDirOf(dir)}
+	none := Tree{Dir: dir, Branch: branch}
+	entries, _ := os.ReadDir(dir)
+	switch {
+	case t.GitDir == "" && len(entries) == 0:
+		return none, nil
+	case t.GitDir == "": // git has forgotten it, and its files may be the only copy of some work
+		return none, setAside(dir, dir)
+	case !exists(filepath.Join(t.GitDir, wholeFile)):
+		return none, r.dropTree(ctx, t)
+	case len(entries) == 0:
+		if err := r.keepHead(ctx, t); err != nil {
+			return none, err
+		}
+		return none, r.dropTree(ctx, t)
+	}
+	locks, _ := os.ReadDir(t.GitDir)
+	for _, lock := range locks {
+		if strings.HasSuffix(lock.Name(), ".lock") {
+			_ = os.Remove(filepath.Join(t.GitDir, lock.Name()))
+		}
+	}
+	return t, t.link()
+}
+
+// link mends the tree's .git file, which an agent can delete and a move of the repository outdates.
+func (t Tree) link() error {
+	path, want := filepath.Join(t.Dir, ".git"), "gitdir: "+t.GitDir
+	if readText(path) == want {
+		return nil
+	}
+	if exists(filepath.Join(path, "HEAD")) {
+		if err := setAside(path, t.Dir); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(path, []byte(want+"\n"), 0o666)
+}
+
+// keepHead saves commits that only the HEAD of a deleted tree reaches.
+func (r *Repo) keepHead(ctx context.Context, t Tree) error {
+	if t.Branch == "" {
+		return nil
+	}
+	head, err := call{dir: r.Dir, env: []string{"GIT_DIR=" + t.GitDir}}.resolve(ctx, "HEAD")
+	if err != nil || head == "" {
+		return err
+	}
+	holder, err := r.git(ctx, "for-each-ref", "--count=1", "--contains", head, heads)
+	if err != nil || holder != "" {
+		return err
+	}
+	_, err = r.keep(ctx, r.ownerOf(t.Branch).ID, t.Branch, head)
+	return err
+}
+
+// keep puts a commit on a new branch beside a task's own, and gives its name.
+func (r *Repo) keep(ctx context.Context, id, branch, commit string) (string, error) {
+	kept := branch + asideMark + commit[:12]
+	if err := r.own(kept, id); err != nil {
+		return "", err
+	}
+	return kept, r.cut(ctx, kept, commit)
+}
+
+// gitDirOf finds the git folder of the work tree at dir, or gives "".
+func (r *Repo) gitDirOf(dir string) string {
+	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
+	for _, entry := range entries {
+		gitDir := filepath.Join(r.CommonDir, "worktrees", entry.Name())
+		link := readText(filepath.Join(gitDir, "gitdir"))
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(gitDir, link)
+		}
+		if link == filepath.Join(dir, ".git") {
+			return gitDir
+		}
+	}
+	return ""
+}
+
+// makeTree checks out start at dir, where findTree found none. Start is the branch, or a commit if branch is empty.
+func (r *Repo) makeTree(ctx context.Context, dir, branch, start string) (Tree, error) {
+	// Git fails when it meets another work tree half made.
+	lock, err := await(ctx, r.shared("trees.lock"))
+	if err != nil {
+		return Tree{}, err
+	}
+	_, err = r.git(ctx, "-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", "--no-checkout", "--", dir, start)
+	lock.Release()
+	if err != nil {
+		return Tree{}, err
+	}
+	proc.Step("code.tree-added")
+	t := Tree{Dir: dir, Branch: branch, GitDir: r.gitDirOf(dir)}
+	if t.GitDir == "" {
+		return Tree{}, fmt.Errorf("git has no record of the work tree that it made at %s", dir)
+	}
+	if _, err := t.call().run(ctx, "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", "HEAD"); err != nil {
+		return Tree{}, err
+	}
+	proc.Step("code.checked-out")
+	return t, writeText(filepath.Join(t.GitDir, wholeFile), "")
+}
+
+// dropTree deletes a tree with all that is in it. `git worktree prune` would
+// also forget the person's own trees, such as one on a disk that is not mounted.
+func (r *Repo) dropTree(ctx context.Context, t Tree) error {
+	// First, or a tree that is half deleted would look like work that deletes files.
+	if err := os.RemoveAll(filepath.Join(t.GitDir, wholeFile)); err != nil {
+		return err
+	}
+	proc.Step("code.tree-given-up")
+	if err := removeFolder(t.Dir); err != nil {
+		return err
+	}
+	lock, err := await(ctx, r.shared("trees.lock"))
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+	return os.RemoveAll(t.GitDir)
+}
