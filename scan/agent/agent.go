@@ -95,7 +95,7 @@ func Run(ctx context.Context, c Call) Result {
 // attempt starts the program once, and reports whether it did not know the conversation.
 func attempt(ctx context.Context, c Call, log *transcript) (result Result, unknown bool) {
 	result = Result{Cause: BadSettings, Conversation: c.Conversation}
-	p, preset := programNamed(c.Agent.Output)
+	p, preset := programNamed(c.Agent.Output, c.Work)
 	if !preset && c.Agent.Output != "" {
 		result.Detail = fmt.Sprintf("agent %s has the unknown output %q; in local.yaml, remove it or use %s", c.Name, c.Agent.Output, presetNames)
 		return result, false

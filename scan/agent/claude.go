@@ -14,13 +14,19 @@ import (
 const maxOpenCalls = 256
 
 // Claude Code passes its environment on to an MCP server.
-func claude() program {
+func claude(commands []string) program {
+	allowed := []string{"mcp__taskboard", "Bash(taskboard:*)"}
+	for _, command := range commands {
+		// A bracket would end the rule, and what follows it would be read as more rules.
+		pattern := strings.NewReplacer("(", "*", ")", "*").Replace(command)
+		allowed = append(allowed, "Bash("+pattern+")", "Bash("+pattern+" *)")
+	}
 	stream := &claudeStream{open: map[string]Event{}, denied: map[string]bool{}}
 	return program{
 		command: []string{
 			"claude", "-p", "--output-format", "stream-json", "--verbose",
 			"--mcp-config", `{"mcpServers":{"taskboard":{"command":"` + selfMark + `","args":["mcp"]}}}`,
-			"--allowedTools", "mcp__taskboard,Bash(taskboard:*)",
+			"--allowedTools", strings.Join(allowed, ","),
 			"--permission-mode", "acceptEdits",
 		},
 		resume:  []string{"--resume", conversationMark},

@@ -17,9 +17,9 @@ import (
 // `resume` refuses --sandbox and its kin, so every option stands before it. The
 // sandbox is set with -c, which a user's own --sandbox overrides; giving that
 // flag twice would be an error.
-func codex() program {
+func codex(builds bool) program {
 	const server = "mcp_servers.taskboard."
-	run := &codexStream{}
+	run := &codexStream{builds: builds}
 	return program{
 		command: []string{
 			"codex", "exec", "--json", "--skip-git-repo-check",
@@ -42,6 +42,8 @@ func codex() program {
 
 // codexStream reads one run of `codex exec --json`.
 type codexStream struct {
+	// builds says that the run is in a code repository.
+	builds bool
 	// failure is the last error, which Codex says twice if it ends the turn.
 	failure string
 	// counted says that the stream gave the run's tokens.

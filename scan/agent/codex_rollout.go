@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +19,12 @@ import (
 // Codex calls its rollout. The stream counts the whole thread's tokens, and only when
 // a turn completes, so a failed or killed run's would be charged to the next. And it
 // says nothing of a command that a rule or the sandbox refused.
-func (s *codexStream) prepare(_ config.Agent, p *parser, job *proc.Job) (finish func(error), err error) {
+func (s *codexStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish func(error), err error) {
+	if s.builds && a.Preset != "" {
+		if err := openCache(job); err != nil {
+			return nil, err
+		}
+	}
 	home := cmp.Or(variable(job, "CODEX_HOME"), filepath.Join(variable(job, "HOME"), ".codex"))
 	start := time.Now().Truncate(time.Millisecond)
 	before := readRollout(home, p.before.ID, start)
@@ -34,6 +40,16 @@ func (s *codexStream) prepare(_ config.Agent, p *parser, job *proc.Job) (finish 
 			after.tokens.charge(p, 0)
 		}
 	}, nil
+}
+
+// openCache lets the sandbox write to the user's cache folder. Without that, `go test` and its kin do not start.
+func openCache(job *proc.Job) error {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	job.Argv = slices.Insert(job.Argv, slices.Index(job.Argv, "--json"), "--add-dir", cache)
+	return os.MkdirAll(cache, 0o700)
 }
 
 // rollout is a thread's last count of tokens, and its denials since some time.

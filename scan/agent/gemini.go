@@ -18,8 +18,8 @@ const geminiNoLogin = 41
 
 // Gemini CLI gets the MCP server and its rules from geminiHome. Trust comes from
 // the environment because --skip-trust has been seen to leave MCP servers off.
-func gemini() program {
-	run := &geminiStream{calls: map[string]Event{}}
+func gemini(commands []string) program {
+	run := &geminiStream{commands: append([]string{"taskboard"}, commands...), calls: map[string]Event{}}
 	return program{
 		command: []string{"gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"},
 		resume:  []string{"--resume", conversationMark},
@@ -32,6 +32,8 @@ func gemini() program {
 
 // geminiStream reads one run of `gemini --output-format stream-json`.
 type geminiStream struct {
+	// commands are those that the preset allows.
+	commands []string
 	// message is what the model wrote since its last tool call, of which told bytes have become events.
 	message []byte
 	told    int
@@ -49,7 +51,7 @@ func (s *geminiStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish
 	user, remove := cmp.Or(variable(job, "GEMINI_CLI_HOME"), variable(job, "HOME")), func() {}
 	if a.Preset != "" {
 		var home string
-		home, remove, err = geminiHome(user, []string{"taskboard"})
+		home, remove, err = geminiHome(user, s.commands)
 		if err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func variableNames() []string {
 
 // job fills in the placeholders.
 func (c Call) job(conversation string) (job proc.Job, err error) {
-	c.Agent = Expand(c.Agent)
+	c.Agent = expand(c.Agent, c.Work)
 	tool := c.Agent.Tool
 	if c.Conversation.ID != "" && len(c.Agent.Resume) > 0 {
 		tool.Command = c.Agent.Resume

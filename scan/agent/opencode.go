@@ -13,13 +13,18 @@ import (
 // everything by default. The rest is denied rather than asked for, since a
 // question that nobody answers ends the run. Without a title, it would ask a
 // model for one, and leave that request out of the cost that it reports.
-func opencode() program {
+func opencode(commands []string) program {
+	// The last rule that matches decides, so these keep their order.
+	rules := []string{`"*":"deny"`, `"taskboard *":"allow"`}
+	for _, command := range commands {
+		rules = append(rules, toJSON(command+" *")+`:"allow"`)
+	}
 	stream := &opencodeStream{}
 	return program{
 		command: []string{"opencode", "run", "--format", "json", "--title", "Taskboard", "--print-logs", "--log-level", "ERROR"},
 		resume:  []string{"--session", conversationMark},
 		env: []string{`OPENCODE_CONFIG_CONTENT={"mcp":{"taskboard":{"type":"local","command":["` + selfMark + `","mcp"]}},` +
-			`"permission":{"edit":"allow","bash":{"*":"deny","taskboard *":"allow"},"webfetch":"deny","external_directory":"deny"}}`},
+			`"permission":{"edit":"allow","bash":{` + strings.Join(rules, ",") + `},"webfetch":"deny","external_directory":"deny"}}`},
 		parse:   stream.parse,
 		log:     programLog{prefix: "timestamp=", parse: stream.parseLog},
 		unknown: []string{"Session not found"},

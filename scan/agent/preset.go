@@ -27,16 +27,17 @@ type program struct {
 	mute    bool
 }
 
-func programNamed(name string) (program, bool) {
+// programNamed gives a program as it runs for work, which is nil outside a code repository.
+func programNamed(name string, work *Work) (program, bool) {
 	switch name {
 	case "claude":
-		return claude(), true
+		return claude(work.commands()), true
 	case "codex":
-		return codex(), true
+		return codex(work != nil), true
 	case "gemini":
-		return gemini(), true
+		return gemini(work.commands()), true
 	case "opencode":
-		return opencode(), true
+		return opencode(work.commands()), true
 	}
 	return program{}, false
 }
@@ -45,7 +46,7 @@ func programNamed(name string) (program, bool) {
 // arguments for the program. They let the agent edit its workspace and use the
 // board, and change none of the program's own configuration files.
 func Preset(name string, more []string) (config.Agent, error) {
-	p, ok := programNamed(name)
+	p, ok := programNamed(name, nil)
 	if !ok {
 		return config.Agent{}, task.Invalid("there is no preset %q; use %s, or give a command: taskboard agent add NAME -- COMMAND", name, presetNames)
 	}
@@ -54,8 +55,10 @@ func Preset(name string, more []string) (config.Agent, error) {
 
 // Expand writes an agent's preset out into the commands and variables that run it.
 // The user's variables, secret or not, override the preset's.
-func Expand(a config.Agent) config.Agent {
-	p, ok := programNamed(a.Preset)
+func Expand(a config.Agent) config.Agent { return expand(a, nil) }
+
+func expand(a config.Agent, work *Work) config.Agent {
+	p, ok := programNamed(a.Preset, work)
 	if !ok {
 		return a
 	}
