@@ -14,7 +14,7 @@ func guard(tx *Tx, was task.Task, v version, people []string) error {
 	to := cmp.Or(v.request.Status, v.task.Marks.Status)
 	if was.Seen.Status == "" {
 		was = task.Task{ID: v.task.ID, Spec: v.task.Spec, Marks: task.Marks{Status: task.Todo}}
-		if to != task.Done && (to != task.InReview || was.Verify == "" || was.Type == task.Approval) {
+		if to != task.Done && (to != task.InReview || was.Verify == "" && was.WorkIn == "" || was.Type == task.Approval) {
 			return nil
 		}
 	}
@@ -30,6 +30,9 @@ func guard(tx *Tx, was task.Task, v version, people []string) error {
 	}
 	if err := task.GuardStatus(was, to, people); err != nil || to != task.Done && to != task.InReview {
 		return err
+	}
+	if v.task.InRepo() {
+		return task.Conflict("%s must pass the tests of %s, so an agent finishes it with `taskboard done %[1]s`", was.ID, v.task.WorkIn)
 	}
 	if v.task.Verify != "" && v.task.Type != task.Approval {
 		return task.Conflict("%s is checked by verify %s, so an agent finishes it with `taskboard done %[1]s`", was.ID, v.task.Verify)

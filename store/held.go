@@ -14,3 +14,9 @@ func (r Reader) HeldForMerge() ([]task.ID, error) {
 func (r Reader) PolledElsewhere(clone string) ([]task.Task, error) {
 	return r.tasks("WHERE scheduled AND type = ? AND CAST(data AS TEXT) ->> '$.marks.poller' != ?", string(task.ToolJob), clone)
 }
+
+// WaitingToLand reads the tasks whose work the given clone is to land, in the order of List. Deleted ones are among them.
+func (r Reader) WaitingToLand(clone string) ([]task.Task, error) {
+	return r.tasks(`WHERE n IN (SELECT n FROM tasks INDEXED BY tasks_held WHERE state = 'in_progress' AND holder = '')
+		AND CAST(data AS TEXT) ->> '$.marks.work.clone' = ?`+workOrder, clone)
+}

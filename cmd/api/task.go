@@ -78,8 +78,11 @@ type Task struct {
 	Round         int    `json:"round"`
 	// Version changes with the definition and the state; a decision can be tied to it.
 	Version string `json:"version"`
-	// Claim is null unless the task is in progress.
+	// Claim is null unless the task is in progress, and while it waits to land.
 	Claim *Claim `json:"claim"`
+	// Work is the commit that waits for review or to land, and Landed the last that the task put on its target.
+	Work   task.PassedWork `json:"work,omitzero"`
+	Landed string          `json:"landed,omitzero"`
 }
 
 func taskOf(t task.Task) Task {
@@ -88,11 +91,12 @@ func taskOf(t task.Task) Task {
 		CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, RequireApproval: t.RequireApproval,
 		Acceptance: t.Acceptance, Timeout: taskfile.Show(t.Spec, "timeout"),
 		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
+		Work: t.Marks.Work, Landed: t.Marks.Landed,
 	}
 	if !t.When.IsZero() {
 		v.When = &t.When
 	}
-	if t.Marks.Status == task.InProgress {
+	if t.Marks.Status == task.InProgress && !t.Marks.WaitsToLand() {
 		v.Claim = &Claim{Holder: t.Marks.Holder, Run: t.Marks.Run}
 		if !t.Claim.Expires.IsZero() {
 			v.Claim.ExpiresAt = &t.Claim.Expires

@@ -96,7 +96,8 @@ func (t line) valid(id task.ID) bool {
 func sound(m task.Marks) bool {
 	uneven := func(at time.Time) bool { return at.Location() != time.UTC || at.Nanosecond() != 0 }
 	return slices.Contains(task.Statuses(), m.Status) && plain(m.Holder, m.Clone, m.Poller) && (m.Run == "" || m.Run.Valid()) &&
-		min(m.Round, m.Step, m.Rewinds, m.FloorRewinds, m.Fails, m.Attempts) >= 0 &&
+		m.Work.Sound() && plain(m.Work.Clone, m.Work.Agent) && (m.Landed == "" || task.IsCommit(m.Landed)) &&
+		min(m.Returns, m.Round, m.Step, m.Rewinds, m.FloorRewinds, m.Fails, m.Attempts) >= 0 &&
 		!slices.ContainsFunc([]time.Time{m.Spent, m.Floor, m.NotBefore}, uneven)
 }
 

@@ -37,6 +37,10 @@ func shell(r task.Remedy, actor string) string {
 		return "`taskboard list --all`"
 	case task.ByInbox:
 		return "see `taskboard inbox`"
+	case task.ByDiff:
+		return fmt.Sprintf("`taskboard diff %s`", r.Task)
+	case task.ByClaiming:
+		return on("claim")
 	case task.ByRunning:
 		return on("run")
 	case task.ByReopening:

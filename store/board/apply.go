@@ -135,11 +135,12 @@ func (tx *Tx) publish(entry store.Entry, was, t task.Task) error {
 
 // masked returns the event with no secret in its words.
 func (tx *Tx) masked(e task.Event) task.Event {
-	if e.Text == "" && e.Run.Detail == "" && len(e.Denied) == 0 && len(e.Comments) == 0 {
+	if e.Text == "" && e.Run.Detail == "" && len(e.Denied) == 0 && len(e.Comments) == 0 && e.Tested == (task.Tested{}) {
 		return e
 	}
 	m := tx.masker()
 	e.Text, e.Run.Detail, e.Denied = m.Mask(e.Text), m.Mask(e.Run.Detail), m.MaskAll(e.Denied)
+	e.Tested.Why, e.Tested.Output = m.Mask(e.Tested.Why), m.Mask(e.Tested.Output)
 	e.Comments = slices.Clone(e.Comments)
 	for i, c := range e.Comments {
 		e.Comments[i].Text = m.Mask(c.Text)

@@ -87,7 +87,7 @@ type Bid struct {
 func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change, error) {
 	known, heard := tx.Heard[t.ID]
 	pulled := t.Claim.Lease > 0
-	bids := rule.Claims || e.Action == task.ActionRenew && pulled
+	bids := rule.Claims || e.Action == task.ActionRenew && pulled || e.Action == task.ActionLand
 	switch {
 	case known.Behind && (bids || rule.Decides):
 		return task.Change{}, known.refusal("cannot %s %s: this clone is behind what was decided in others", e.Action, t.ID)
@@ -110,8 +110,12 @@ func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change
 }
 
 func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known Known) (task.Change, error) {
+	deed := "claim"
+	if e.Action == task.ActionLand {
+		deed = "land"
+	}
 	if Overtaken(t, known.Marks) {
-		return task.Change{}, known.refusal("cannot claim %s: in another clone it is %s", t.ID, known.Marks.Status)
+		return task.Change{}, known.refusal("cannot %s %s: in another clone it is %s", deed, t.ID, known.Marks.Status)
 	}
 	t, err := tx.Learn(t, known.Marks)
 	if err != nil {

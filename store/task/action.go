@@ -52,6 +52,11 @@ const (
 	ActionRemark Action = "remark"
 	// ActionSelfSchedule notes that an agent at work has given the task its recurring schedule.
 	ActionSelfSchedule Action = "self-schedule"
+	// ActionLand, ActionLandWait, ActionLanded and ActionReturn happen to work that waits to land; see work.go.
+	ActionLand     Action = "landing"
+	ActionLandWait Action = "land-wait"
+	ActionLanded   Action = "land"
+	ActionReturn   Action = "return"
 )
 
 // Rule is all that sets one action apart.
@@ -126,6 +131,14 @@ func (a Action) Rule() (Rule, bool) {
 		return Rule{step: always(func(x *transition) { x.Action = ActionComment }), Clerical: true}, true
 	case ActionSelfSchedule:
 		return Rule{step: always(func(x *transition) { x.Task.SelfScheduled = true }), Clerical: true}, true
+	case ActionLand:
+		return Rule{step: (*transition).land, NeedsPolicy: true}, true
+	case ActionLandWait:
+		return Rule{step: (*transition).noteLandWait, Clerical: true}, true
+	case ActionLanded:
+		return Rule{step: always((*transition).landed), evenArchived: true}, true
+	case ActionReturn:
+		return Rule{step: (*transition).returned}, true
 	}
 	return Rule{}, false
 }

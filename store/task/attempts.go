@@ -72,7 +72,7 @@ func (x *transition) exhausted(why string) string {
 }
 
 func (m Marks) withoutAttempts() Marks {
-	m.Attempts, m.NotBefore = 0, time.Time{}
+	m.Attempts, m.Returns, m.NotBefore = 0, 0, time.Time{}
 	return m
 }
 

@@ -23,6 +23,9 @@ const (
 	NeedsHindsight  Need = "too_late"
 	NeedsOwnKey     Need = "foreign_key"
 	NeedsSync       Need = "sync"
+	// NeedsLanding is work that cannot land yet, and NeedsTarget a target branch whose own tests fail.
+	NeedsLanding Need = "landing"
+	NeedsTarget  Need = "target_failing"
 )
 
 // Attention is one thing that needs a person. The zero value is nothing.
@@ -49,6 +52,10 @@ func (t Task) Attention() Attention {
 		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
 		return Attention{Kind: NeedsApproval, Message: trimJoin("approve or reject it"+t.skips(), t.Trouble.Message)}
+	case m.WaitsToLand() && !t.InRepo():
+		return Attention{Kind: NeedsLanding, Message: lostRepo}
+	case m.Status == InReview && m.HasWork():
+		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject its change to "+t.WorkIn+t.skips(), t.Trouble.Message), Remedy: cmp.Or(t.Trouble.Remedy, t.Remedy(ByDiff, "shows it"))}
 	case m.Status == InReview:
 		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result"+t.skips(), t.Trouble.Message), Remedy: t.Trouble.Remedy}
 	case m.Status == Blocked && m.Fails > 0:

@@ -54,8 +54,8 @@ func (x *transition) count(was Task) {
 	case e.Unserved:
 		return // the agent's rests are counted instead
 	case e.Action == ActionBrake:
-	case t.Marks.Attempts > was.Marks.Attempts:
-		return // attempts have their own limit
+	case t.Marks.Attempts > was.Marks.Attempts, t.Marks.Returns > was.Marks.Returns:
+		return // attempts and returns have their own limits
 	case t.SelfScheduled && t.When.Recurring() && was.Marks.Status == InProgress && t.Marks.Status == Todo && !t.owed():
 		// The next occurrence is a run that an agent has asked for.
 	case e.Actor == System(), !Restarted(was, *t, x.f.People):

@@ -67,7 +67,7 @@ func (x *transition) claim() error {
 	run.Occurrence = fmt.Sprintf("round %d", m.Round)
 	if !turn.Planned.IsZero() {
 		run.Occurrence = stamp(turn.Planned)
-	} else if m.Attempts > 0 {
+	} else if m.Attempts > 0 || m.Returns > 0 {
 		run.Occurrence = x.Task.HeldBy(f.Now).Occurrence
 	}
 	x.Runs = append(x.Runs, run)
@@ -86,7 +86,7 @@ func (x *transition) spend(turn Turn) {
 	}
 	*m = m.Merge(*m)
 	if !m.Again {
-		m.Attempts = 0
+		m.Attempts, m.Returns = 0, 0
 	}
 	m.Again, m.NotBefore = false, time.Time{}
 }
@@ -158,6 +158,9 @@ func (x *transition) poll() error {
 // holds reports whether the actor holds the claim, or held it until it expired.
 func (x *transition) holds() bool {
 	t, e := x.Task, x.e
+	if t.Marks.WaitsToLand() {
+		return false
+	}
 	if t.Marks.Status == InProgress && t.Marks.Holder == "" {
 		return e.Actor.Person || strings.EqualFold(t.Assignee.Name(), e.Actor.Name) || e.Actor.Pool != "" && e.Actor.Pool == t.Assignee.Name()
 	}
@@ -202,6 +205,9 @@ func (x *transition) release() error {
 	if t.Marks.Status != InProgress {
 		return Conflict("%s is not claimed: it is %s", t.ID, t.Status())
 	}
+	if t.Marks.WaitsToLand() {
+		return Conflict("%s is not claimed: %s", t.ID, t.heldBy()).WithRemedy(t.Remedy(ByReopening, "takes that back"))
+	}
 	if err := x.override(); err != nil {
 		return err
 	}
@@ -222,7 +228,7 @@ func (x *transition) release() error {
 // Approvals that fall due are not counted: they are found among the ready tasks.
 func (t Task) Wake() time.Time {
 	switch {
-	case t.Archived || t.Marks.Status.Closed():
+	case t.Archived || t.Marks.Status.Closed() || t.Marks.HasWork():
 		return time.Time{}
 	case t.Marks.Status == InProgress:
 		return t.Claim.Expires

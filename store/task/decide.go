@@ -48,6 +48,10 @@ func GuardSpec(t Task, to Spec, people []string) error {
 		return Conflict("an agent cannot drop require_approval from %s; ask a person", t.ID)
 	case t.Verify != "" && (to.Verify != t.Verify || to.Acceptance != t.Acceptance):
 		return Conflict("%s is checked by verify %s, and an agent cannot change that or its acceptance criteria; ask a person", t.ID, t.Verify)
+	case t.WorkIn != "" && (to.WorkIn != t.WorkIn || to.Type != t.Type):
+		return Conflict("%s must pass the tests of %s, and an agent cannot change its work_in or its type; ask a person", t.ID, t.WorkIn)
+	case t.Marks.Work.Approved && len(t.Rewording(to)) > 0:
+		return Conflict("%s waits to land as it was approved, and an agent cannot change it; comment on it", t.ID)
 	case t.ForPerson(people) && !to.ForPerson(people), t.Type == Approval && to.Type != Approval:
 		return Conflict("%s waits for a person, and an agent cannot take it from them", t.ID)
 	case t.IsFollowUp() && len(t.Rewording(to)) > 0:
@@ -149,9 +153,15 @@ func (x *transition) review() error {
 	}
 
 	switch {
+	case e.Action == ActionApprove && t.Marks.HasWork():
+		x.adopt(t.allowed(), "")
+		x.comment(KindApproval, trimJoin("Approved.", e.Text))
 	case e.Action == ActionApprove:
 		x.decide(Done)
 		x.comment(KindApproval, trimJoin("Approved.", e.Text))
+		if t.InRepo() {
+			x.remark("%s approved it with no change to land in %s.", e.Actor.Name, t.WorkIn)
+		}
 		x.approved(trimJoin("was approved by "+e.Actor.Name, e.Text))
 	case t.Type == Approval:
 		x.decide(Canceled)

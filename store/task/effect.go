@@ -29,7 +29,7 @@ func (ClearRestarts) effect() {}
 // approved creates the one task that an approval stands for, and says so.
 func (x *transition) approved(how string) {
 	if t := x.Task; t.Type == Approval && t.Then != "" {
-		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "expires", "timeout", "verify", "created")
+		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "expires", "timeout", "verify", "work_in", "created")
 		spec = spec.With(t.Spec, "onlyWhenMarketOpen", "market")
 		spec.Assignee, spec.Parent, spec.BlockedBy = t.Then, t.ID, []ID{t.ID}
 		x.Effects = append(x.Effects, CreateTask{FollowUp(t.ID), spec})

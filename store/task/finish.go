@@ -19,7 +19,7 @@ func (x *transition) done() error {
 		return t.withheld()
 	case e.Elsewhere != "":
 		refusal = Conflict("cannot finish %s: in another clone it is %s", t.ID, e.Elsewhere).WithRemedy(Remedy{Means: BySyncing, Effect: "brings that here"})
-	case status == InReview || status.Closed():
+	case status == InReview || status.Closed(), t.Marks.WaitsToLand() && (!e.Force || !e.Actor.Person):
 		refusal = t.unavailable(x.f).refuses("finish", t.ID)
 	case status == InProgress || x.holds() || e.Force:
 	case e.Token != "":
@@ -41,8 +41,8 @@ func (x *transition) done() error {
 	x.e.Run.ID = t.Marks.Run
 	x.comment(KindResult, e.Text)
 	switch {
-	case t.Marks.Run != "" && t.Verify != "" && (!e.Force || !e.Actor.Person):
-		// The run's end verifies this result, and only then finishes the task.
+	case t.Marks.Run != "" && (t.Verify != "" || t.InRepo()) && (!e.Force || !e.Actor.Person):
+		// The run's end checks this result, and only then finishes the task.
 		x.Action = ActionComment
 	case t.OpenBlockers > 0 && !e.Force:
 		x.await()
@@ -57,6 +57,9 @@ func (x *transition) done() error {
 		if turn, _ := Ready(t, x.f); !turn.Planned.IsZero() && !x.holds() {
 			x.spend(turn)
 		}
+		if t.InRepo() {
+			return x.finishPulled()
+		}
 		x.succeed()
 	}
 	return nil
@@ -64,14 +67,25 @@ func (x *transition) done() error {
 
 // succeed is "finished": the work is done, as far as the worker can say.
 func (x *transition) succeed() {
-	switch t := x.Task; {
-	case t.RequireApproval:
-		x.advance(InReview)
-	case t.When.Recurring():
-		x.advance(Todo)
-	default:
-		x.advance(Done)
+	if x.Task.RequireApproval {
+		x.settle(InReview)
+	} else {
+		x.complete()
 	}
+}
+
+// complete ends an occurrence that needs nothing more.
+func (x *transition) complete() {
+	if x.Task.When.Recurring() {
+		x.settle(Todo)
+	} else {
+		x.settle(Done)
+	}
+}
+
+// settle moves to a status with no failure left to count.
+func (x *transition) settle(status Status) {
+	x.advance(status)
 	x.Task.Marks = x.Task.Marks.withoutAttempts()
 	x.Task.Marks.Again, x.Task.Marks.Fails = false, 0
 	x.Task.Unhandled = false
@@ -150,14 +164,22 @@ func (x *transition) finishRun() {
 		x.fail(run.Detail + "; " + notRepeated)
 		return
 	}
-	switch run.Outcome {
+	outcome := run.Outcome
+	if verdict := x.e.Tested.Verdict; outcome == Failed && (verdict == WorkReturned || verdict == TargetFailing) {
+		outcome = Succeeded // the agent is not at fault, whatever its receipt says
+	}
+	switch outcome {
 	case Succeeded:
 		if x.unfinished() {
 			x.await()
 			return
 		}
 		x.Action = ActionDone
-		x.succeed()
+		if t.InRepo() {
+			x.handIn()
+		} else {
+			x.succeed()
+		}
 	case Failed, TimedOut:
 		if x.retry() {
 			return

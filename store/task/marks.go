@@ -43,6 +43,12 @@ type Marks struct {
 	Run    RunID  `json:"run,omitzero"`
 	// Poller is the clone to which a tool job belongs.
 	Poller string `json:"poller,omitzero"`
+	// Work waits for review or to land. Every other change of status drops it; its branch stays.
+	Work PassedWork `json:"work,omitzero"`
+	// Returns counts how often this occurrence's work went back to its agent for what others landed.
+	Returns int `json:"returns,omitzero"`
+	// Landed is the last commit that the task put on its repository's target branch.
+	Landed string `json:"landed,omitzero"`
 }
 
 // String is the value of the `board` line: a YAML flow mapping on one line.
@@ -67,6 +73,13 @@ func (m Marks) String() string {
 	add(m.Clone != "", "clone", strconv.Quote(m.Clone))
 	add(m.Run != "", "run", strconv.Quote(string(m.Run)))
 	add(m.Poller != "", "poller", strconv.Quote(m.Poller))
+	add(m.HasWork(), "work", strconv.Quote(m.Work.Commit))
+	add(m.HasWork(), "work_clone", strconv.Quote(m.Work.Clone))
+	add(m.HasWork(), "work_by", strconv.Quote(m.Work.Agent))
+	add(m.HasWork(), "work_run", strconv.Quote(string(m.Work.Run)))
+	add(m.Work.Approved, "approved", "true")
+	add(m.Returns > 0, "returns", strconv.Itoa(m.Returns))
+	add(m.Landed != "", "landed", strconv.Quote(m.Landed))
 	return "{status: " + string(m.Status) + b.String() + "}"
 }
 
@@ -134,7 +147,7 @@ func (m Marks) rewinds() int { return max(m.Rewinds, m.FloorRewinds) }
 // reads the same hand edit arrives at the same marks. A refusal goes up two
 // rounds, so that it is later than an approval given meanwhile in another clone.
 func (m Marks) Decided(status Status, s Spec) Marks {
-	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds, Poller: m.Poller}
+	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds, Poller: m.Poller, Landed: m.Landed}
 	if m.refuses(status, s) {
 		next.Round++
 	}

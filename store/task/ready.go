@@ -161,6 +161,8 @@ func (t Task) unavailable(f Facts) *Wait {
 		return wait("quarantined", "it is quarantined: "+t.Fault, "")
 	case t.Marks.Status == Backlog:
 		return t.waitUntil(status, cmp.Or(t.Reason, "it rests in backlog"), ByReopening, "releases it")
+	case t.Marks.WaitsToLand():
+		return t.landingWait(f)
 	case t.Marks.Status == InProgress && t.Marks.Clone != "" && t.Marks.Clone != f.Clone:
 		return t.waitUntil(status, t.heldBy()+"; only that clone ends the claim", ByReopening, "by a person frees the task if that clone is gone")
 	case t.Marks.Status == InProgress:
@@ -198,6 +200,8 @@ func (t Task) blockedBy() string {
 
 func (t Task) heldBy() string {
 	switch {
+	case t.Marks.WaitsToLand():
+		return "its work waits to land in " + t.WorkIn
 	case t.Marks.Holder == "":
 		return "it was set to in_progress by hand"
 	case t.Marks.Run != "":

@@ -10,6 +10,8 @@ const (
 	ByListing     Means = "list"
 	ByListingAll  Means = "list_all"
 	ByInbox       Means = "inbox"
+	ByDiff        Means = "diff"
+	ByClaiming    Means = "claim"
 	ByRunning     Means = "run"
 	ByReopening   Means = "reopen"
 	ByRestarting  Means = "reopen_or_run"

@@ -104,7 +104,7 @@ func (t Task) replacedThroughout(file Filed) bool {
 		return last.Decided(Todo, t.Spec).Again != edited.Again
 	case file.Status == Done || file.Status == InReview:
 		unreviewed := t.RequireApproval && last.Round == 0 || t.Type == Approval && last.Status != Canceled
-		return edited.Again || unreviewed || t.OpenBlockers > 0 || t.When.Recurring()
+		return edited.Again || unreviewed || t.InRepo() || t.OpenBlockers > 0 || t.When.Recurring()
 	}
 	return file.Status == InProgress
 }
@@ -152,6 +152,14 @@ func Request(t Task, request Marks, f Facts) Change {
 	case t.OpenBlockers > 0 && (to == InProgress || to == InReview || to == Done):
 		outrank(t.Marks, t.Reason)
 		answer("It stays %s: %s.", t.Status(), t.blockedBy())
+		return x.Change
+	case to == Done && from == InReview && t.Marks.HasWork() && t.Seen.Marks.Work == t.Marks.Work:
+		outrank(t.allowed(), "")
+		answer("That approves its change, and it is done once that has landed in %s.", t.WorkIn)
+		return x.Change
+	case t.InRepo() && (to == Done || to == InReview) && from != Done && (from != InReview || t.Marks.HasWork()):
+		outrank(t.Marks, t.Reason)
+		answer("It stays %s: it is done only when its work has passed the tests of %s and landed, or a person forces that.", t.Status(), t.WorkIn)
 		return x.Change
 	case to == Done && t.RequireApproval && from != InReview && from != Done:
 		outrank(t.Marks.Decided(InReview, t.Spec), "")

@@ -95,6 +95,7 @@ type Spec struct {
 	Timeout            time.Duration `json:"timeout,omitzero"`
 	MaxAttempts        int           `json:"max_attempts,omitzero"`
 	Verify             string        `json:"verify,omitzero"`
+	WorkIn             string        `json:"work_in,omitzero"`
 	Then               Assignee      `json:"then,omitzero"`
 	Expires            time.Time     `json:"expires,omitzero"`
 	ToolName           string        `json:"tool_name,omitzero"`

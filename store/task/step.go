@@ -20,6 +20,10 @@ type Event struct {
 	Force bool
 	// Verified says, with ActionDone, that the task's verify tool has accepted the result.
 	Verified bool
+	// Tested is, with ActionFinish and ActionDone, the check of the work of a task in a repository.
+	Tested Tested
+	// Landed is, with ActionLanded, the commit on the target.
+	Landed string
 	// Afresh says that the event comes from a run which a person or a schedule
 	// asked for. That run is no lap of a loop, so the count of restarts begins anew.
 	Afresh bool
@@ -148,7 +152,7 @@ func (x *transition) remark(format string, args ...any) {
 func (x *transition) advance(status Status) {
 	m := x.Task.Marks
 	m.Status, m.Step = status, m.Step+1
-	m.Holder, m.Clone, m.Run = "", "", ""
+	m.Holder, m.Clone, m.Run, m.Work = "", "", "", PassedWork{}
 	x.Task = x.Task.WithMarks(m, "", x.f)
 }
 
@@ -182,7 +186,7 @@ func (t Task) WithMarks(m Marks, reason string, f Facts) Task {
 	if was.Status != "" && !was.Status.Closed() && m.Status.Closed() {
 		t.Closed = f.Now
 	}
-	if m.Round != was.Round && t.Trouble.Kind != NeedsPermission || m.Status == InProgress {
+	if m.Round != was.Round && t.Trouble.Kind != NeedsPermission || m.Status == InProgress && !m.HasWork() || m.Work != was.Work && t.Trouble.Kind == NeedsLanding {
 		t.Trouble = Attention{}
 	}
 	switch mine := m.Status == InProgress && m.Clone == f.Clone && m.Holder != ""; {

@@ -12,7 +12,8 @@ import (
 const restoreMarks = "restore the line from git history; to move the task, edit `status`"
 
 func marksKey(name string) task.Key {
-	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run", "poller"})
+	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run", "poller",
+		"work", "work_clone", "work_by", "work_run", "approved", "returns", "landed"})
 }
 
 // marks reads the `board` line, the reverse of task.Marks.String.
@@ -33,6 +34,9 @@ func (e entry) marks() (task.Marks, *fault) {
 	}
 	if len(fields) > 0 && m.Status == "" {
 		return task.Marks{}, faultf(restoreMarks, "the `board` line has no status")
+	}
+	if !m.Work.Sound() {
+		return task.Marks{}, faultf(restoreMarks, "the `board` line does not say in full which work waits")
 	}
 	return m, nil
 }
@@ -78,6 +82,21 @@ func setMark(m *task.Marks, key task.Key, text string) bool {
 		m.Clone = text
 	case "poller":
 		m.Poller = text
+	case "work":
+		m.Work.Commit = text
+	case "work_clone":
+		m.Work.Clone = text
+	case "work_by":
+		m.Work.Agent = text
+	case "work_run":
+		m.Work.Run = task.RunID(text)
+	case "approved":
+		m.Work.Approved, bad = readBool(typed{key: key, text: text})
+	case "returns":
+		return count(&m.Returns)
+	case "landed":
+		m.Landed = text
+		return task.IsCommit(text)
 	case "run":
 		m.Run = task.RunID(text)
 	}

@@ -27,6 +27,8 @@ func (r *reader) checkRules() {
 	refuse(job && !s.When.Recurring(), "a tool_job needs a recurring schedule", "give it a `when` of kind every or cron", keyType, keyWhen)
 	check(!job && s.ToolName != "", true, "tool_name has no effect", "set `type: tool_job`, or remove it", keyToolName, keyType)
 
+	refuse(s.WorkIn != "" && s.Type == task.HumanInput, "a question has no work to land", "remove `work_in`, or set `type: work`", keyWorkIn, keyType)
+
 	if s.Then != "" {
 		refuse(s.Type != task.Approval, "`then` is only for an approval", "set `type: approval`, or remove `then`", keyThen, keyType)
 		refuse(s.When.Recurring(), "`then` is only for a one-off approval", "remove `then` or the recurring `when`", keyThen, keyWhen)

@@ -42,6 +42,8 @@ func Fields() []Field { return table }
 
 type spec = task.Spec
 
+const keyWorkIn task.Key = "work_in"
+
 var table = []Field{
 	{Key: keyTitle, Value: word(func(s *spec) *string { return &s.Title }, readLine),
 		Usage: "the `TITLE`, on one line", Place: PlaceText, Label: "Title"},
@@ -79,6 +81,8 @@ var table = []Field{
 		Usage: "the `ID` of the task that it is part of", Place: PlaceMore, Label: "Parent", Hint: "An id"},
 	{Key: "verify", Value: word(func(s *spec) *string { return &s.Verify }, readTool),
 		Usage: "the `TOOL` that checks the result", Place: PlaceMore, Label: "Verified by", Hint: "A tool"},
+	{Key: keyWorkIn, Value: word(func(s *spec) *string { return &s.WorkIn }, readRepo), Format2: true,
+		Usage: "the `REPO` in which it is done, tested and landed", Place: PlaceMore, Label: "Work in", Hint: "A repository"},
 	{Key: keyMarket, Value: word(func(s *spec) *string { return &s.Market }, readMarket),
 		Usage: "the `MARKET` whose hours count: NYSE, XETRA, LSE or one from the policy", Place: PlaceMore, Label: "Market", Hint: "NYSE, XETRA or LSE"},
 	{Key: keyToolName, Value: word(func(s *spec) *string { return &s.ToolName }, readTool),

@@ -124,6 +124,14 @@ func readTool(t typed) (string, *fault) {
 	return t.text, nil
 }
 
+func readRepo(t typed) (string, *fault) {
+	if !isName(t.text, "._-") {
+		return "", faultf("add the folder as a repository of this clone, and write that repository's name",
+			"%s must be the name of a repository, not %s", t.key, excerpt(t.text))
+	}
+	return t.text, nil
+}
+
 func readLine(t typed) (string, *fault) {
 	if strings.Contains(t.text, "\n") {
 		return "", faultf("move the rest into the body", "%s has more than one line", t.key)
