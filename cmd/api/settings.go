@@ -65,22 +65,30 @@ func (b *Board) Names() (agents, tools []string) {
 // mayConfigure refuses a dispatched run, which could lift its own budget.
 func (b *Board) mayConfigure() error {
 	if b.caller.Run != "" {
-		return task.Conflict("a running agent cannot change this clone's agents or tools; ask a person")
+		return task.Conflict("a running agent cannot change this clone's agents or tools, or its repositories; ask a person")
 	}
 	return nil
 }
 
-// AddTool registers a tool, or replaces one. An agent may not: it could make its own check pass.
-func (b *Board) AddTool(ctx context.Context, n NewTool) (Tool, error) {
+// mayDefineChecks refuses every agent, which could make its own check pass.
+func (b *Board) mayDefineChecks(ctx context.Context, what string) error {
 	if err := b.mayConfigure(); err != nil {
-		return Tool{}, err
+		return err
 	}
 	me, err := b.Me(ctx)
 	if err != nil {
-		return Tool{}, err
+		return err
 	}
 	if !me.Person {
-		return Tool{}, task.Conflict("%s is an agent, and cannot define the tools that check its work; ask a person", me.Name)
+		return task.Conflict("%s is an agent, and cannot define the %s that check its work; ask a person", me.Name, what)
+	}
+	return nil
+}
+
+// AddTool registers a tool, or replaces one.
+func (b *Board) AddTool(ctx context.Context, n NewTool) (Tool, error) {
+	if err := b.mayDefineChecks(ctx, "tools"); err != nil {
+		return Tool{}, err
 	}
 	tool := config.Tool{Command: n.Command}
 	warnings, err := b.register(ctx, "tool", n, &tool, func(l *config.Local) { l.Tools[n.bare()] = tool })

@@ -131,6 +131,8 @@ func (l *completer) complete(words []string) {
 				l.offer(member.name, member.summary)
 			}
 		}
+	case args == 1 && strings.HasPrefix(l.cmd.args, "NAME PATH"):
+		l.printf(fileNames)
 	case args == 0, l.cmd.args == "ID...":
 		l.argument()
 	case literal && strings.Contains(l.cmd.args, "COMMAND"):
@@ -154,6 +156,7 @@ func (l *completer) argument() {
 	switch args := l.cmd.args; {
 	case strings.Contains(args, "ID"):
 		l.ids()
+	case strings.HasPrefix(args, "NAME "): // a new one
 	case strings.Contains(args, "DIR"), strings.Contains(args, "PATH"), strings.Contains(args, "FILE"):
 		l.printf(fileNames)
 	case strings.Contains(args, "|"):
@@ -164,6 +167,8 @@ func (l *completer) argument() {
 	case args == "NAME" && l.path[0] == "tool":
 		_, tools := l.names()
 		offerAll(l, tools...)
+	case args == "NAME" && l.path[0] == "repo":
+		l.repos()
 	}
 }
 
@@ -195,7 +200,9 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 		offerAll(l, "systemd", "launchd")
 	case name == "from" && l.cmd.name == "migrate":
 		offerAll(l, "scheduler", "tasks-json", "backlog-md", "beads")
-	case name == "verify", name == "tool-name":
+	case name == "work-in":
+		l.repos()
+	case name == "verify", name == "tool-name", name == "setup":
 		_, tools := l.names()
 		offerAll(l, tools...)
 	case name == "assignee", name == "then":
@@ -233,6 +240,17 @@ func (l *completer) names() (agents, tools []string) {
 		return b.Names()
 	}
 	return nil, nil
+}
+
+func (l *completer) repos() {
+	b := l.quietBoard()
+	if b == nil {
+		return
+	}
+	list, _ := b.Repos()
+	for _, r := range list.Repos {
+		l.offer(r.Name, r.Path)
+	}
 }
 
 // ids offers the tasks that the command can act on.

@@ -117,6 +117,9 @@ func (l Local) Masker(more []string) secret.Masker {
 	for _, t := range l.commands() {
 		pairs = slices.Concat(pairs, t.Env, t.Secrets.Pairs, secret.Options(t.Command))
 	}
+	for _, r := range l.Repos {
+		pairs = append(pairs, secret.Options(r.Test)...)
+	}
 	return secret.New(pairs)
 }
 
