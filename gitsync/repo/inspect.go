@@ -1,0 +1,119 @@
+package repo
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"taskboard/store/secret"
+)
+
+// What Inspect finds, besides ErrUnsupported.
+var (
+	ErrSecret  = errors.New("a secret")
+	ErrMarkers = errors.New("conflict markers")
+)
+
+// Inspect refuses a change that must not land whatever the tests say. The error names
+// the place and never a secret, and wraps ErrSecret, ErrMarkers or ErrUnsupported.
+// Only added text counts, and no value that the repository already has.
+func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) error {
+	if err := r.Supported(ctx, c.To); err != nil {
+		return err
+	}
+	from, to := io.Pipe()
+	go func() { to.CloseWithError(r.diffTree(ctx, to, c, []string{"--patch", "--text", "--unified=0"}, nil)) }()
+	found := findings{secrets: secrets, places: map[string]string{}}
+	if err := found.read(from); err != nil {
+		return err
+	}
+	for _, value := range slices.Sorted(maps.Keys(found.places)) {
+		_, err := call{dir: r.Dir, stdin: value + "\n"}.run(ctx, "grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", c.From, "--")
+		if exitCode(err) == 1 {
+			return fmt.Errorf("the change has %w in %s", ErrSecret, secrets.Mask(found.places[value]))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(found.markers) > 0 {
+		return fmt.Errorf("the change has %w in %s", ErrMarkers, secrets.Mask(strings.Join(found.markers[:min(len(found.markers), 10)], ", ")))
+	}
+	return nil
+}
+
+// findings is what a patch adds that it should not.
+type findings struct {
+	secrets secret.Masker
+	places  map[string]string // where each secret first stands
+	markers []string          // the first in each file
+
+	path     string
+	line     int  // in the new file; 0 in a file's header
+	marked   bool // this file is in markers
+	longOpen bool // a marker longer than usual has opened a conflict
+}
+
+func (f *findings) read(patch io.Reader) error {
+	lines := bufio.NewReader(patch)
+	for {
+		text, err := lines.ReadString('\n')
+		f.take(strings.TrimSuffix(text, "\n"))
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (f *findings) take(text string) {
+	switch {
+	case strings.HasPrefix(text, "diff --git "):
+		f.line, f.marked, f.longOpen = 0, false, false
+		for _, value := range f.secrets.ValuesIn(text) {
+			f.places[value] = "the name of a file"
+		}
+	case f.line == 0 && strings.HasPrefix(text, "+++ "):
+		f.path = strings.TrimSuffix(strings.Replace(text[len("+++ "):], "b/", "", 1), "\t")
+	case strings.HasPrefix(text, "@@ "):
+		_, added, _ := strings.Cut(text, "+")
+		start, _ := strconv.Atoi(added[:max(strings.IndexAny(added, ", "), 0)])
+		f.line = max(start, 1)
+	case f.line > 0 && strings.HasPrefix(text, "+"):
+		f.added(text[1:])
+		f.line++
+	}
+}
+
+func (f *findings) added(text string) {
+	for _, value := range f.secrets.ValuesIn(text) {
+		if f.places[value] == "" {
+			f.places[value] = f.place()
+		}
+	}
+	// A line of equals signs is also a heading's, so it does not count. A longer marker, as an attribute can ask for, counts in a pair.
+	opens, closes := markerSize(text, "<"), markerSize(text, ">")
+	f.longOpen = f.longOpen || opens > 7
+	if !f.marked && (opens == 7 || closes == 7 || closes > 7 && f.longOpen) {
+		f.markers, f.marked = append(f.markers, f.place()), true
+	}
+}
+
+func (f *findings) place() string { return f.path + ":" + strconv.Itoa(f.line) }
+
+// markerSize is the number of signs before a line's first space, or 0 if something else stands there.
+func markerSize(text, sign string) int {
+	label := strings.TrimLeft(text, sign)
+	if !strings.HasPrefix(label, " ") {
+		return 0
+	}
+	return len(text) - len(label)
+}
