@@ -57,12 +57,18 @@ func Open(dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Repo{Dir: dir}
-	r.GitDir, err = gitDirOf(dir)
+	gitDir, err := gitDirOf(dir)
 	if err != nil {
 		return nil, err
 	}
-	r.CommonDir = r.GitDir
+	return openAt(dir, gitDir)
+}
+
+// OpenBare opens a repository that has no work tree of its own. dir is absolute.
+func OpenBare(dir string) (*Repo, error) { return openAt(dir, dir) }
+
+func openAt(dir, gitDir string) (*Repo, error) {
+	r := &Repo{Dir: dir, GitDir: gitDir, CommonDir: gitDir}
 	if common := firstLine(filepath.Join(r.GitDir, "commondir")); common != "" {
 		r.CommonDir = resolve(r.GitDir, common)
 	}

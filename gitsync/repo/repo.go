@@ -23,6 +23,7 @@ type Options struct {
 	Dir    string   // the top of the person's checkout, or a bare repository
 	Target string   // the branch that work lands on; only Add can do without
 	Copy   []string // patterns of ignored files, from the top of the checkout
+	Push   bool     // the remote's branch is the target
 	Clone  string   // tells this clone of the board from every other on the machine
 	Board  string   // the board's folder; only Add needs it
 }
@@ -85,6 +86,9 @@ func Add(ctx context.Context, o Options) (*Repo, error) {
 		return nil, err
 	}
 	if err := r.chooseTarget(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.canLand(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := r.copies(ctx); err != nil {
