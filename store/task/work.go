@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -106,7 +107,7 @@ func (x *transition) handIn() {
 	t, tested := x.Task, x.e.Tested
 	switch tested.Verdict {
 	case WorkUnchanged:
-		x.comment(KindResult, "Nothing was changed in "+t.WorkIn+", so there is no commit.")
+		x.addToResult("Nothing was changed in " + t.WorkIn + ", so there is no commit.")
 		x.succeed()
 	case WorkReturned:
 		x.sendBack()
@@ -128,6 +129,16 @@ func (x *transition) handIn() {
 		x.Action = "fail"
 		x.fail("its run did not work in " + t.WorkIn + ", so nothing was tested or landed; was `work_in` set during the run?")
 	}
+}
+
+// addToResult extends the result that the event has brought, which a second one would replace.
+func (x *transition) addToResult(text string) {
+	i := slices.IndexFunc(x.Comments, func(c Comment) bool { return c.Kind == KindResult })
+	if i < 0 {
+		x.comment(KindResult, text)
+		return
+	}
+	x.Comments[i].Text = trimJoin(x.Comments[i].Text, text)
 }
 
 // sendBack owes the task a run for what others have landed. That is not its agent's failure.

@@ -117,6 +117,12 @@ func (m *merger) state(want *File) {
 		want.Marks, want.Status = winner.Marks, winner.Status
 	case m.reworded(winner, loser):
 		want.Marks, want.Status = want.Marks.Decided(task.InReview, winner.Spec), task.InReview
+	case winner.asks && winner.Spec.InRepo() && (winner.Status == task.Done || winner.Status == task.InReview):
+		// Only import answers such a request, and it holds for no other work than its side had.
+		want.Marks = winner.Marks.Merge(loser.Marks)
+		if want.Marks.Work != winner.Marks.Work {
+			want.Status = want.Marks.Status
+		}
 	case winner.asks && loser.Marks.Round <= winner.Marks.Round && (!loser.asks || agree):
 		// The request stands, so that import still holds it to the blockers.
 		want.Marks = winner.Marks.Merge(loser.Marks)
