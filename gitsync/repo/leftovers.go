@@ -31,7 +31,8 @@ func (r *Repo) Work(ctx context.Context, id string) (string, error) {
 // Commit puts all that was left in a task's tree on the task's branch, but for
 // ignored and copied files, and gives the branch's tip. The tree is then clean and
 // on that branch, with no merge or rebase under way. Work that the agent left in
-// two places is merged, with markers where it conflicts. No other branch moves.
+// two places is merged, with markers where it conflicts. No other branch moves,
+// and the commits of one that the agent switched to or rebased on are left out.
 // Nothing may be running in the tree. After a run that was canceled, pass a ctx that is not.
 func (r *Repo) Commit(ctx context.Context, id string, by git.Person, message string) (string, error) {
 	lock, err := r.lockTask(ctx, id)
@@ -85,8 +86,11 @@ func (l leftovers) commit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	work := snapshot
-	for _, other := range append(l.noted("rebase-merge/orig-head", "rebase-apply/orig-head", "rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"), tip) {
+	work, rest, err := l.ownWork(ctx, snapshot, tip)
+	if err != nil {
+		return "", err
+	}
+	for _, other := range append(l.noted("rebase-merge/orig-head", "rebase-apply/orig-head", "rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"), rest) {
 		work, err = l.join(ctx, work, other)
 		if err != nil {
 			return "", err
@@ -282,6 +286,6 @@ func (l leftovers) settle(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := l.git(ctx, "symbolic-ref", "HEAD", heads+l.tree.Branch)
+	_, err := l.git(ctx, "symbolic-ref", "-m", settledNote, "HEAD", heads+l.tree.Branch)
 	return err
 }
