@@ -28,11 +28,39 @@ func (r *Repo) copies(ctx context.Context) ([]string, error) {
 		if !filepath.IsLocal(pattern) {
 			return nil, fmt.Errorf("cannot copy %q: a pattern starts at the top of the checkout, and stays inside it", pattern)
 		}
-		args = append(args, ":(glob)"+filepath.Clean(pattern), ":(glob)"+filepath.Join(pattern, "**"))
+		args = append(args, pathspecs(pattern)...)
 	}
 	out, err := r.git(ctx, args...)
 	// A name that ends in a slash is another repository.
 	return slices.DeleteFunc(fields(out), func(path string) bool { return strings.HasSuffix(path, "/") }), err
+}
+
+// checkCopy refuses a pattern that names only files which git does not ignore, and so would bring nothing.
+func (r *Repo) checkCopy(ctx context.Context) error {
+	for _, pattern := range r.Copy {
+		one := *r
+		one.Copy = []string{pattern}
+		ignored, err := one.copies(ctx)
+		if err != nil {
+			return err
+		}
+		if len(ignored) > 0 {
+			continue
+		}
+		out, err := r.git(ctx, append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs(pattern)...)...)
+		if err != nil {
+			return err
+		}
+		if out != "" {
+			return fmt.Errorf("cannot copy %q: only ignored files are copied, and git does not ignore %q", pattern, fields(out)[0])
+		}
+	}
+	return nil
+}
+
+// pathspecs name the files that match a pattern, and all in the folders that do.
+func pathspecs(pattern string) []string {
+	return []string{":(glob)" + filepath.Clean(pattern), ":(glob)" + filepath.Join(pattern, "**")}
 }
 
 // copied lists every file that was ever copied into the tree.

@@ -27,6 +27,9 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 	if err := r.Supported(ctx, c.To); err != nil {
 		return err
 	}
+	if err := r.addsNoCopy(ctx, c); err != nil {
+		return err
+	}
 	from, to := io.Pipe()
 	go func() { to.CloseWithError(r.diffTree(ctx, to, c, []string{"--patch", "--text", "--unified=0"}, nil)) }()
 	found := findings{secrets: secrets, places: map[string]string{}}
@@ -44,6 +47,25 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 	}
 	if len(found.markers) > 0 {
 		return fmt.Errorf("the change has %w in %s", ErrMarkers, secrets.Mask(strings.Join(found.markers[:min(len(found.markers), 10)], ", ")))
+	}
+	return nil
+}
+
+// addsNoCopy finds what Commit could not take out, because the tree and its list of copied files were deleted.
+func (r *Repo) addsNoCopy(ctx context.Context, c Change) error {
+	paths, err := r.copies(ctx)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	var added strings.Builder
+	if err := r.diffTree(ctx, &added, c, []string{"--no-renames", "--diff-filter=A", "--name-only", "-z"}, nil); err != nil {
+		return err
+	}
+	copied := setOf(paths)
+	for _, path := range fields(added.String()) {
+		if copied[path] {
+			return fmt.Errorf("the change adds %q, which is copied into work trees and may hold %w", path, ErrSecret)
+		}
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func Add(ctx context.Context, o Options) (*Repo, error) {
 	if err := r.canLand(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := r.copies(ctx); err != nil {
+	if err := r.checkCopy(ctx); err != nil {
 		return nil, err
 	}
 	tip, err := r.resolve(ctx, r.targetRef())

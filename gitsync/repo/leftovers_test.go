@@ -1,0 +1,99 @@
+package repo_test
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"taskboard/gitsync/repo"
+	"taskboard/store/secret"
+)
+
+func TestCommitTakesWhatTheAgentLeft(t *testing.T) {
+	const own = "echo two >b; git add b; git commit -qm b; "
+	const clash = "echo mine >a; git commit -qam mine; "
+	for name, c := range map[string]struct{ agent, files, text string }{
+		"nothing":        {"true", "a", "one"},
+		"edits":          {"rm a; mkdir a; echo two >a/b; echo three >'*'", "* a/b", "three two"},
+		"locks":          {`echo two >b; touch $(git rev-parse --git-path index.lock) $(git rev-parse --git-path refs/heads/taskboard/t.lock)`, "a b", "one two"},
+		"switched":       {"git switch -qc mine; " + own + "echo three >c", "a b c", "one two three"},
+		"branch deleted": {"git switch -qc mine; git branch -qD taskboard/t; echo two >b", "a b", "one two"},
+		"detached":       {own + "git checkout -q HEAD^; echo three >c", "a b c", "one two three"},
+		"orphan":         {"git checkout -q --orphan new; echo two >b", "a b", "one two"},
+		"rebased":        {own + "git -C ~/shop merge -q theirs; git rebase -q main", "a b", "theirs two"},
+		"mid-rebase":     {own + "echo three >c; git add c; git commit -qm c; echo edit >a; ! git rebase --autostash -x false main", "a b c", "edit two three"},
+		"mid-merge":      {clash + "! git merge theirs; echo both >a", "a", "both"},
+		"nested":         {"git init -q lib; echo two >lib/b; git init -q lib/in; echo three >lib/in/c", "a lib/b lib/in/c", "one two three"},
+		"un-ignored":     {": >.gitignore", "a", "one"},
+		"force-added":    {"git add -f .env; echo two >b", "a b", "one two"},
+		"copy committed": {"git add -f .env; " + own + "echo three >c", "a b c", "one two three"},
+		"copy in past":   {"git add -f .env; " + own + "git rm -q --cached .env; git commit -qm undo", "a b", "one two"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.sh(l.Dir, "git switch -qc theirs; echo theirs >a; git commit -qam theirs; git switch -q main")
+			work := l.change("t", c.agent).To
+			dir := l.TreeDir("t")
+			l.prints(dir, "git ls-tree -r --name-only taskboard/t | grep -vx .gitignore", c.files)
+			l.prints(dir, "git grep -h . taskboard/t -- ':!.gitignore'", c.text)
+			l.prints(dir, "git branch --show-current; git status -suno; git status | grep -ci 'rebas\\|merg'  || true", "taskboard/t 0")
+			l.prints(dir, "git log --oneline --full-history -- .env; git stash list; cat .env; git log --format=%s theirs", "API_KEY="+labSecret+" theirs first")
+			if l.commit("t") != work {
+				t.Error("a second call made another commit")
+			}
+			switch name {
+			case "nothing":
+				l.prints(dir, "git rev-parse main", work)
+			case "mid-merge":
+				l.prints(dir, "git log -1 --format='%an %cn %s'; git log -1 --format=%s HEAD^2", "coder coder Left over theirs")
+			}
+		})
+	}
+}
+
+func TestInspectFindsWhatMustNotLand(t *testing.T) {
+	l := newLab(t)
+	l.sh(l.Dir, `echo KEY=example-value >sample; printf '<<<<<<< x\n1\n2\n3\n' >fixture; git add .; git commit -qm more
+		git switch -qc theirs; echo theirs >a; git commit -qam theirs; git switch -q main`)
+	secrets := secret.New([]string{"KEY=" + labSecret, "KEY=example-value"})
+	for id, c := range map[string]struct {
+		agent, place string
+		want         error
+	}{
+		"fine":     {`printf 'Title\n=======\npostgres://u:password@db\nexample-value\n' >b; git mv fixture moved`, "", nil},
+		"secret":   {`printf '++ x\n' >>a; cat .env >>a`, "a:3", repo.ErrSecret},
+		"binary":   {`printf '\0' >b; cat .env >>b`, "b:1", repo.ErrSecret},
+		"name":     {"touch " + labSecret, "name of a file", repo.ErrSecret},
+		"no-tree":  {`git add -f .env; git commit -qm env; rm -r "$PWD"`, `adds ".env"`, repo.ErrSecret},
+		"merge":    {"echo mine >a; git commit -qam mine; ! git merge theirs", "a:1", repo.ErrMarkers},
+		"rebase":   {"echo mine >a; git commit -qam mine; ! git rebase theirs", "a:1", repo.ErrMarkers},
+		"uses-lfs": {"echo '*.psd filter=lfs' >.gitattributes", "Git LFS", repo.ErrUnsupported},
+	} {
+		err := l.Inspect(t.Context(), l.change(id, c.agent), secrets)
+		if !errors.Is(err, c.want) || err != nil && (!strings.Contains(err.Error(), c.place) || strings.Contains(err.Error(), labSecret)) {
+			t.Errorf("%s: got %v, want %v in %s", id, err, c.want, c.place)
+		}
+	}
+}
+
+func TestDiffShowsOnlyTheTasksChange(t *testing.T) {
+	l := newLab(t)
+	c := l.change("t", `seq 50000 >big; mv a 'é b'; printf '\0' >'*'`)
+	l.sh(l.Dir, `echo later >later; git add later; git commit -qm later; echo '* diff=x' >.git/info/attributes
+		for key in diff.external diff.x.command diff.x.textconv; do git config $key 'touch "$HOME/ran"'; done`)
+	c, err := l.ChangeOf(t.Context(), c.To)
+	l.ok(err)
+	stats, err := l.Stat(t.Context(), c)
+	if err != nil || !slices.Equal(stats, []repo.FileStat{{Path: "*", Binary: true}, {Path: "big", Added: 50000}, {Path: "é b", OldPath: "a"}}) {
+		t.Errorf("got %+v, %v", stats, err)
+	}
+	var whole, one strings.Builder
+	l.ok(l.Diff(t.Context(), &whole, c))
+	l.ok(l.Diff(t.Context(), &one, repo.ChangeIn(c.To), "*"))
+	if !strings.Contains(whole.String(), "\n+50000\n") || strings.Count(one.String(), "diff --git") != 1 {
+		t.Errorf("the whole has %d bytes, and one file %d", whole.Len(), one.Len())
+	}
+	l.gone(filepath.Join(l.Dir, "../ran"))
+}
