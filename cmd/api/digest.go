@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"taskboard/gitsync"
@@ -45,6 +46,9 @@ type Worked struct {
 	Summary string `json:"summary"`
 	// Run is the run that failed last or, for a finished task, its last one.
 	Run task.RunID `json:"run,omitzero"`
+	// Landed is the commit that it put on the target of the repository Repo in that time.
+	Landed string `json:"landed,omitzero"`
+	Repo   string `json:"repo,omitzero"`
 	task.Total
 }
 
@@ -65,7 +69,7 @@ func (b *Board) Digest(ctx context.Context, f DigestFilter) (Digest, error) {
 		}
 		totals := v.runsOf(recent.Runs, Paging{Limit: 1}).Totals
 		d := Digest{Since: since, Total: totals.Total, ByAgent: totals.ByAgent, Zone: v.Policy.Zone}
-		d.Done, err = v.finished(recent, totals)
+		d.Done, err = v.finished(recent, totals, since)
 		if err != nil {
 			return Digest{}, err
 		}
@@ -78,7 +82,7 @@ func (b *Board) Digest(ctx context.Context, f DigestFilter) (Digest, error) {
 	})
 }
 
-func (v View) finished(recent gitsync.Recent, totals Totals) ([]Worked, error) {
+func (v View) finished(recent gitsync.Recent, totals Totals, since time.Time) ([]Worked, error) {
 	last := map[task.ID]task.RunID{}
 	for _, run := range recent.Runs {
 		last[run.Task] = run.ID
@@ -94,7 +98,13 @@ func (v View) finished(recent gitsync.Recent, totals Totals) ([]Worked, error) {
 			return nil, err
 		}
 		summary := task.OneLine(task.Result(comments), maxSummary)
-		done = append(done, Worked{Row(store.RowOf(t)), at, summary, last[id], totals.ByTask[string(id)]})
+		worked := Worked{Row: Row(store.RowOf(t)), At: at, Summary: summary, Run: last[id], Total: totals.ByTask[string(id)]}
+		// A task keeps its last commit through later rounds that change nothing. The remark on it tells when that was.
+		lately := func(c task.Comment) bool { return !c.At.Before(since) && strings.Contains(c.Text, t.Marks.Landed) }
+		if t.Marks.Landed != "" && slices.ContainsFunc(comments, lately) {
+			worked.Landed, worked.Repo = t.Marks.Landed, t.WorkIn
+		}
+		done = append(done, worked)
 	}
 	slices.SortFunc(done, inOrderOfTime)
 	return done, nil
@@ -113,7 +123,7 @@ func (v View) failed(runs []task.Run, totals Totals) ([]Worked, error) {
 		case task.Failed, task.TimedOut, task.Interrupted:
 			if t.ID != "" && t.Marks.Status != task.Done {
 				summary := cmp.Or(run.Detail, string(run.Outcome))
-				failures[t.ID] = Worked{Row(store.RowOf(t)), run.Ended, summary, run.ID, totals.ByTask[string(t.ID)]}
+				failures[t.ID] = Worked{Row: Row(store.RowOf(t)), At: run.Ended, Summary: summary, Run: run.ID, Total: totals.ByTask[string(t.ID)]}
 				occurrence[t.ID] = run.Occurrence
 			}
 		case task.Succeeded:

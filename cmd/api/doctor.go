@@ -123,7 +123,7 @@ func (d *doctor) examine(dir string) error {
 	if err := d.otherClones(); err != nil {
 		return err
 	}
-	if err := d.tasks(d.commands(local)); err != nil {
+	if err := d.tasks(append(d.commands(local), d.repos(local)...)); err != nil {
 		return err
 	}
 	return d.standings()
@@ -280,7 +280,7 @@ func (d *doctor) tasks(told []string) error {
 		followUp := task.Task{Spec: task.Spec{Type: task.Work, Assignee: t.Then}, Marks: task.Marks{Status: task.Todo}}
 		for _, t := range []task.Task{t, followUp} {
 			// Asking reads the settings, and tasks that are alike in this lack the same.
-			kind := fmt.Sprintln(t.Marks.Status, t.Type, t.Assignee, t.Verify, t.ToolName, t.When.IsZero())
+			kind := fmt.Sprintln(t.Marks.Status, t.Type, t.Assignee, t.Verify, t.ToolName, t.WorkIn, t.When.IsZero())
 			if _, asked := lacking[kind]; !asked {
 				lacking[kind], err = scan.Unattended(d.clone, d.view, t)
 				if err != nil {

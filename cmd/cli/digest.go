@@ -73,6 +73,9 @@ func (c *call) worked(heading string, tasks []api.Worked) {
 		if t.Status != task.Done {
 			notes = append(notes, "now "+shownStatus(t.Row))
 		}
+		if t.Landed != "" {
+			notes = append(notes, fmt.Sprintf("landed in %s as %.12s", t.Repo, t.Landed))
+		}
 		if t.Runs > 1 || t.CostUSD > 0 {
 			notes = append(notes, runsAndCost(t.Total))
 		}
