@@ -25,10 +25,28 @@ func (r *Repo) Latest(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if tip == "" {
+		if _, err := r.git(ctx, "update-ref", "-d", r.seenRef()); err != nil {
+			return "", err
+		}
 		return r.Tip(ctx)
 	}
 	r.follow(ctx, tip)
 	return tip, nil
+}
+
+// seenRef holds the remote's tip as last seen. The remote-tracking branch would not
+// do: a clone of one branch has none for another, and the local branch may lag.
+func (r *Repo) seenRef() string { return "refs/taskboard/seen/" + fileName(r.Target) }
+
+// knownTip is empty if the target does not exist.
+func (r *Repo) knownTip(ctx context.Context) (string, error) {
+	if r.Push {
+		seen, err := r.resolve(ctx, r.seenRef())
+		if err != nil || seen != "" {
+			return seen, err
+		}
+	}
+	return r.resolve(ctx, r.targetRef())
 }
 
 // onRemote calls do with the target's branch on its upstream, else on origin, else on the only remote.
@@ -98,11 +116,12 @@ func (r *Repo) push(ctx context.Context, tip, commit string) error {
 	return nil
 }
 
-// follow brings this repository's own branch up to the remote's tip, if that is a
-// fast-forward with nothing in its way. Otherwise it stays behind, for `git pull`.
+// follow notes the remote's tip, and brings this repository's own branch up to it if that
+// is a fast-forward with nothing in its way. Otherwise the branch stays behind, for `git pull`.
 func (r *Repo) follow(ctx context.Context, tip string) {
-	own, err := r.Tip(ctx)
-	if err != nil || own == tip {
+	_, _ = r.git(ctx, "update-ref", r.seenRef(), tip)
+	own, err := r.resolve(ctx, r.targetRef())
+	if err != nil || own == "" || own == tip {
 		return
 	}
 	behind, err := r.reaches(ctx, tip, own)

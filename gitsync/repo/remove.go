@@ -89,7 +89,7 @@ func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept stri
 
 // unlanded reports whether a branch's tip has a commit that the target has not.
 func (r *Repo) unlanded(ctx context.Context, tip string) (bool, error) {
-	target, err := r.resolve(ctx, r.targetRef())
+	target, err := r.knownTip(ctx)
 	if err != nil || target == "" {
 		return true, err
 	}

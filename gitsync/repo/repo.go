@@ -159,9 +159,9 @@ const heads = "refs/heads/"
 
 func (r *Repo) targetRef() string { return heads + r.Target }
 
-// Tip gives the commit at the tip of the target, as this repository has it.
+// Tip gives the commit at the tip of the target, as this repository last saw it. Latest asks the remote.
 func (r *Repo) Tip(ctx context.Context) (string, error) {
-	tip, err := r.resolve(ctx, r.targetRef())
+	tip, err := r.knownTip(ctx)
 	if err == nil && tip == "" {
 		return "", fmt.Errorf("%s has no branch %s any more; create it, or add the repository again", r.Dir, r.Target)
 	}
