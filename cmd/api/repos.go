@@ -70,7 +70,7 @@ func (b *Board) AddRepo(ctx context.Context, n NewRepo) (Repo, error) {
 	if n.Setup != nil {
 		r.Setup = *n.Setup
 	}
-	code, err := repo.Add(ctx, repo.Options{Name: n.bare(), Dir: r.Path, Target: r.Branch, Copy: r.Copy, Clone: local.Clone, Board: b.Dir()})
+	code, err := repo.Add(ctx, repo.Options{Name: n.bare(), Dir: r.Path, Target: r.Branch, Copy: r.Copy, Push: r.Push, Clone: local.Clone, Board: b.Dir()})
 	if err != nil {
 		return Repo{}, task.Invalid("%v", err)
 	}

@@ -12,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"taskboard/gitsync/git"
 )
 
 // ErrUnsupported says that a commit uses submodules or Git LFS.
@@ -87,6 +89,11 @@ func Add(ctx context.Context, o Options) (*Repo, error) {
 	}
 	if err := r.chooseTarget(ctx); err != nil {
 		return nil, err
+	}
+	if r.Push {
+		if err := r.onRemote(ctx, func(git.Remote) error { return nil }); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.canLand(ctx); err != nil {
 		return nil, err
