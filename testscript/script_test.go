@@ -2,6 +2,7 @@ package testscript
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,7 +37,7 @@ func TestScripts(t *testing.T) {
 		}
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata", Cmds: commands, RequireUniqueNames: true,
+		Dir: "testdata", Cmds: commands, Condition: lacks, RequireUniqueNames: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, ".home")
 			if err := os.Mkdir(home, 0o777); err != nil {
@@ -47,6 +48,19 @@ func TestScripts(t *testing.T) {
 			return err
 		},
 	})
+}
+
+// lacks is the condition [lacks:PROGRAM], for skipping. In CI, where TASKBOARD_TEST_ALL is set, a missing program fails.
+func lacks(condition string) (bool, error) {
+	name, found := strings.CutPrefix(condition, "lacks:")
+	if !found {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	_, err := exec.LookPath(name)
+	if os.Getenv("TASKBOARD_TEST_ALL") != "" {
+		return false, err
+	}
+	return err != nil, nil
 }
 
 func program(name string) func(*testscript.TestScript, bool, []string) {
