@@ -7,22 +7,56 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"taskboard/gitsync/git"
 )
 
 // Change is the difference between two commits.
 type Change struct{ From, To string }
 
-// ChangeOf gives what work changes since it last met the target.
+// ChangeOf gives what work changes since it last met the target. It asks no remote.
 func (r *Repo) ChangeOf(ctx context.Context, work string) (Change, error) {
-	tip, err := r.Tip(ctx)
+	branch, err := r.git(ctx, "for-each-ref", "--count=1", "--format=%(refname:lstrip=2)", "--points-at="+work, heads+branchPrefix)
 	if err != nil {
 		return Change{}, err
 	}
-	base, err := r.git(ctx, "merge-base", "--end-of-options", tip, work)
-	if exitCode(err) == 1 { // the target's history was replaced
-		return Change{tip, work}, nil
+	return r.changeOf(ctx, r.ownerOf(branch).ID, work)
+}
+
+func (r *Repo) changeOf(ctx context.Context, id, work string) (Change, error) {
+	tips, err := r.knownTips(ctx, id)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(tips) == 0 {
+		return Change{}, fmt.Errorf("%s has no branch %s to compare the work with", r.Dir, r.Target)
+	}
+	base, err := r.git(ctx, append([]string{"merge-base", "--end-of-options", work}, tips...)...)
+	if exitCode(err) == 1 { // they have no history in common
+		return Change{tips[0], work}, nil
 	}
 	return Change{base, work}, err
+}
+
+// knownTips gives the commits whose history is the target's and not a task's: the target's tip here,
+// its tip on the remote as last fetched, and the one that the task got, which the person may since have amended.
+func (r *Repo) knownTips(ctx context.Context, id string) ([]string, error) {
+	tip, err := r.resolve(ctx, r.targetRef())
+	if err != nil {
+		return nil, err
+	}
+	tips := []string{tip, r.baseOf(ctx, id)}
+	if r.Push {
+		// A remote that is gone is for the landing to report. It must not keep work from being committed.
+		_ = r.onRemote(ctx, func(remote git.Remote) error {
+			tracked, err := remote.Tracked()
+			if err == nil && !tracked.IsZero() {
+				tips = append(tips, tracked.String())
+			}
+			return err
+		})
+	}
+	return slices.DeleteFunc(tips, func(tip string) bool { return tip == "" }), nil
 }
 
 // ChangeIn gives what one commit, such as a landed one, changed.

@@ -236,7 +236,7 @@ func (l leftovers) withoutCopies(ctx context.Context, work string) (string, erro
 	if len(copied) == 0 {
 		return work, nil
 	}
-	change, err := l.repo.ChangeOf(ctx, work)
+	change, err := l.repo.changeOf(ctx, l.repo.ownerOf(l.tree.Branch).ID, work)
 	if err != nil {
 		return "", err
 	}

@@ -97,3 +97,25 @@ func TestDiffShowsOnlyTheTasksChange(t *testing.T) {
 	}
 	l.gone(filepath.Join(l.Dir, "../ran"))
 }
+
+func TestTheTargetsCommitsAreNeverTheTasksChange(t *testing.T) {
+	for name, person := range map[string]string{
+		"amended": "git commit -q --amend -m other",
+		"reset":   "git reset -q --hard HEAD^",
+		"renamed": "git branch -m trunk",
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.sh(l.Dir, "echo theirs >a; git commit -qam theirs")
+			l.sh(l.prepare("t").Dir, "echo two >b; git add -f .env")
+			l.prepare("idle")
+			l.sh(l.Dir, person)
+			c, err := l.ChangeOf(t.Context(), l.commit("t"))
+			l.ok(err)
+			l.prints(l.Dir, "git diff --name-only "+c.From+" "+c.To, "b")
+			_, err = l.Remove(t.Context(), "idle", "")
+			l.ok(err)
+			l.prints(l.Dir, "git branch --list taskboard/idle", "")
+		})
+	}
+}

@@ -66,10 +66,21 @@ func (r *Repo) ownerOf(branch string) (o owner) {
 // branchNames gives the name that a task's branch has, and the one for when that is taken.
 func (r *Repo) branchNames(id string) []string {
 	unique := branchPrefix + plain(id) + "." + digest(r.Clone+"\x00"+r.Name+"\x00"+id)
-	if plain(id) != id || id == "" {
+	if !fitsBranch(id) {
 		return []string{unique}
 	}
 	return []string{branchPrefix + id, unique}
+}
+
+// fitsBranch reports whether an id can end a branch's name as it is, and name the file of its owner.
+func fitsBranch(id string) bool {
+	for part := range strings.SplitSeq(id, ".") {
+		if part == "" || plain(part) != part {
+			return false
+		}
+	}
+	lower := strings.ToLower(id)
+	return len(id) <= 128 && !strings.HasSuffix(lower, ".lock") && !strings.HasSuffix(lower, ".new") && !strings.Contains(lower, asideMark)
 }
 
 // branchOf is empty for a task that has no branch.

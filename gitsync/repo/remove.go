@@ -79,7 +79,7 @@ func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept stri
 		return t.Branch, nil
 	}
 	if tip != "" && tip != landedWork {
-		unlanded, err := r.unlanded(ctx, tip)
+		unlanded, err := r.unlanded(ctx, id, tip)
 		if err != nil || unlanded {
 			return t.Branch, err
 		}
@@ -87,14 +87,14 @@ func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept stri
 	return "", r.dropBranch(ctx, t.Branch, tip)
 }
 
-// unlanded reports whether a branch's tip has a commit that the target has not.
-func (r *Repo) unlanded(ctx context.Context, tip string) (bool, error) {
-	target, err := r.knownTip(ctx)
-	if err != nil || target == "" {
+// unlanded reports whether a task's branch has a commit that did not come from the target.
+func (r *Repo) unlanded(ctx context.Context, id, tip string) (bool, error) {
+	tips, err := r.knownTips(ctx, id)
+	if err != nil {
 		return true, err
 	}
-	had, err := r.reaches(ctx, target, tip)
-	return !had, err
+	own, err := r.git(ctx, append([]string{"rev-list", "--max-count=1", tip, "--not"}, tips...)...)
+	return own != "", err
 }
 
 // branchState gives a branch's tip and the work tree that has it checked out. Either may be empty.

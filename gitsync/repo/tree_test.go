@@ -84,6 +84,7 @@ func TestNoTwoTasksShareABranchOrFolder(t *testing.T) {
 	if err != nil || len(kept) != len(ids) {
 		t.Errorf("kept: %v, %v", kept, err)
 	}
+	l.prints(l.prepare("v1.2").Dir, "git branch --show-current", "taskboard/v1.2")
 }
 
 func TestPrepareMendsATree(t *testing.T) {
