@@ -46,7 +46,7 @@ func commands() []command {
 	return []command{
 		createCommand(), updateCommand(), commentCommand(), archiveCommand(),
 		listCommand(), readyCommand(), showCommand(), whyCommand(), inboxCommand(), graphCommand(), logCommand(), runsCommand(),
-		transcriptCommand(), digestCommand(), nextCommand(),
+		transcriptCommand(), diffCommand(), digestCommand(), nextCommand(),
 		claimCommand(), renewCommand(), releaseCommand(), doneCommand(), reopenCommand(), approveCommand(), rejectCommand(),
 		scanCommand(), serveCommand(), runCommand(), stopCommand(), pauseCommand(), resumeCommand(), agentCommand(), toolCommand(), repoCommand(), mcpCommand(), primeCommand(),
 		initCommand(), demoCommand(), checkCommand(), reconcileCommand(), syncCommand(), migrateCommand(), doctorCommand(), completionCommand(),

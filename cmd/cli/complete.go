@@ -265,7 +265,7 @@ func (l *completer) ids() {
 		f.Statuses = []string{string(task.InReview)}
 	case "renew", "release":
 		f.Statuses = []string{string(task.InProgress)}
-	case "show", "log", "runs", "graph", "reopen", "comment":
+	case "show", "diff", "log", "runs", "graph", "reopen", "comment":
 		for _, status := range task.Statuses() {
 			f.Statuses = append(f.Statuses, string(status))
 		}

@@ -52,6 +52,8 @@ func (c *call) detail(d api.Shown) {
 	}
 	field("work", d.Work.Commit)
 	field("landed", d.Landed)
+	field("work", d.Work.Commit)
+	field("landed", d.Landed)
 	field("blocks", strings.Trim(fmt.Sprint(d.Blocks), "[]"))
 	field("file", d.Path)
 	if d.Status == task.InReview {

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/urfave/cli/v2"
+
+	"taskboard/cmd/api"
+)
+
+func diffCommand() command {
+	return command{
+		name: "diff", group: groupLook, args: "ID [FILE]", least: 1, most: 2,
+		summary:  "Show a task's change to its repository",
+		about:    "That is the work which waits for review or to land, or else the edits so far, or else the\ncommit that landed. Secrets are masked and control characters replaced.",
+		examples: []string{"diff t-8f3a", "diff t-8f3a --stat"},
+		flags:    []cli.Flag{toggle("stat", "only list the files, with their added and deleted lines")},
+		run: func(c *call) error {
+			plain := c.patch
+			if c.Bool("stat") {
+				plain = c.diffStat
+			}
+			return query(c, (*api.Board).Diff, api.DiffQuery{ID: c.arg(0), File: c.arg(1), Stat: c.Bool("stat")}, plain)
+		},
+	}
+}
+
+func (c *call) patch(d api.Diff) {
+	coloured := c.coloured()
+	for _, file := range d.Files {
+		for line := range strings.Lines(file.Patch) {
+			line = safe(strings.TrimSuffix(line, "\n"))
+			if style := styleOfPatch(line); coloured && style != nil {
+				line = style.Styled(line)
+			}
+			_, _ = c.out.WriteString(line + "\n")
+		}
+		if file.Cut {
+			c.printf("[the rest of the change to %s is left out: it is too long]", pathOf(file.Path))
+		}
+	}
+	if len(d.Files) == 0 {
+		c.note("%s has changed nothing in %s", d.ID, d.Repo)
+	}
+}
+
+func styleOfPatch(line string) ansi.Style {
+	switch {
+	case strings.HasPrefix(line, "diff --git "):
+		return ansi.Style{}.Bold()
+	case strings.HasPrefix(line, "+"):
+		return ansi.Style{}.ForegroundColor(ansi.Green)
+	case strings.HasPrefix(line, "-"):
+		return ansi.Style{}.ForegroundColor(ansi.Red)
+	case strings.HasPrefix(line, "@@"):
+		return ansi.Style{}.ForegroundColor(ansi.Cyan)
+	}
+	return nil
+}
+
+func (c *call) diffStat(d api.Diff) {
+	for _, file := range d.Files {
+		size, name := fmt.Sprintf("+%d -%d", file.Added, file.Deleted), pathOf(file.Path)
+		if file.Binary {
+			size = "binary"
+		}
+		if file.OldPath != "" {
+			name = pathOf(file.OldPath) + " => " + name
+		}
+		c.printf("%-12s %s", size, name)
+	}
+	c.printf("%-12s in all, for %s of %s (%s)", fmt.Sprintf("+%d -%d", d.Added, d.Deleted), d.Branch, d.Repo, d.State)
+}
+
+// pathOf quotes a path that could pass for two lines, or for another path.
+func pathOf(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(path)
+	}
+	return path
+}
