@@ -27,7 +27,7 @@ func (d *doctor) repos(local config.Local) (told []string) {
 }
 
 func (d *doctor) codeRepo(name string, r config.Repo, clone string) error {
-	code, err := repo.Open(d.ctx, repo.Options{Name: name, Dir: r.Path, Target: r.Branch, Copy: r.Copy, Clone: clone})
+	code, err := repo.Open(d.ctx, repo.Options{Name: name, Dir: r.Path, Target: r.Branch, Copy: r.Copy, Push: r.Push, Clone: clone})
 	if err != nil {
 		return err
 	}

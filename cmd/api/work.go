@@ -19,7 +19,7 @@ func (b *Board) codeOf(ctx context.Context, t task.Task) (*repo.Repo, secret.Mas
 	if !known {
 		return nil, secret.Masker{}, task.NotFound("%s works in %s, and this clone has no such repository", t.ID, t.WorkIn)
 	}
-	code, err := repo.Open(ctx, repo.Options{Name: t.WorkIn, Dir: r.Path, Target: r.Branch, Copy: r.Copy, Clone: local.Clone})
+	code, err := repo.Open(ctx, repo.Options{Name: t.WorkIn, Dir: r.Path, Target: r.Branch, Copy: r.Copy, Push: r.Push, Clone: local.Clone})
 	if err != nil {
 		return nil, secret.Masker{}, err
 	}
