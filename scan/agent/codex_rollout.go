@@ -21,7 +21,7 @@ import (
 // says nothing of a command that a rule or the sandbox refused.
 func (s *codexStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish func(error), err error) {
 	if s.builds && a.Preset != "" {
-		if err := openCache(job); err != nil {
+		if err := widenSandbox(job); err != nil {
 			return nil, err
 		}
 	}
@@ -42,13 +42,16 @@ func (s *codexStream) prepare(a config.Agent, p *parser, job *proc.Job) (finish 
 	}, nil
 }
 
-// openCache lets the sandbox write to the user's cache folder. Without that, `go test` and its kin do not start.
-func openCache(job *proc.Job) error {
+// widenSandbox lets a run in a work tree write to the user's cache folder, without which `go test` and its
+// kin do not start, and to the board, as a run in the workspace can. A folder's .git has to be named too.
+func widenSandbox(job *proc.Job) error {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return err
 	}
-	job.Argv = slices.Insert(job.Argv, slices.Index(job.Argv, "--json"), "--add-dir", cache)
+	board := variable(job, "TASKBOARD_DIR")
+	more := []string{"--add-dir", cache, "--add-dir", board, "--add-dir", filepath.Join(board, ".git")}
+	job.Argv = slices.Insert(job.Argv, slices.Index(job.Argv, "--json"), more...)
 	return os.MkdirAll(cache, 0o700)
 }
 

@@ -35,7 +35,7 @@ func programNamed(name string, work *Work) (program, bool) {
 	case "codex":
 		return codex(work != nil), true
 	case "gemini":
-		return gemini(work.commands()), true
+		return gemini(append(work.commands(), work.scriptCommands()...)), true
 	case "opencode":
 		return opencode(work.commands()), true
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"taskboard/gitsync/proc"
@@ -26,8 +27,8 @@ type Work struct {
 	Merged bool
 }
 
-// TestLine gives a test command as it is typed into a shell.
-func TestLine(argv []string) string {
+// CommandLine gives a command as it is typed into a shell.
+func CommandLine(argv []string) string {
 	words := make([]string, len(argv))
 	for i, word := range argv {
 		words[i] = proc.Word(word)
@@ -49,7 +50,21 @@ func (w *Work) commands() []string {
 	}
 	commands := []string{"git status", "git diff", "git log", "git show", "git blame", "git ls-files"}
 	if len(w.Test) > 0 {
-		commands = append(commands, TestLine(w.Test))
+		commands = append(commands, CommandLine(w.Test))
+	}
+	return commands
+}
+
+// scriptCommands are those inside a test command such as `sh -c 'make && make test'`.
+// Gemini CLI looks through the shell, and asks for each of them.
+func (w *Work) scriptCommands() (commands []string) {
+	if w == nil || len(w.Test) != 3 || w.Test[1] != "-c" || !strings.HasSuffix(w.Test[0], "sh") {
+		return nil
+	}
+	for _, part := range regexp.MustCompile(`&&|[|;()\n]`).Split(w.Test[2], -1) {
+		if command := strings.TrimSpace(part); command != "" {
+			commands = append(commands, command)
+		}
 	}
 	return commands
 }
@@ -64,7 +79,7 @@ func (w *Work) instructions(pulled bool) string {
 	}
 	tests, gate := "This repository has no test command, so check your change yourself.", ""
 	if len(w.Test) > 0 {
-		tests = fmt.Sprintf("Test it there with `%s`.", Cut(TestLine(w.Test), maxPiece))
+		tests = fmt.Sprintf("Test it there with `%s`.", Cut(CommandLine(w.Test), maxPiece))
 		gate = " if that command passes on a clean checkout of the two merged"
 	}
 	return fmt.Sprintf("\nWork only in %s, this task's own work tree of the repository %s, on the branch %s.\n"+

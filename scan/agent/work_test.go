@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-func TestTheTestLineIsWhatAShellNeeds(t *testing.T) {
-	got := TestLine([]string{"A=b", "-count=1", "./...", "", "a && b", "-run=a|b"})
+func TestACommandLineIsWhatAShellNeeds(t *testing.T) {
+	got := CommandLine([]string{"A=b", "-count=1", "./...", "", "a && b", "-run=a|b"})
 	if want := `'A=b' -count=1 ./... '' 'a && b' '-run=a|b'`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
