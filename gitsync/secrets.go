@@ -19,7 +19,26 @@ func (cl *Clone) Masker() secret.Masker { return masker(cl.repo, cl.gate.given) 
 
 func masker(repo *git.Repo, arbiter string) secret.Masker {
 	local, _ := config.LoadLocal(repo.Home("local.yaml")) // whatever needs the settings says what is wrong with them
-	return local.Masker(append(os.Environ(), "arbiter="+arbiter))
+	pairs := append(os.Environ(), "arbiter="+arbiter)
+	for name := range local.Repos {
+		pairs = append(pairs, copiedSecrets(repo, name)...)
+	}
+	return local.Masker(pairs)
+}
+
+func copiedSecrets(repo *git.Repo, name string) []string {
+	data, _ := os.ReadFile(repo.Home("copied", task.Digest(name))) // none has been copied yet
+	return strings.FieldsFunc(string(data), func(c rune) bool { return c == 0 })
+}
+
+// RememberSecrets has every process of this clone mask the KEY=VALUE pairs of the files copied into a repository's work trees.
+func (cl *Clone) RememberSecrets(name string, pairs []string) error {
+	known := copiedSecrets(cl.repo, name)
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, pairs))))
+	if slices.Equal(all, known) {
+		return nil
+	}
+	return Replace(cl.Home("copied", task.Digest(name)), []byte(strings.Join(all, "\x00")))
 }
 
 // StagedLeaks gives a fault for each line with a secret that a run or a named

@@ -118,7 +118,7 @@ func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 	if err != nil {
 		return err
 	}
-	j, wait, err := s.reserve(r, t)
+	j, wait, err := s.reserve(ctx, r, t)
 	if wait == nil && err == nil {
 		var results []claimed
 		results, err = s.start(ctx, r, []*job{j})
@@ -136,6 +136,9 @@ func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 func (s *scanner) hold(t task.Task, to route, wait task.Wait) {
 	if wait.Code == codeBusy && (s.Mode == Serve || len(s.jobs) > 0) {
 		return
+	}
+	if wait.Code == codeStopped && s.keeper(t.WorkIn).busy {
+		return // the repository may be found mended
 	}
 	s.complain(string(t.ID)+" is not started", "reason", wait.String())
 	if s.Mode != Serve && !slices.ContainsFunc(s.report.Held, func(v Verdict) bool { return v.ID == t.ID }) {

@@ -38,7 +38,9 @@ type job struct {
 	// firstRecord is the run's own, unless the claim has passed over missed occurrences.
 	firstRecord task.Run
 	// run is nil for a poll.
-	run     *run.Run
+	run *run.Run
+	// repo is set for a run in a code repository.
+	repo    *run.Repo
 	outcome run.Outcome
 	// woke says that a poll has left output for the agent.
 	woke bool
@@ -52,7 +54,7 @@ func (j *job) release() {
 func (j *job) timeout() time.Duration { return cmp.Or(j.task.Timeout, j.policy.Limits.Timeout) }
 
 // reserveRun takes the agent's slot and the run's lock.
-func (j *job) reserveRun(r router) (wait *task.Wait, err error) {
+func (j *job) reserveRun(ctx context.Context, r router) (wait *task.Wait, err error) {
 	b := j.scanner.board
 	wait, err = j.scanner.crowded(r.Reader)
 	if wait != nil || err != nil {
@@ -61,6 +63,10 @@ func (j *job) reserveRun(r router) (wait *task.Wait, err error) {
 	j.slot, err = firstFree(r.slots(j.to)...)
 	if j.slot == nil {
 		return j.to.busy(), err
+	}
+	wait, err = j.reserveRepo(ctx, r)
+	if wait != nil || err != nil {
+		return wait, err
 	}
 	j.runID = task.RunID(store.NewID("r"))
 	j.alive, err = proc.TryLock(b.RunLock(j.runID))
@@ -86,7 +92,12 @@ func (j *job) claimRun(tx *gitsync.Tx, r router) (wait *task.Wait, err error) {
 	}
 	j.run = &run.Run{
 		Board: j.scanner.board, Loop: j, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
-		Task: j.due, Verify: j.tools[j.due.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive,
+		Task: j.due, Verify: j.tools[j.due.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive, Repo: j.repo,
+	}
+	if j.repo != nil {
+		if _, err := tx.SetAlert(behindAlert(t.ID, "")); err != nil {
+			return nil, err
+		}
 	}
 	if err := j.run.Prepare(r.View, t); err != nil {
 		return nil, err

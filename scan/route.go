@@ -64,7 +64,7 @@ type route struct {
 
 // route resolves every name that the task's run will need, or says which it cannot. Nothing is guessed.
 func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
-	to = route{name: t.Assignee.Name(), fresh: t.Assignee.Fresh()}
+	to = route{name: t.Assignee.Name(), fresh: t.Assignee.Fresh() || t.InRepo()}
 	names := slices.Sorted(maps.Keys(r.local.Agents))
 	agentless := t.WakesNobody(r.Facts.People)
 	switch {
@@ -100,12 +100,13 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	if err := r.find(to.agent.Tool); err != nil {
 		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program and run `taskboard resume " + to.name + "`, or give it another with `taskboard agent add`"}), nil
 	}
-	if wait := r.tools(t); wait != nil || !t.HasOutput() {
+	wait := cmp.Or(r.unknownRepo(t), r.tools(t))
+	if wait != nil || !t.HasOutput() {
 		return to, wait, nil
 	}
 	to.poll, err = r.Poll(t.ID)
 	if to.poll.Context != nil {
-		to.fresh = !*to.poll.Context
+		to.fresh = !*to.poll.Context || t.InRepo()
 	}
 	return to, nil, err
 }

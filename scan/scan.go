@@ -72,6 +72,11 @@ type scanner struct {
 
 	jobs  map[task.ID]*job
 	ended chan *job
+	// keepers look after the code repositories. passes counts theirs that are under way, and tended says that a tick has seen to them.
+	keepers map[string]*keeper
+	passes  int
+	passed  chan *pass
+	tended  bool
 	// quit is closed when the loop has stopped.
 	quit <-chan struct{}
 	// said holds the complaints of the last tick and saying those of this one, so that each is logged once.
@@ -106,6 +111,7 @@ func serving(b *gitsync.Clone) bool { return proc.Held(b.LockPath("scanner")) }
 
 func (s *scanner) loop(ctx context.Context) (Report, error) {
 	s.log, s.jobs, s.ended = s.board.Log(), map[task.ID]*job{}, make(chan *job)
+	s.keepers, s.passed = map[string]*keeper{}, make(chan *pass)
 	s.notBefore = map[task.ID]time.Time{}
 	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}}
 	reconciled, err := Reconcile(ctx, s.board, false)
@@ -134,6 +140,9 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	for len(s.jobs) > 0 {
 		s.collect(<-s.ended)
 	}
+	for s.passes > 0 {
+		s.collectPass(<-s.passed)
+	}
 	_ = s.settle(ctx) // it has said why, and nothing is lost
 	close(done)
 	background.Wait()
@@ -144,7 +153,7 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 	var changes <-chan struct{}
 	leaving := s.leaving
 	for watching := false; ctx.Err() == nil; {
-		if s.left() && len(s.jobs) == 0 {
+		if s.left() && s.idle() {
 			return nil
 		}
 		s.said, s.saying = s.saying, map[string]bool{}
@@ -153,7 +162,7 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 			v, nap, err = s.tick(ctx)
 			return err
 		})
-		if s.Mode != Serve && len(s.jobs) == 0 {
+		if s.Mode != Serve && s.idle() {
 			return err
 		}
 		if err != nil && ctx.Err() == nil {
@@ -178,13 +187,15 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 		case <-ctx.Done():
 		case <-leaving:
 			leaving = nil
-			if s.Grace > 0 && len(s.jobs) > 0 {
+			if s.Grace > 0 && !s.idle() {
 				s.log.Info("stopping when the runs under way have ended", "at most", s.Grace)
 			}
 		case <-timer.C:
 		case <-changes:
 		case j := <-s.ended:
 			s.collect(j)
+		case p := <-s.passed:
+			s.collectPass(p)
 		}
 		timer.Stop()
 	}
@@ -209,7 +220,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	if hold > 0 {
 		nap = min(nap, hold)
 	} else if !s.left() {
-		busy, err = s.dispatch(ctx, v)
+		busy, nap, err = s.work(ctx, v, nap)
 	}
 	if err != nil {
 		return v, retryNap, err
@@ -231,6 +242,19 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 		nap = min(nap, next.Sub(s.board.Now()))
 	}
 	return v, nap, err
+}
+
+// work starts the passes and the runs that are due.
+func (s *scanner) work(ctx context.Context, v gitsync.View, nap time.Duration) (busy bool, _ time.Duration, err error) {
+	nap, err = s.tend(ctx, v, nap)
+	if err != nil {
+		return false, nap, err
+	}
+	busy, err = s.dispatch(ctx, v)
+	if err == nil && s.fetchDue() {
+		nap, err = s.tend(ctx, v, nap)
+	}
+	return busy, nap, err
 }
 
 // holdAfterSleep says how much longer dispatch waits because the machine has just woken.

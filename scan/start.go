@@ -136,7 +136,7 @@ func (q *queue) gather(ctx context.Context) (jobs []*job, err error) {
 			q.except = append(q.except, t.ID)
 			continue
 		}
-		j, wait, err := q.reserve(q.router, t)
+		j, wait, err := q.reserve(ctx, q.router, t)
 		switch {
 		case err != nil:
 			return jobs, err
@@ -171,12 +171,12 @@ func (q *queue) wait(j *job, wait task.Wait) {
 	q.hold(j.due, j.to, wait)
 	q.retry = q.retry || wait.Code == codeBusy
 	// A pool's wait has the code of only one member.
-	if wait.Code == codeBudget || j.to.pool != "" && wait.Code != codeBusy && wait.Code != codeTool {
+	if wait.Code == codeBudget || j.to.pool != "" && wait.Code != codeBusy && !inTask(wait.Code) {
 		q.braked = append(q.braked, q.router.candidates(j.to)...)
 	}
 	// What holds up one task of an assignee holds up the rest, unless it lies in the task.
 	lane := store.Lane(j.due)
-	if wait.Code != codeTool && lane != store.LaneTool && j.to.poll.Context == nil {
+	if !inTask(wait.Code) && lane != store.LaneTool && j.to.poll.Context == nil {
 		q.lanes = slices.DeleteFunc(q.lanes, func(l string) bool { return l == lane })
 	}
 }
@@ -184,7 +184,7 @@ func (q *queue) wait(j *job, wait task.Wait) {
 func (j *job) isPoll() bool { return store.Lane(j.due) == store.LaneTool }
 
 // reserve finds a task's route and takes the locks that its poll or run needs, or says what it waits for.
-func (s *scanner) reserve(r router, t task.Task) (j *job, wait *task.Wait, err error) {
+func (s *scanner) reserve(ctx context.Context, r router, t task.Task) (j *job, wait *task.Wait, err error) {
 	j = &job{scanner: s, due: t, task: t, tools: r.local.Tools, policy: r.Policy, began: time.Now()}
 	if r.PolicyFault != nil {
 		return j, &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
@@ -202,7 +202,7 @@ func (s *scanner) reserve(r router, t task.Task) (j *job, wait *task.Wait, err e
 	if j.isPoll() {
 		wait, err = j.reservePoll()
 	} else {
-		wait, err = j.reserveRun(r)
+		wait, err = j.reserveRun(ctx, r)
 	}
 	if wait != nil || err != nil {
 		j.release()

@@ -109,7 +109,7 @@ func (r router) unattended(t task.Task) (warnings []string) {
 		return nil
 	}
 	_, wait, _ := r.route(t)
-	if wait != nil && (wait.Code == codeAgent || wait.Code == codeTool) {
+	if wait != nil && (wait.Code == codeAgent || wait.Code == codeTool || wait.Code == codeRepo) {
 		warnings = append(warnings, wait.String())
 	}
 	if !t.When.IsZero() && t.Assignee != "" && !t.ForPerson(r.Facts.People) && !serving(r.board) {
@@ -125,6 +125,8 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 	verdict.Ready = wait == nil
 	if verdict.Ready {
 		verdict.Agent, wait, err = r.hindrance(t, turn)
+	} else if t.Marks.WaitsToLand() && wait.Code != "blockers" {
+		wait, err = r.landingWait(t, wait)
 	} else if wait.Code == "blockers" {
 		wait.Fix, wait.Remedy = "it is freed when all its blockers are done", task.Remedy{}
 		wait.Why, err = r.blockers(t)
@@ -159,6 +161,10 @@ func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task
 	wait, err = r.heldBack(to.name)
 	if wait != nil || err != nil {
 		return to.name, to.explain(wait), err
+	}
+	_, wait, err = r.openRepo(context.Background(), t, false)
+	if wait != nil || err != nil {
+		return to.name, wait, err
 	}
 	if r.occupied(to) {
 		return to.name, to.explain(to.busy()), nil

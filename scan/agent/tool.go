@@ -27,7 +27,7 @@ type ToolCall struct {
 	Masker  secret.Masker
 	Timeout time.Duration
 	Lock    *proc.Lock
-	// Log, if set, is the run's transcript, to which Verify adds the tool's output.
+	// Log, if set, is the run's transcript, to which a check adds the tool's output.
 	Log string
 }
 
@@ -50,10 +50,19 @@ func Verify(ctx context.Context, c ToolCall, result string) error {
 		result += "\n"
 	}
 	job.Stdin = []byte(result)
+	return c.logged(ctx, job, c.Spec.Verify)
+}
+
+// Check runs a repository's tests or its setup under a name. Its error is as Verify's.
+func Check(ctx context.Context, c ToolCall, name string) error {
+	return c.logged(ctx, c.job(name), name)
+}
+
+func (c ToolCall) logged(ctx context.Context, job proc.Job, name string) error {
 	log := continueTranscript(c.Log, c.Masker)
 	defer log.close()
-	log.add(Event{Kind: EventCheck, Tool: c.Spec.Verify})
-	printed := &output{like: Event{Kind: EventCheckOutput, Tool: c.Spec.Verify}, emit: log.add, burst: stdoutBurst}
+	log.add(Event{Kind: EventCheck, Tool: name})
+	printed := &output{like: Event{Kind: EventCheckOutput, Tool: name}, emit: log.add, burst: stdoutBurst}
 	defer printed.close()
 	return check(ctx, job, printed)
 }

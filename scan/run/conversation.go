@@ -16,9 +16,17 @@ type saved struct {
 	Folder string `json:"folder,omitzero"`
 }
 
-// folder is where the agent runs, under its one real name.
+// dir is where the agent runs.
+func (r *Run) dir() string {
+	if r.Repo != nil {
+		return r.Repo.Git.TreeDir(string(r.Task.ID))
+	}
+	return Folder(r.Board, r.Agent.Tool)
+}
+
+// folder is dir under its one real name.
 func (r *Run) folder() string {
-	dir := Folder(r.Board, r.Agent.Tool)
+	dir := r.dir()
 	resolved, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return dir

@@ -14,7 +14,7 @@ func (r *Run) execute(ctx context.Context) {
 	b.Log().Info("started", "task", t.ID, "title", t.Title, "agent", r.Name, "run", r.Receipt.ID)
 	began := time.Now()
 	r.result = agent.Run(ctx, agent.Call{
-		Name: r.Name, Agent: r.Agent, Board: b.Dir(), Dir: Folder(b, r.Agent.Tool),
+		Name: r.Name, Agent: r.Agent, Board: b.Dir(), Dir: r.dir(), Work: r.brief.Work,
 		Task: t.ID, Run: r.Receipt.ID, Token: t.Claim.Token, Conversation: r.conversation, Prompt: agent.Prompt(r.brief),
 		Timeout: r.Timeout, Lock: r.Lock, Masker: b.Masker(), Log: b.RunLog(r.Receipt.ID),
 		Begun: r.begun,

@@ -22,7 +22,9 @@ func (r *Run) record(ctx context.Context) {
 		r.outcome.Detail = task.OneLine("Its conversation began in another folder, so it started fresh. "+r.outcome.Detail, 500)
 	}
 	r.Receipt.Ended = b.Now().UTC().Truncate(time.Second)
-	r.affectAgent()
+	if !r.unprepared {
+		r.affectAgent()
+	}
 	err := r.Loop.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
 	if err != nil {
 		b.Log().Error("the end of a run could not be stored", "task", r.Task.ID, "error", err)
@@ -92,11 +94,16 @@ func (r *Run) end(tx *gitsync.Tx) error {
 		}
 	}
 	if t.Verify != "" && t.Verify != r.Task.Verify {
+		r.testsFailed = false
 		r.Task.Verify, r.unverified = t.Verify, errors.New("it was set during the run, so it did not check the result")
 	}
 	if r.unverified != nil && r.finishes(t, tx.Facts) {
 		r.outcome.Cause = agent.CheckFailed
-		r.outcome.Detail = task.OneLine("verify "+r.Task.Verify+": "+r.unverified.Error()+" "+r.outcome.Detail, 500)
+		why := r.unverified.Error()
+		if !r.testsFailed {
+			why = "verify " + r.Task.Verify + ": " + why
+		}
+		r.outcome.Detail = task.OneLine(why+" "+r.outcome.Detail, 500)
 	}
 	if r.outcome.Cause == agent.NoFailure {
 		t.Briefed = r.briefed
@@ -105,12 +112,15 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	e.Text, e.Denied = r.result.Text, r.result.Denied
 	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered || unstarted
 	e.Unserved = r.unserved
+	if r.unverified == nil && t.WorkIn == r.Task.WorkIn {
+		e.Tested = r.tested
+	}
 	change, err := tx.Apply(t, e)
 	if err != nil {
 		return err
 	}
 	owed := change.Task.Marks.Status == task.Todo && change.Task.Marks.Again
-	r.outcome.GoesOn = owed && (e.CheckFailed || t.Halted(r.Receipt.ID))
+	r.outcome.GoesOn = owed && (e.CheckFailed || e.Tested.Verdict == task.WorkReturned || t.Halted(r.Receipt.ID))
 	return r.reportCheck(tx, change.Task)
 }
 
@@ -122,6 +132,9 @@ func (r *Run) reportCheck(tx *gitsync.Tx, t task.Task) error {
 	}
 	comment := task.Comment{Author: r.Task.Verify, At: tx.Facts.Now, Kind: task.KindFailure, Run: r.Receipt.ID}
 	comment.Text = "The check " + r.Task.Verify + " failed, and printed:\n\n" + printed
+	if r.testsFailed {
+		comment.Author, comment.Text = task.System().Name, "The check in "+r.Task.WorkIn+" failed, and printed:\n\n"+printed
+	}
 	_, err := tx.Apply(t, task.Event{Action: task.ActionRemark, Actor: task.System(), Comments: []task.Comment{comment}})
 	return err
 }

@@ -1,5 +1,5 @@
 // Package run takes one run of an agent through its stages: prepare, execute,
-// check and record. It does not decide what is due, or who takes it.
+// check and record, and work in a code repository on to its landing. It does not decide what is due, or who takes it.
 package run
 
 import (
@@ -41,6 +41,8 @@ type Run struct {
 	Failures int
 	// Lock is held for as long as a process of the run lives.
 	Lock *proc.Lock
+	// Repo is set if the task is done in a code repository.
+	Repo *Repo
 
 	// Task is as the claim left it.
 	Task    task.Task
@@ -56,8 +58,13 @@ type Run struct {
 	briefed int64
 	result  agent.Result
 	outcome Outcome
-	// unverified is why the result must not finish the task, if it has `verify`.
+	// unverified is why the result must not finish the task, if it has `verify` or tests.
 	unverified error
+	// tested is the verdict on the work in a repository, and testsFailed says that unverified comes from there.
+	tested      task.Tested
+	testsFailed bool
+	// unprepared says that the agent was not started, for want of a work tree.
+	unprepared bool
 	// unserved says that the agent rests or is paused for this run's end, and owes the task its run.
 	unserved bool
 }
@@ -73,9 +80,14 @@ type Outcome struct {
 
 // Finish takes a claimed run through its remaining stages. It is recorded even if ctx ends.
 func (r *Run) Finish(ctx context.Context) Outcome {
-	r.execute(ctx)
-	if r.outcome.Cause == agent.NoFailure && r.Task.Verify != "" {
-		r.unverified = r.check(ctx)
+	if r.prepareTree(ctx) {
+		r.execute(ctx)
+		unsaved := r.saveTree(ctx)
+		if r.outcome.Cause == agent.NoFailure && unsaved != nil {
+			r.unverified, r.testsFailed = unsaved, true
+		} else if r.outcome.Cause == agent.NoFailure && (r.Task.Verify != "" || r.Repo != nil) {
+			r.unverified = r.check(ctx)
+		}
 	}
 	finished := r.outcome.Cause == agent.NoFailure && r.unverified == nil
 	if ctx.Err() != nil && !finished {

@@ -26,6 +26,8 @@ const (
 	// NeedsLanding is work that cannot land yet, and NeedsTarget a target branch whose own tests fail.
 	NeedsLanding Need = "landing"
 	NeedsTarget  Need = "target_failing"
+	// NeedsRepo is a repository in which no task can be given a work tree.
+	NeedsRepo Need = "repo_stopped"
 )
 
 // Attention is one thing that needs a person. The zero value is nothing.

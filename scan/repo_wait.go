@@ -1,0 +1,107 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+
+	"taskboard/scan/advice"
+	"taskboard/scan/run"
+	"taskboard/store"
+	"taskboard/store/task"
+)
+
+// Reasons why a ready task is not started in its repository.
+const (
+	codeRepo    = "unknown_repo"
+	codeStopped = "repo_stopped"
+	codeBehind  = "target_behind"
+)
+
+// inTask reports whether a wait lies in one task, and says nothing of its assignee's others.
+func inTask(code string) bool {
+	return code == codeTool || code == codeRepo || code == codeStopped || code == codeBehind
+}
+
+func (r router) unknownRepo(t task.Task) *task.Wait {
+	_, known := r.local.Repos[t.WorkIn]
+	if known || !t.InRepo() {
+		return nil
+	}
+	fix := fmt.Sprintf("add it with `taskboard repo add %s PATH -- TEST COMMAND`, or leave the task to another clone", t.WorkIn)
+	return &task.Wait{Code: codeRepo, Why: "this clone has no repository " + t.WorkIn, Fix: fix}
+}
+
+// openRepo opens a task's repository, or says why the task cannot start there. With force, a stopped queue is no reason.
+func (r router) openRepo(ctx context.Context, t task.Task, force bool) (*run.Repo, *task.Wait, error) {
+	if !t.InRepo() {
+		return nil, nil, nil
+	}
+	faults, err := run.ReadFaults(r.board)
+	if err != nil {
+		return nil, nil, err
+	}
+	stop := faults[t.WorkIn][task.NeedsRepo]
+	if stop != "" && !force {
+		return nil, &task.Wait{Code: codeStopped, Why: stop}, nil
+	}
+	lacking := ""
+	opened, err := run.OpenRepo(ctx, r.board, t.WorkIn)
+	if err == nil {
+		lacking, err = opened.Lacks(ctx, t)
+	}
+	if err != nil {
+		return nil, &task.Wait{Code: codeStopped, Why: err.Error()}, context.Cause(ctx)
+	}
+	if lacking != "" {
+		fix := fmt.Sprintf("it starts once that commit is there; or go on without it, with `taskboard update %s --remove-blocked-by ID`", t.ID)
+		return nil, &task.Wait{Code: codeBehind, Why: lacking, Fix: fix}, nil
+	}
+	return opened, nil, nil
+}
+
+// behindAlert is the inbox entry of a task whose target lacks a blocker's commit. With no message it takes that away.
+func behindAlert(id task.ID, message string) store.Alert {
+	return store.Alert{Attention: task.Attention{Kind: task.NeedsLanding, Message: message}, Subject: string(id), Task: id}
+}
+
+// reserveRepo opens a job's repository, and puts in the inbox why it cannot be worked in.
+func (j *job) reserveRepo(ctx context.Context, r router) (wait *task.Wait, err error) {
+	s, t := j.scanner, j.due
+	j.repo, wait, err = r.openRepo(ctx, t, s.only != "")
+	if wait == nil || err != nil {
+		return nil, err
+	}
+	if wait.Code == codeBehind {
+		s.keeper(t.WorkIn).behind = true
+		return wait, s.setAlert(ctx, r.View, behindAlert(t.ID, wait.String()))
+	}
+	faults, err := run.ReadFaults(s.board)
+	if err != nil || faults[t.WorkIn][task.NeedsRepo] != "" {
+		return wait, err
+	}
+	return wait, run.ReportFault(ctx, s.board, t.WorkIn, task.NeedsRepo, task.Conflict("%s", wait.Why))
+}
+
+// landingWait adds what only this clone knows to why a task waits to land.
+func (r router) landingWait(t task.Task, wait *task.Wait) (*task.Wait, error) {
+	if t.LandingWait(r.Facts) != nil {
+		return wait, nil
+	}
+	states, err := r.board.States()
+	if err != nil {
+		return nil, err
+	}
+	faults, err := run.ReadFaults(r.board)
+	failing := faults[t.WorkIn][task.NeedsTarget]
+	switch {
+	case states.Paused != "":
+		paused := advice.Wait(*task.ClonePaused(states.Paused))
+		wait.Why, wait.Fix = wait.Why+", and "+paused.Why, paused.Fix
+	case t.Trouble.Kind == task.NeedsLanding:
+	case failing != "":
+		wait.Why, wait.Fix = wait.Why+": "+failing, ""
+	case !serving(r.board):
+		wait.Fix = "`taskboard scan` or `taskboard serve` lands it"
+	}
+	return wait, err
+}

@@ -1,0 +1,116 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"taskboard/gitsync"
+	"taskboard/store"
+	"taskboard/store/task"
+)
+
+// Faults holds the inbox entries about whole repositories, by name and kind:
+// task.NeedsRepo stops a repository's queue, and task.NeedsTarget holds up its landings.
+type Faults map[string]map[task.Need]string
+
+const faultPrefix = "repository "
+
+// ReadFaults reads them.
+func ReadFaults(b *gitsync.Clone) (Faults, error) {
+	alerts, err := b.Read().Alerts(b.Now())
+	faults := Faults{}
+	for _, a := range alerts {
+		name, found := strings.CutPrefix(a.Subject, faultPrefix)
+		if !found || a.Kind != task.NeedsRepo && a.Kind != task.NeedsTarget {
+			continue
+		}
+		if faults[name] == nil {
+			faults[name] = map[task.Need]string{}
+		}
+		faults[name][a.Kind] = a.Message
+	}
+	return faults, err
+}
+
+// ReportFault keeps one inbox entry of a kind for a repository, or with no fault takes it away.
+func ReportFault(ctx context.Context, b *gitsync.Clone, name string, kind task.Need, fault error) error {
+	alert := store.Alert{Attention: task.Attention{Kind: kind}, Subject: faultPrefix + name}
+	if fault != nil {
+		format := "no task starts in %s: %s; they go on by themselves once that is mended"
+		if kind == task.NeedsTarget {
+			format = "the target of %s fails without any task's work: %s; mend it by hand or with a task, and waiting work lands by itself"
+		}
+		alert.Message = fmt.Sprintf(format, name, task.OneLine(b.Masker().Mask(fault.Error()), 600))
+	}
+	faults, err := ReadFaults(b)
+	if err != nil || faults[name][kind] == alert.Message {
+		return err
+	}
+	return b.Write(ctx, func(tx *gitsync.Tx) error {
+		_, err := tx.SetAlert(alert)
+		return err
+	})
+}
+
+func (r *Repo) report(ctx context.Context, kind task.Need, fault error) error {
+	return ReportFault(ctx, r.board, r.Git.Name, kind, fault)
+}
+
+// faulty is false if the inbox cannot be read, which costs a test.
+func (r *Repo) faulty(kind task.Need) bool {
+	faults, _ := ReadFaults(r.board)
+	return faults[r.Git.Name][kind] != ""
+}
+
+// stop stops the queue. Unless that is on record, the fault counts against the task, which would else start again without end.
+func (r *Repo) stop(ctx context.Context, fault error) error {
+	if ctx.Err() != nil || r.report(ctx, task.NeedsRepo, fault) != nil {
+		return fault
+	}
+	return Unprepared{fault}
+}
+
+// State changes whenever the target or the settings do. It may ask a remote.
+func (r *Repo) State(ctx context.Context) (string, error) {
+	tip, err := r.latest(ctx)
+	return tip + " " + r.recipe(), err
+}
+
+// Reexamine tries again, with no task, what the inbox says is wrong with the repository.
+func (r *Repo) Reexamine(ctx context.Context, l Limits) error {
+	tip, err := r.latest(ctx)
+	if err != nil {
+		return err
+	}
+	if r.faulty(task.NeedsRepo) {
+		fault := r.tryTree(ctx, tip, l)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if err := r.report(ctx, task.NeedsRepo, fault); err != nil {
+			return err
+		}
+	}
+	if r.faulty(task.NeedsTarget) {
+		_, err = r.testTarget(ctx, task.Task{}, tip, l)
+	}
+	return err
+}
+
+// tryTree says why no task could be given a tree at tip.
+func (r *Repo) tryTree(ctx context.Context, tip string, l Limits) error {
+	if err := r.Git.Supported(ctx, tip); err != nil {
+		return err
+	}
+	alone, err := r.Git.Merge(ctx, "", tip, tip)
+	if err != nil {
+		return err
+	}
+	tree, release, err := r.Git.Checkout(ctx, alone)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return r.setUp(ctx, tree, task.Task{}, l)
+}

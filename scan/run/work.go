@@ -1,0 +1,45 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"taskboard/scan/agent"
+	"taskboard/store/task"
+)
+
+func (r *Run) limits() Limits {
+	return Limits{Timeout: r.Timeout, Lock: r.Lock, Log: r.Board.RunLog(r.Receipt.ID)}
+}
+
+// prepareTree makes the work tree of a task in a repository. If it cannot, the run has ended, and its agent is not at fault.
+func (r *Run) prepareTree(ctx context.Context) (ready bool) {
+	if r.Repo == nil {
+		return true
+	}
+	r.Loop.Starting(ctx)
+	work, err := r.Repo.Prepare(ctx, r.Task, r.limits())
+	if err == nil {
+		r.brief.Work = work
+		r.Agent.Resume = anchored(r.Agent.Resume, Folder(r.Board, r.Agent.Tool))
+		r.Agent.Tool = Portable(r.Board, r.Agent.Tool)
+		return true
+	}
+	r.unprepared, r.unserved = true, errors.As(err, new(Unprepared))
+	detail := task.OneLine(r.Board.Masker().Mask("its work tree could not be prepared: "+err.Error()), 500)
+	r.result = agent.Result{Cause: agent.ProgramFailed, Detail: detail, Text: agent.Printed(err), Unanswered: true}
+	r.outcome = Outcome{Cause: r.result.Cause, Detail: detail}
+	return false
+}
+
+// saveTree commits what the agent has left, however it ended.
+func (r *Run) saveTree(ctx context.Context) error {
+	if r.Repo == nil {
+		return nil
+	}
+	err := r.Repo.Save(ctx, r.Task)
+	if err != nil {
+		r.Board.Log().Warn("the work stays uncommitted in its tree", "task", r.Task.ID, "error", r.Board.Masker().Mask(err.Error()))
+	}
+	return err
+}
