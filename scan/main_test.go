@@ -101,7 +101,7 @@ func (r *rig) as(name string) *api.Board {
 func (r *rig) event(actor task.Actor, id task.ID, e task.Event) error {
 	must(r.Look(r.t.Context()))
 	err := r.Write(r.t.Context(), func(tx *gitsync.Tx) error {
-		return cmp.Or(tx.Operate(board.Caller{}, actor, board.Check{}).Do(string(id), e), tx.Tick())
+		return cmp.Or(tx.Operate(board.Caller{}, actor, board.Checked{}).Do(string(id), e), tx.Tick())
 	})
 	return cmp.Or(err, r.WriteBack(r.t.Context()))
 }

@@ -32,6 +32,9 @@ func (b *Board) operate(ctx context.Context, action task.Action, work func(*boar
 	if err != nil {
 		return task.Task{}, Stored{}, err
 	}
+	if result.HandedIn {
+		result = b.land(ctx, result)
+	}
 	t, pending := result.Task, b.clone.WriteBack(ctx)
 	if pending != nil && t.ID != "" {
 		// What is left may be other tasks' changes.
@@ -59,10 +62,11 @@ func (b *Board) transact(ctx context.Context, action task.Action, work func(*boa
 	if err != nil {
 		return board.Result{}, err
 	}
-	return b.verified(ctx, actor(v.Policy), func(passed board.Check) (board.Result, error) {
+	return b.verified(ctx, actor(v.Policy), func(checked board.Checked) (board.Result, error) {
 		op := new(board.Operation)
 		err := b.clone.Write(ctx, func(tx *gitsync.Tx) error {
-			op = tx.Operate(b.caller, actor(tx.Policy), passed)
+			op = tx.Operate(b.caller, actor(tx.Policy), checked)
+			op.CanWork = b.canWork
 			err := b.clone.Writable(tx, func() error { return work(op) })
 			if err != nil || op.Task.ID == "" {
 				return err

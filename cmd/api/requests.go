@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"taskboard/scan"
+	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/schedule"
@@ -145,6 +146,8 @@ func (b *Board) define(ctx context.Context, action task.Action, work func(*board
 type Claimed struct {
 	Detail
 	Brief string `json:"brief"`
+	// Workdir is the work tree of a task with `work_in`.
+	Workdir string `json:"workdir,omitzero"`
 	Stored
 }
 
@@ -166,19 +169,26 @@ func (b *Board) ClaimNext(ctx context.Context, n NextClaim) (Claimed, error) {
 	})
 }
 
-// claim does not fail once the claim is stored, since that would hide it from its holder.
+// claim does not fail while the claim stands, since that would hide it from its holder.
 func (b *Board) claim(ctx context.Context, work func(*board.Operation) error) (Claimed, error) {
 	t, stored, err := b.operate(ctx, task.ActionClaim, work)
 	if err != nil {
 		return Claimed{}, err
 	}
 	c := Claimed{Detail: Detail{Task: taskOf(t), Body: t.Body}, Stored: stored}
+	tree, err := b.prepare(ctx, t)
+	if err != nil {
+		return Claimed{}, err
+	}
+	if tree != nil {
+		c.Workdir = tree.Dir
+	}
 	err = b.Read(ctx, func(v View) (err error) {
 		c.Detail, err = v.Detail(t)
 		if err != nil {
 			return err
 		}
-		c.Brief, err = scan.Brief(v.View, t)
+		c.Brief, err = run.BriefIn(v.View, t, tree)
 		return err
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -9,20 +10,28 @@ import (
 	"taskboard/store/task"
 )
 
-// verified runs an operation's transaction. If that would finish a task
-// unverified, it is undone, the tool runs under no lock, and it is run again.
-func (b *Board) verified(ctx context.Context, actor task.Actor, write func(passed board.Check) (board.Result, error)) (board.Result, error) {
-	result, err := write(board.Check{})
-	if !errors.As(err, new(task.Unverified)) {
-		return result, err
-	}
-	check := result.Check
-	if err := b.verify(ctx, actor, check); err != nil {
-		return result, err
-	}
-	result, err = write(check)
+// verified runs an operation's transaction. If that would finish a task unverified
+// or untested, it is undone, the check is made under no lock, and it is run again.
+func (b *Board) verified(ctx context.Context, actor task.Actor, write func(board.Checked) (board.Result, error)) (board.Result, error) {
+	var checked board.Checked
+	result, err := write(checked)
 	if errors.As(err, new(task.Unverified)) {
-		return result, task.Conflict("%s changed while its result was checked; finish it again", check.Task.ID)
+		if err := b.verify(ctx, actor, result.Check); err != nil {
+			return result, err
+		}
+		checked.Result = result.Check
+		result, err = write(checked)
+	}
+	if untested, is := errors.AsType[task.Untested](err); is {
+		checked.Repo = untested.Task.WorkIn
+		checked.Tested, err = b.test(ctx, actor, untested.Task)
+		if err != nil {
+			return result, err
+		}
+		result, err = write(checked)
+	}
+	if errors.As(err, new(task.Unverified)) || errors.As(err, new(task.Untested)) {
+		return result, task.Conflict("%s changed while its result was checked; finish it again", cmp.Or(checked.Result.Task.ID, "the task"))
 	}
 	return result, err
 }

@@ -58,6 +58,9 @@ func claim(c call) (_ object, err error) {
 	result := objectOf(held.Task, held.Stored, object{
 		"brief": held.Brief, "next": "Finish with task_done. Where the brief shows a command, use the tool of that name: it acts as the holder.",
 	})
+	if held.Workdir != "" {
+		result["workdir"] = held.Workdir
+	}
 	delete(result, "acceptance") // it is in the brief
 	return result.fit(maxResult), nil
 }

@@ -21,6 +21,8 @@ func inTools(r task.Remedy) string {
 		return "task_list"
 	case task.ByListingAll:
 		return "task_list with `all`"
+	case task.ByClaiming:
+		return "task_claim"
 	case task.ByFinishing:
 		return "task_done"
 	case task.ByReopening, task.ByRestarting:

@@ -49,9 +49,12 @@ func (r *Run) topic() task.ID {
 }
 
 // Brief is what a dispatched agent would be told, worded for one that has claimed the task itself.
-func Brief(v gitsync.View, t task.Task) (string, error) {
+func Brief(v gitsync.View, t task.Task) (string, error) { return BriefIn(v, t, nil) }
+
+// BriefIn is Brief with the task's work tree, if it has one.
+func BriefIn(v gitsync.View, t task.Task, work *agent.Work) (string, error) {
 	brief, err := briefOf(v, t, false)
-	brief.Pulled, brief.Planned = true, t.Marks.Spent
+	brief.Pulled, brief.Planned, brief.Work = true, t.Marks.Spent, work
 	if t.Marks.Run == "" {
 		brief.Holder = t.Marks.Holder
 	}

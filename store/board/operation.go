@@ -11,12 +11,22 @@ import (
 
 // Operation is one transaction on a caller's behalf.
 type Operation struct {
-	tx     *Tx
-	caller Caller
-	actor  task.Actor
-	// passed is what a `verify` tool has accepted.
-	passed Check
+	tx      *Tx
+	caller  Caller
+	actor   task.Actor
+	checked Checked
+	// CanWork, if set, refuses the claim of a task whose repository this clone cannot work in.
+	CanWork func(task.Task) error
 	Result
+}
+
+// Checked is what has been checked for an operation, under no lock.
+type Checked struct {
+	// Result is what a `verify` tool has accepted.
+	Result Check
+	// Tested is the check of the work in the repository Repo.
+	Tested task.Tested
+	Repo   string
 }
 
 // Result is what an operation has done.
@@ -28,13 +38,15 @@ type Result struct {
 	Refused error
 	// Check is what finishing the task calls for.
 	Check Check
+	// HandedIn says that the operation has left work to land.
+	HandedIn bool
 	// Stopping is the run that the operation has taken its task from.
 	Stopping task.RunID
 }
 
-// Operate begins an operation. passed is the check that has been made for it, if any.
-func (tx *Tx) Operate(c Caller, actor task.Actor, passed Check) *Operation {
-	return &Operation{tx: tx, caller: c, actor: actor, passed: passed}
+// Operate begins an operation.
+func (tx *Tx) Operate(c Caller, actor task.Actor, checked Checked) *Operation {
+	return &Operation{tx: tx, caller: c, actor: actor, checked: checked}
 }
 
 // Do makes an event happen to the task that ref names. The event's actor is the caller.
@@ -100,6 +112,7 @@ func (op *Operation) request(t task.Task, e task.Event) error {
 	}
 	change, err := op.tx.Apply(t, e)
 	op.Task, op.Refused = change.Task, change.Refused
+	op.HandedIn = e.Action == task.ActionDone && change.Task.Marks.WaitsToLand() && !t.Marks.WaitsToLand()
 	if change.Task.Braked() && !t.Braked() {
 		op.Warnings = append(op.Warnings, change.Task.Reason+restsInBacklog)
 	}
@@ -123,8 +136,14 @@ func (op *Operation) gate(t task.Task, e task.Event) (_ task.Event, err error) {
 			return e, err
 		}
 	}
+	if e.Action == task.ActionClaim && t.InRepo() && op.CanWork != nil {
+		return e, op.CanWork(t)
+	}
 	if e.Action != task.ActionDone {
 		return e, nil
+	}
+	if t.WorkIn == op.checked.Repo {
+		e.Tested = op.checked.Tested
 	}
 	if e.Force && !op.actor.Person {
 		if err := op.tx.GuardBlockers(t, nil, op.tx.Facts.People); err != nil {
@@ -133,7 +152,7 @@ func (op *Operation) gate(t task.Task, e task.Event) (_ task.Event, err error) {
 	}
 	if t.Verify != "" {
 		op.Check, err = op.checkOf(t, e.Text)
-		e.Verified = op.Check.same(op.passed)
+		e.Verified = op.Check.same(op.checked.Result)
 	}
 	return e, err
 }

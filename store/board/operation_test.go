@@ -25,7 +25,7 @@ func newDesk(t *testing.T) *desk {
 
 func (d *desk) try(name string, work func(*Operation) error) (t task.Task, err error) {
 	err = write(d.s, d.f, func(tx *Tx) error {
-		op := tx.Operate(Caller{Name: name}, task.Actor{Name: name, Person: name == "ada"}, Check{})
+		op := tx.Operate(Caller{Name: name}, task.Actor{Name: name, Person: name == "ada"}, Checked{})
 		defer func() { t = op.Task }()
 		return work(op)
 	})
