@@ -33,6 +33,7 @@ func sections() []section {
 		{"hooks", "A person's commit", hooks},
 		{"peers", "One task, beside other boards", peers},
 		{"drain", "Draining trivial tasks", drain},
+		{"code", "Landing code", code},
 		{"contention", "Claiming and finishing at once", contention},
 		{"clones", "Claiming from several clones", clones},
 		{"serve", "A running `serve`", serve},
@@ -62,6 +63,8 @@ type scale struct {
 	writeBacks                 int
 	// claims is how many the clones make between them.
 	claims int
+	// landed is the number of tasks that land in a repository of so many files.
+	landed, files int
 	// flood is how many bytes an agent prints.
 	flood int64
 	// The larger size of each shape.
@@ -72,7 +75,7 @@ func fullScale() scale {
 	return scale{
 		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32,
+		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32, landed: 100, files: 10_000,
 	}
 }
 
@@ -80,7 +83,7 @@ func quickScale() scale {
 	return scale{
 		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second,
 		drained: 4, looped: 2, rounds: 1, workers: 3, perWorker: 1, idle: 50 * time.Millisecond, writeBacks: 8,
-		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4,
+		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4, landed: 2, files: 50,
 	}
 }
 
