@@ -96,7 +96,7 @@ func (r router) landingWait(t task.Task, wait *task.Wait) (*task.Wait, error) {
 	switch {
 	case states.Paused != "":
 		paused := advice.Wait(*task.ClonePaused(states.Paused))
-		wait.Why, wait.Fix = wait.Why+", and "+paused.Why, paused.Fix
+		wait.Why, wait.Fix = "its work waits to land in "+t.WorkIn+", and "+paused.Why, paused.Fix
 	case t.Trouble.Kind == task.NeedsLanding:
 	case failing != "":
 		wait.Why, wait.Fix = wait.Why+": "+failing, ""

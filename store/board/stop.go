@@ -34,6 +34,7 @@ func (op *Operation) Halt(ref string, e task.Event) error {
 		return err
 	}
 	switch {
+	case e.Action == task.ActionStop && t.Marks.WaitsToLand():
 	case !op.Task.Halted(e.Run.ID):
 		op.Warnings = append(op.Warnings, fmt.Sprintf("no run holds %s, so the comment interrupted nothing", t.ID))
 	case t.Marks.Run != "" && t.Marks.Clone != op.tx.Facts.Clone:

@@ -25,11 +25,11 @@ func (x *transition) halt(how string) error {
 	return nil
 }
 
-// stop ends the run under way, and leaves the task none that is owed.
+// stop ends the run or the landing under way, and leaves the task none that is owed.
 func (x *transition) stop() error {
 	t, e := x.Task, x.e
 	switch {
-	case e.Run.ID != "":
+	case e.Run.ID != "", t.Marks.WaitsToLand():
 	case t.Marks.Status == InProgress:
 		return Conflict("%s has no run to stop: %s", t.ID, t.heldBy()).WithRemedy(t.Remedy(ByReopening, "frees it"))
 	default:
