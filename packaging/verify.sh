@@ -65,7 +65,7 @@ user() { env -i HOME="$work/home" PATH="$user_path" GIT_CONFIG_NOSYSTEM=1 "$@"; 
 commit() { user git -c user.name=verify -c user.email=verify@example.com commit --quiet --message "$1"; }
 
 user taskboard demo board >"$work/out" 2>&1 || fail "the demo failed: $(cat "$work/out")"
-cd board
+cd board/SharedWorkspace/tasks
 user git log >"$work/out"
 has "$work/out" "Outcome: succeeded" "the demo's commits"
 echo "ok: the demo ran, and its results are commits"

@@ -12,6 +12,7 @@ import (
 // behaves is what every preset must do with its real program. The programs are heavy, so it starts few, one at a time.
 func (p realProgram) behaves(t *testing.T) {
 	t.Run("works", p.works)
+	t.Run("lands", p.lands)
 	t.Run("bad_key", p.meetsABadKey)
 	t.Run("agent_test", p.isTested)
 	t.Run("timeout", p.timesOut)

@@ -8,6 +8,7 @@ import (
 
 	"taskboard/gitsync/proc"
 	"taskboard/gitsync/repo"
+	"taskboard/scan/agent"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -118,4 +119,26 @@ func missingTest(r config.Repo) error {
 // RemoveRepo forgets a code repository, and changes nothing in it. The tasks that name it wait.
 func (b *Board) RemoveRepo(_ context.Context, n Name) (Altered, error) {
 	return unregister(b, "repo", n.bare(), func(l *config.Local) map[string]config.Repo { return l.Repos })
+}
+
+// CommandLine gives a command as it is typed into a shell.
+func CommandLine(argv []string) string { return agent.CommandLine(argv) }
+
+// MakeExampleRepo makes a repository of the files in dir, which needs neither the user's identity nor a key to sign with.
+func MakeExampleRepo(ctx context.Context, dir, message string) error {
+	for _, args := range [][]string{
+		{"init", "--quiet", "--initial-branch=main", "--template="},
+		{"config", "user.name", "example"},
+		{"config", "user.email", "example@taskboard.invalid"},
+		{"config", "commit.gpgSign", "false"},
+		{"config", "core.autocrlf", "false"},
+		{"add", "--force", "."},
+		{"-c", "core.hooksPath=/dev/null", "commit", "--quiet", "--message", message},
+	} {
+		out, err := proc.Command(ctx, dir, nil, append([]string{"git"}, args...)...).CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("making the repository %s: %w: %s", dir, err, out)
+		}
+	}
+	return nil
 }

@@ -2,8 +2,6 @@ package api
 
 import (
 	"context"
-	"io/fs"
-	"os"
 	"time"
 
 	"taskboard/gitsync"
@@ -12,7 +10,6 @@ import (
 	"taskboard/scan"
 	"taskboard/scan/advice"
 	"taskboard/store"
-	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
@@ -37,22 +34,6 @@ func (b *Board) Equip(ctx context.Context) (Equipped, error) {
 		}
 		return Equipped{b.Dir(), storedOf(done.Pending, done.Warnings)}, err
 	})
-}
-
-// Furnish gives a new board its agents, and commits task files as a person would, through the hooks.
-func (b *Board) Furnish(ctx context.Context, agents map[string]config.Agent, files fs.FS, message string) error {
-	if _, err := b.clone.Configure(func(l *config.Local) error { l.Agents = agents; return nil }); err != nil {
-		return err
-	}
-	if err := os.CopyFS(b.Dir(), files); err != nil {
-		return err
-	}
-	if _, err := b.clone.Git(ctx, "add", "--force", "--", "*.md"); err != nil {
-		return err
-	}
-	me, _ := b.clone.Actor(ctx, Caller{}, config.Policy{})
-	_, err := b.clone.Git(ctx, "-c", "user.name="+me.Name, "-c", "user.email="+me.Email, "commit", "--no-gpg-sign", "--quiet", "--message", message)
-	return err
 }
 
 // Reconciled counts the board's tasks.

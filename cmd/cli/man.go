@@ -30,7 +30,7 @@ A task is a Markdown file in a git repository, the board.
 A database beside it decides who may run what, and a scanner starts agents when tasks fall due.
 Every change of state comes back as a commit, under the name of whoever caused it.
 
-**taskboard demo** makes a small board and runs it. **taskboard init** makes your own.
+**taskboard demo** has three scripted agents work in a small code repository. **taskboard init** makes your own.
 
 An ID is a task's id, a unique prefix of one, or its file name.
 Flags may stand before or after arguments.
