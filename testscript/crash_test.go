@@ -58,6 +58,9 @@ func TestKillAtEveryNamedStep(t *testing.T) {
 		if family == "arbiter" {
 			continue // the arbiter's own tests have the server that these need
 		}
+		if family == "code" {
+			continue // TestACrowdInOneRepository has the repository that these need
+		}
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
 			kills := 0
