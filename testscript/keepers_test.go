@@ -145,9 +145,9 @@ func (r keeperRig) entry(k arbiter.Keeper, id task.ID) arbiter.Entry {
 	return entries[id]
 }
 
-func (r keeperRig) holds(k arbiter.Keeper, p arbiter.Proposal, length time.Duration) bool {
+func (r keeperRig) holds(k arbiter.Keeper, p arbiter.Proposal) bool {
 	r.Helper()
-	held, err := k.Renew(r.Context(), p.Task, p.To.Run, length)
+	held, err := k.Renew(r.Context(), p.Task, p.To.Run, time.Hour)
 	r.ok(err)
 	return held
 }
@@ -253,9 +253,9 @@ func keepsLeases(r keeperRig) {
 	ann := r.open("ann")
 	dead, live, ended := runBid("dead", "ann", time.Millisecond), runBid("live", "ann", time.Millisecond), runBid("ended", "ann", time.Millisecond)
 	r.propose(ann, "wwww", dead, live, ended, reportOf("ended", task.Done, 2))
-	r.equal("a live run holds", r.holds(ann, live, time.Hour), true)
-	r.equal("an ended run holds", r.holds(ann, ended, time.Hour), false)
-	r.equal("a stranger holds", r.holds(ann, runBid("live", "bob", 0), time.Hour), false)
+	r.equal("a live run holds", r.holds(ann, live), true)
+	r.equal("an ended run holds", r.holds(ann, ended), false)
+	r.equal("a stranger holds", r.holds(ann, runBid("live", "bob", 0)), false)
 	var leases []arbiter.Lease
 	// Each look is by a new keeper, as with a scan that cron starts.
 	eventually(func() bool {
@@ -265,7 +265,7 @@ func keepsLeases(r keeperRig) {
 	r.equal("lapsed", leases, []arbiter.Lease{{Task: "dead", Entry: arbiter.Entry{Marks: dead.To, Run: dead.Run, By: dead.By}}})
 	r.equal("lapsed again within the grace", len(r.lapsed(ann)), 0)
 	r.propose(ann, "w", arbiter.Proposal{Kind: arbiter.Report, Task: "dead", To: dead.To})
-	r.equal("a lapsed run holds", r.holds(ann, dead, time.Hour), false)
+	r.equal("a lapsed run holds", r.holds(ann, dead), false)
 }
 
 func keepsClones(r keeperRig) {
