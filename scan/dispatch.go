@@ -99,7 +99,7 @@ func (s *scanner) pickOnce(r router, lanes []string) error {
 		if wait != nil && lane != store.LaneTool {
 			limit = 1
 		}
-		due, err := r.DueIn([]string{lane}, r.Facts.Now, limit, nil)
+		due, err := r.DueAmong(s.Filter, []string{lane}, r.Facts.Now, limit, nil)
 		if err != nil {
 			return err
 		}

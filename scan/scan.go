@@ -13,6 +13,7 @@ import (
 	"taskboard/gitsync"
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
+	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -46,6 +47,8 @@ type Options struct {
 	Jobs int
 	// Grace is how long runs may go on after the loop's context has ended.
 	Grace time.Duration
+	// Filter picks the tasks that may start.
+	Filter store.Filter
 }
 
 // Report is what a loop did. Serve keeps none.

@@ -105,7 +105,7 @@ func (q *queue) skipTaken(ctx context.Context) error {
 		return err
 	}
 	q.asked = true
-	due, err := r.DueIn(q.lanes, r.Facts.Now, -1, q.except)
+	due, err := r.DueAmong(q.Filter, q.lanes, r.Facts.Now, -1, q.except)
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -127,7 +127,7 @@ func (q *queue) gather(ctx context.Context) (jobs []*job, err error) {
 		if len(lanes) == 0 {
 			break
 		}
-		due, err := q.router.DueIn(lanes, q.router.Facts.Now, 1, q.except)
+		due, err := q.router.DueAmong(q.Filter, lanes, q.router.Facts.Now, 1, q.except)
 		if err != nil || len(due) == 0 {
 			return jobs, err
 		}

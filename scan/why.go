@@ -190,8 +190,8 @@ func (r router) blockers(t task.Task) (string, error) {
 	return "it waits for " + strings.Join(open, ", "), nil
 }
 
-// Plan says, without changing anything, what a tick would do with each task that is due for an agent.
-func Plan(ctx context.Context, b *gitsync.Clone) ([]Verdict, error) {
+// Plan says, without changing anything, what a tick would do with each task that is due for an agent, and that the filter picks.
+func Plan(ctx context.Context, b *gitsync.Clone, f store.Filter) ([]Verdict, error) {
 	v, err := b.Look(ctx)
 	if err != nil {
 		return nil, err
@@ -204,7 +204,7 @@ func Plan(ctx context.Context, b *gitsync.Clone) ([]Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	due, err := v.DueIn(lanes, v.Facts.Now, -1, nil)
+	due, err := v.DueAmong(f, lanes, v.Facts.Now, -1, nil)
 	plan := make([]Verdict, len(due))
 	for i := 0; i < len(due) && err == nil; i++ {
 		plan[i], err = r.verdict(due[i])

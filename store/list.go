@@ -25,22 +25,23 @@ type Row struct {
 	BlockedBy []task.ID
 	Holder    string
 	Archived  bool
+	Parent    task.ID
 }
 
 // RowOf gives a task's row.
 func RowOf(t task.Task) Row {
 	return Row{t.ID, t.Path, t.Title, t.Status(), t.Type, t.Priority, t.Assignee,
-		append([]string{}, t.Labels...), append([]task.ID{}, t.BlockedBy...), t.Marks.Holder, t.Archived}
+		append([]string{}, t.Labels...), append([]task.ID{}, t.BlockedBy...), t.Marks.Holder, t.Archived, t.Parent}
 }
 
-const selectRow = "SELECT id, path, title, status, type, priority, assignee, labels, blocked_by, holder, archived FROM tasks "
+const selectRow = "SELECT id, path, title, status, type, priority, assignee, labels, blocked_by, holder, archived, parent FROM tasks "
 
 func scanRow(rows *sql.Rows) (r Row, err error) {
-	var id, status, kind, assignee, labels, blockedBy string
+	var id, status, kind, assignee, labels, blockedBy, parent string
 	var priority, archived int64
-	err = rows.Scan(&id, &r.Path, &r.Title, &status, &kind, &priority, &assignee, &labels, &blockedBy, &r.Holder, &archived)
+	err = rows.Scan(&id, &r.Path, &r.Title, &status, &kind, &priority, &assignee, &labels, &blockedBy, &r.Holder, &archived, &parent)
 	r.ID, r.Status, r.Type, r.Assignee = task.ID(id), task.Status(status), task.Type(kind), task.Assignee(assignee)
-	r.Priority, r.Archived = int(priority), archived != 0
+	r.Priority, r.Archived, r.Parent = int(priority), archived != 0, task.ID(parent)
 	r.Labels, r.BlockedBy = fromLines[string](labels), fromLines[task.ID](blockedBy)
 	return r, err
 }
@@ -57,7 +58,7 @@ type Filter struct {
 	Labels []string
 	// Text picks tasks in whose id, title, labels, acceptance criteria or body each of its words starts a word.
 	Text string
-	// Parent picks a task's children. No index serves it.
+	// Parent picks a task's children.
 	Parent task.ID
 	// IDs, if not nil, picks those tasks.
 	IDs []task.ID
@@ -100,7 +101,7 @@ func (f Filter) clause() (c clause) {
 		c.and("id IN "+among, list(f.IDs))
 	}
 	if f.Parent != "" {
-		c.and("(SELECT CAST(data AS TEXT) ->> '$.spec.parent' FROM records WHERE records.n = tasks.n) = ?", string(f.Parent))
+		c.and("parent = ? AND parent != ''", string(f.Parent))
 	}
 	if len(f.Assignees) > 0 {
 		c.and("("+folded("assignee")+" IN (SELECT fold(value) FROM json_each(?)) OR holder != '' AND holder = ?)", list(f.Assignees), f.Holder)
@@ -122,6 +123,9 @@ func (f Filter) clause() (c clause) {
 	}
 	return c
 }
+
+// Narrows reports whether the filter asks anything of a task, other than to be open.
+func (f Filter) Narrows() bool { return len(f.clause().terms) > 0 }
 
 // spaced makes a word of each character of the scripts that are written without spaces.
 func spaced(text string) string {
@@ -152,7 +156,7 @@ func (r Reader) List(f Filter) (rows []Row, total int, err error) {
 	}
 	if !f.All && len(f.Statuses) == 0 {
 		c.and("state NOT IN ('done', 'canceled')")
-		if f.IDs == nil {
+		if f.IDs == nil && f.Parent == "" {
 			from += "INDEXED BY tasks_listed "
 		}
 	}
@@ -182,7 +186,7 @@ func (r Reader) Ready(f Filter, facts task.Facts) (rows []Row, total int, err er
 	switch {
 	case err != nil || f.Limit == 0 && f.Offset == 0:
 		total = len(rows)
-	case len(f.clause().terms) > 0:
+	case f.Narrows():
 		err = r.one("SELECT count(*) FROM tasks "+c.String(), c.args, &total)
 	default:
 		err = r.one("SELECT n - ? - (SELECT count(*) FROM tasks WHERE due > 0 AND open = 0 AND due > ?) FROM waiting", args{unready, facts.Now.Unix()}, &total)
@@ -236,10 +240,18 @@ func (r Reader) Lanes() ([]string, error) {
 // DueIn reads the due tasks of some lanes in the order in which they should
 // run, leaving out those in except. Unless limit is -1, each lane gives at most that many.
 func (r Reader) DueIn(lanes []string, now time.Time, limit int, except []task.ID) ([]task.Task, error) {
+	return r.DueAmong(Filter{}, lanes, now, limit, except)
+}
+
+// DueAmong is DueIn for the tasks that a filter picks.
+func (r Reader) DueAmong(f Filter, lanes []string, now time.Time, limit int, except []task.ID) ([]task.Task, error) {
+	// The filter's parameters are numbered on from the highest before them, ?4.
+	c := f.clause()
+	picked := strings.Join(append([]string{""}, c.terms...), " AND ")
 	return r.tasks(`WHERE n IN (SELECT due.n FROM json_each(?1) AS lanes JOIN tasks AS due ON due.n IN (
 			SELECT n FROM tasks INDEXED BY tasks_lane WHERE lane = lanes.value AND lane != '' AND due IS NOT NULL AND open = 0 AND due <= ?2
-			AND id NOT IN (SELECT value FROM json_each(?4))`+workOrder+` LIMIT ?3))`+workOrder,
-		list(lanes), now.Unix(), limit, list(except))
+			AND id NOT IN (SELECT value FROM json_each(?4))`+picked+workOrder+` LIMIT ?3))`+workOrder,
+		slices.Concat(args{list(lanes), now.Unix(), limit, list(except)}, c.args)...)
 }
 
 // NextWake gives the first time after now at which something falls due or expires, or the zero time.

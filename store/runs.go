@@ -35,6 +35,10 @@ type RunFilter struct {
 	ID    task.RunID
 	Task  task.ID
 	Agent string
+	// Family picks the runs of a task and of all its descendants.
+	Family task.ID
+	// Tasks picks the runs of the tasks that it picks, closed and archived ones too.
+	Tasks Filter
 	// Since picks the runs that started then or later.
 	Since time.Time
 }
@@ -46,6 +50,13 @@ func (r Reader) Runs(f RunFilter) ([]task.Run, error) {
 		if term[1] != "" {
 			c.and(term[0], term[1])
 		}
+	}
+	if f.Family != "" {
+		c.and("task IN "+family, string(f.Family))
+	}
+	if f.Tasks.Narrows() {
+		tasks := f.Tasks.clause()
+		c.and("task IN (SELECT id FROM tasks "+tasks.String()+")", tasks.args...)
 	}
 	if !f.Since.IsZero() {
 		c.and("started >= ?", f.Since.Unix())

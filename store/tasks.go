@@ -117,7 +117,7 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 	values := args{string(t.ID), t.Path, t.Title, string(t.Type), int64(t.Priority), string(t.Assignee), lines(t.Labels), lines(t.BlockedBy),
 		string(t.Marks.Status), t.Marks.Holder, t.Claim.Token, unix(t.Claim.Expires), t.Archived, t.Fault != "", int64(t.OpenBlockers),
 		Lane(t), due, since.Unix(), !t.When.IsZero() && !t.Archived && !t.Marks.Status.Closed(),
-		t.MaySkip() || t.Type == task.ToolJob, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached())}
+		t.MaySkip() || t.Type == task.ToolJob, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached()), string(t.Parent)}
 	n, err := tx.saveRow(was.ID == "", values)
 	if err != nil {
 		return t, err
@@ -148,8 +148,8 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 // saveRow returns the row's number.
 func (tx *Tx) saveRow(isNew bool, values args) (n int64, err error) {
 	const columns = `path, title, type, priority, assignee, labels, blocked_by, state, holder, token,
-		lease_until, archived, faulty, open, lane, due, since, scheduled, choosy, wake, need, reached`
-	const given = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23"
+		lease_until, archived, faulty, open, lane, due, since, scheduled, choosy, wake, need, reached, parent`
+	const given = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24"
 	if !isNew {
 		err = tx.one("UPDATE tasks SET ("+columns+") = ("+given+") WHERE id = ?1 RETURNING n", values, &n)
 		return n, err

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"reflect"
 	"slices"
 	"time"
 
@@ -16,6 +17,8 @@ type Scanning struct {
 	Drain bool `json:"drain,omitzero"`
 	// Jobs, if set, caps the runs that are under way together.
 	Jobs int `json:"jobs,omitzero"`
+	// Filter picks the tasks that may start.
+	Filter
 }
 
 // Scanned has the runs that were made, newest first, and for each assignee whose work could not start, its first task.
@@ -30,11 +33,25 @@ func (b *Board) Scan(ctx context.Context, s Scanning) (Scanned, error) {
 	if s.Drain {
 		mode = scan.Drain
 	}
-	report, err := repaired(ctx, b, func() (scan.Report, error) { return scan.Run(ctx, b.clone, scan.Options{Mode: mode, Jobs: s.Jobs}) })
+	report, err := repaired(ctx, b, func() (scan.Report, error) {
+		filter, err := b.resolve(ctx, s.Filter)
+		if err != nil {
+			return scan.Report{}, err
+		}
+		return scan.Run(ctx, b.clone, scan.Options{Mode: mode, Jobs: s.Jobs, Filter: filter})
+	})
 	if err != nil {
 		return Scanned{}, err
 	}
 	return b.scanned(ctx, report)
+}
+
+// resolve is View.Resolve for a scan. Without a filter it leaves the first look at the board to the scanner.
+func (b *Board) resolve(ctx context.Context, f Filter) (store.Filter, error) {
+	if reflect.ValueOf(f).IsZero() {
+		return store.Filter{}, nil
+	}
+	return query(ctx, b, func(v View) (store.Filter, error) { return v.Resolve(ctx, f) })
 }
 
 // Run starts a task now, outside its schedule, and waits for it.
@@ -75,8 +92,14 @@ type Plan struct {
 }
 
 // Plan says what a scan would do, and spends nothing.
-func (b *Board) Plan(ctx context.Context) (Plan, error) {
-	due, err := repaired(ctx, b, func() ([]Verdict, error) { return scan.Plan(ctx, b.clone) })
+func (b *Board) Plan(ctx context.Context, f Filter) (Plan, error) {
+	due, err := repaired(ctx, b, func() ([]Verdict, error) {
+		filter, err := b.resolve(ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		return scan.Plan(ctx, b.clone, filter)
+	})
 	starts := slices.DeleteFunc(slices.Clone(due), func(v Verdict) bool { return !v.Starts() })
 	return Plan{List[Verdict]{starts, len(starts)}, slices.DeleteFunc(due, Verdict.Starts)}, err
 }

@@ -22,6 +22,7 @@ type Row struct {
 	BlockedBy []task.ID     `json:"blocked_by"`
 	Holder    string        `json:"holder,omitzero"`
 	Archived  bool          `json:"archived"`
+	Parent    task.ID       `json:"parent,omitzero"`
 }
 
 // List is one page of tasks or inbox entries, and the number on all pages.

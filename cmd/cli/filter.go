@@ -1,15 +1,16 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
 )
 
+// filterFlags are those of every command that picks tasks.
 func filterFlags() []cli.Flag {
 	return []cli.Flag{
+		texts("status", "only tasks with this `STATUS`"),
+		text("parent", "only the children of the task with this `ID`"),
 		texts("assignee", "only tasks assigned to `NAME`; \"\" is nobody"),
 		texts("label", "only tasks with this `LABEL`"),
 		texts("type", "only tasks of this `TYPE`"),
@@ -17,10 +18,10 @@ func filterFlags() []cli.Flag {
 	}
 }
 
-// filter reads the flags and arguments that pick tasks.
+// filter reads the flags that pick tasks.
 func (c *call) filter() api.Filter {
 	return api.Filter{
-		Text: strings.Join(c.Args().Slice(), " "), Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee"),
-		Labels: c.values("label"), Parent: c.given("parent"), Mine: c.Bool("mine"), All: c.Bool("all"), Paging: c.page(),
+		Statuses: c.values("status"), Types: c.values("type"), Assignees: c.values("assignee"),
+		Labels: c.values("label"), Parent: c.given("parent"), Mine: c.Bool("mine"), All: c.Bool("all"),
 	}
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -14,11 +15,11 @@ func listCommand() command {
 		summary:  "List or search the open tasks",
 		about:    "Each word of TEXT must start a word in the id, title, labels, body or acceptance criteria.",
 		examples: []string{"list nvda earn", "list --status blocked --label research --json"},
-		flags: slices.Concat([]cli.Flag{texts("status", "only tasks with this `STATUS`"), text("parent", "only the children of the task with this `ID`"),
-			toggle("all", "include closed and archived tasks")},
-			filterFlags(), pageFlags()),
+		flags:    slices.Concat([]cli.Flag{toggle("all", "include closed and archived tasks")}, filterFlags(), pageFlags()),
 		run: func(c *call) error {
-			return query(c, (*api.Board).List, c.filter(), c.tasks("no such tasks; --all includes the closed ones"))
+			f := c.filter()
+			f.Text, f.Paging = strings.Join(c.Args().Slice(), " "), c.page()
+			return query(c, (*api.Board).List, f, c.tasks("no such tasks; --all includes the closed ones"))
 		},
 	}
 }

@@ -10,7 +10,9 @@ func readyCommand() command {
 		examples: []string{"ready", "ready --mine --as crawler --json"},
 		flags:    append(filterFlags(), pageFlags()...),
 		run: func(c *call) error {
-			return query(c, (*api.Board).Ready, c.filter(), c.tasks("nothing is ready; `taskboard why ID` says what a task waits for"))
+			f := c.filter()
+			f.Paging = c.page()
+			return query(c, (*api.Board).Ready, f, c.tasks("nothing is ready; `taskboard why ID` says what a task waits for"))
 		},
 	}
 }

@@ -13,17 +13,17 @@ func scanCommand() command {
 		name: "scan", group: groupRun,
 		summary:  "Run all that is due now, and wait for it",
 		about:    "It exits with 0 even if a run failed. Any number of scanners may work at once; each occurrence runs once.",
-		examples: []string{"scan --dry-run", "scan --drain"},
-		flags: []cli.Flag{
+		examples: []string{"scan --dry-run", "scan --drain", "scan --label nightly"},
+		flags: append([]cli.Flag{
 			toggle("drain", "go on until nothing is due, so that chains of blockers run to their end"),
 			toggle("dry-run", "say what would start, and spend nothing"),
 			jobsFlag(),
-		},
+		}, filterFlags()...),
 		run: func(c *call) error {
 			if c.Bool("dry-run") {
 				return c.plan()
 			}
-			return c.scanned(request(c, (*api.Board).Scan, api.Scanning{Drain: c.Bool("drain"), Jobs: c.jobs()}))
+			return c.scanned(request(c, (*api.Board).Scan, api.Scanning{Drain: c.Bool("drain"), Jobs: c.jobs(), Filter: c.filter()}))
 		},
 	}
 }
@@ -49,7 +49,7 @@ func (c *call) plan() error {
 	if err != nil {
 		return err
 	}
-	plan, err := b.Plan(c.ctx)
+	plan, err := b.Plan(c.ctx, c.filter())
 	if err != nil {
 		return err
 	}
