@@ -209,7 +209,7 @@ func TestEntriesLeaveTheRefOnlyAboveAFloor(t *testing.T) {
 	renewal, late := running, runBid("t1", "bob", time.Hour)
 	renewal.From, late.Kind = running.To, arbiter.Report
 	r.propose(bob, "bbw", claimBid("t0", "bob"), late, renewal)
-	r.equal("a run that was ended and pruned holds", r.holds(bob, late, time.Hour), false)
+	r.equal("a run that was ended and pruned holds", r.holds(bob, late), false)
 	r.ok(bob.Prune(t.Context(), old, pushed))
 	r.git("bob", "pull", "-q", "origin", "main")
 	readBefore := claimBid("t0", "bob")

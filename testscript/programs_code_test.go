@@ -5,8 +5,8 @@ import (
 	"testing"
 )
 
-// shopTests writes to the cache folder as a compiler does, and prints words that are nowhere in a prompt.
-const shopTests = `mkdir -p "$HOME/.cache/shop" && touch "$HOME/.cache/shop/built" || exit 2
+// programTests writes to the cache folder as a compiler does, and prints words that are nowhere in a prompt.
+const programTests = `mkdir -p "$HOME/.cache/shop" && touch "$HOME/.cache/shop/built" || exit 2
 [ -e price.txt ] || exit 0
 price=$(cat price.txt)
 [ "$price" = 4 ] || { echo "tested: $price is wrong"; exit 1; }
@@ -22,7 +22,7 @@ func (p realProgram) lands(t *testing.T) {
 	}
 	shop := world{t, t.TempDir(), w.env}
 	shop.must("git", "init", "-q")
-	shop.write("test.sh", shopTests)
+	shop.write("test.sh", programTests)
 	shop.commit("Open the shop")
 	w.must("taskboard", "repo", "add", "shop", shop.dir, "--", "sh", "-c", "sh test.sh && (echo all, done)")
 	const test = "sh -c 'sh test.sh && (echo all, done)'"
