@@ -45,10 +45,11 @@ const (
 	Approval   Type = "approval"
 	HumanInput Type = "human_input"
 	ToolJob    Type = "tool_job"
+	Plan       Type = "plan"
 )
 
 // Types lists every type.
-func Types() []Type { return []Type{Work, Approval, HumanInput, ToolJob} }
+func Types() []Type { return []Type{Work, Approval, HumanInput, ToolJob, Plan} }
 
 // Assignee is empty, @human, @new, @new:NAME or @NAME.
 type Assignee string
@@ -98,9 +99,11 @@ type Spec struct {
 	WorkIn             string        `json:"work_in,omitzero"`
 	Then               Assignee      `json:"then,omitzero"`
 	Expires            time.Time     `json:"expires,omitzero"`
+	ExpiresAfter       time.Duration `json:"expires_after,omitzero"` // becomes Expires once the task is ready
 	ToolName           string        `json:"tool_name,omitzero"`
 	JobType            string        `json:"job_type,omitzero"`
 	Created            time.Time     `json:"created,omitzero"`
+	Steps              []PlanStep    `json:"steps,omitzero"`
 	Body               string        `json:"body,omitzero"`
 }
 

@@ -102,7 +102,7 @@ func (d *document) putDefinition(old, want task.Spec, c Context) {
 	// A time with no offset must not move with the schedule's zone.
 	now := d.read(c)
 	for _, key := range now.Spec.Diff(want) {
-		if fieldOf(key).Shape == Time {
+		if fieldOf(key).Shape == Time || key == keySteps {
 			d.putSpec(key, want)
 		}
 	}

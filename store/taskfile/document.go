@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/adrg/frontmatter"
@@ -81,11 +82,24 @@ func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 	case err != nil:
 		return "", "", "", faultf("add a line `---`, not indented, after the last key", "the frontmatter is never closed").at(line)
 	}
-	if len(front) > maxFrontmatter {
+	if isOversize(front) {
 		return "", "", "", faultf("move long text into the body", "the frontmatter is larger than 64 KiB").at(line)
 	}
 	return open, front, rest, nil
 }
+
+// isOversize holds a frontmatter to its limit, toward which a plan's steps do not count.
+func isOversize(front string) bool {
+	size := len(front)
+	if size > maxFrontmatter {
+		if at := stepsLine.FindStringSubmatchIndex(front); at != nil {
+			size -= at[1] - at[0] + extent(front[at[1]:], at[3]-at[2])
+		}
+	}
+	return size > maxFrontmatter
+}
+
+var stepsLine = regexp.MustCompile(`(?mi)^([ \t]*)steps *:.*\n`)
 
 // coverIndentedFences overwrites each `---` that is indented by more than margin.
 // It is text in a block scalar, which the library would take for the fence.

@@ -20,6 +20,8 @@ func (m *mapping) putSpec(key task.Key, s task.Spec) {
 	switch fieldOf(key).Shape {
 	case Schedule:
 		m.putWhen(s.When)
+	case Steps:
+		m.putSteps(s)
 	case List:
 		m.putList(key, itemsOf(s, key))
 	case Line, Paragraphs:
@@ -211,8 +213,11 @@ func (e entry) remarksBelow() []string {
 	}
 	var remarks []string
 	_, below := e.parts()
+	if e.key == keySteps {
+		below = withoutBlockScalars(below)
+	}
 	for line := range strings.Lines(below) {
-		_, remark := cutRemark(line, isProse(e.key))
+		_, remark := cutRemark(line, isProse(e.key) || e.key == keySteps)
 		if !hasContent(line) {
 			remark = line
 		}

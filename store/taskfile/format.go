@@ -42,15 +42,15 @@ func (p Patch) NeedsFormat2() bool { return slices.ContainsFunc(p.Keys, isFormat
 
 func isFormat2(key task.Key) bool { return fieldOf(key).Format2 }
 
-// isBorrowed reports whether a value is another tool's word for one of the board's.
-func isBorrowed(key task.Key, text string) bool {
+// isFormat2Word reports whether format 1 has no such word: a plan, or another tool's word for one of the board's.
+func isFormat2Word(key task.Key, text string) bool {
 	switch key {
 	case keyStatus:
 		return ordinaryStatus(text) != ""
 	case keyPriority:
 		return NamedPriority(text) != 0
 	case keyType:
-		return isWork(text)
+		return isWork(text) || task.Bare(text) == string(task.Plan)
 	}
 	return false
 }

@@ -30,6 +30,12 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 		case isList(key):
 			// Items of valid lists make a valid list.
 			_ = assign(&want.Spec, key, strings.Join(mergeSets(itemsOf(base, key), itemsOf(ours, key), itemsOf(theirs, key)), ","), m.context)
+		case key == keySteps:
+			merged, clean := mergeSteps(base, ours, theirs, m.context, m.text)
+			want.Spec.Steps = merged.Steps
+			if !clean {
+				disputed = append(disputed, key)
+			}
 		case key == keyCreated && base.Created.IsZero():
 			if theirs.Created.Before(ours.Created) {
 				want.Spec.Created = theirs.Created

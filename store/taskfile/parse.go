@@ -131,6 +131,9 @@ func (r *reader) readKey(e entry) (bad *fault) {
 	case e.key == keyWhen:
 		r.Spec.When, bad = e.when()
 		return bad
+	case e.key == keySteps:
+		r.Spec.Steps, bad = e.steps(r.Spec.When, r.context)
+		return bad
 	case e.key == keyBoard:
 		r.Marks, bad = e.marks()
 		return bad
@@ -142,7 +145,7 @@ func (r *reader) readKey(e entry) (bad *fault) {
 	if remark := e.remark(); e.key == keyTitle && strings.HasPrefix(remark, " # ") && text != "" && text == e.headValue() {
 		r.report(faultf("put the title in quotes, or two blanks before the #", "%s is read as a YAML comment, not as part of the title", excerpt(remark[1:])).at(e.line), true)
 	}
-	if isBorrowed(e.key, text) {
+	if isFormat2Word(e.key, text) {
 		r.words = append(r.words, Use{"`" + string(e.key) + ": " + task.Bare(text) + "`", e.line})
 	}
 	switch {

@@ -45,7 +45,7 @@ func WithRevision(data []byte, revision int) []byte {
 		front += revisionPrefix + strconv.Itoa(revision) + eolOf(open)
 	}
 	stamped := enc.encode(open + front + rest)
-	if len(stamped) > MaxSize || len(front) > maxFrontmatter {
+	if len(stamped) > MaxSize || isOversize(front) {
 		return data
 	}
 	return stamped
@@ -79,6 +79,8 @@ func Carry(key task.Key, before, after, onto task.Spec, c Context, text MergeTex
 		items := mergeSets(itemsOf(before, key), itemsOf(after, key), itemsOf(onto, key))
 		bad := assign(&onto, key, strings.Join(items, ","), c)
 		return onto, bad == nil
+	case key == keySteps:
+		return mergeSteps(before, onto, after, c, text)
 	case key == keyBody:
 		lines := func(s task.Spec) []byte { return []byte(strings.TrimRight(s.Body, "\n") + "\n") }
 		merged, clean := text(lines(before), lines(onto), lines(after))

@@ -29,6 +29,15 @@ func (r *reader) checkRules() {
 
 	refuse(s.WorkIn != "" && s.Type == task.HumanInput, "a question has no work to land", "remove `work_in`, or set `type: work`", keyWorkIn, keyType)
 
+	plan := s.Type == task.Plan
+	if r.context.Format1 {
+		refuse(plan, "a plan needs format 2, and this board has format 1", "set `format: 2` in .taskboard.yaml, or hand the file to `taskboard create --file`", keyType)
+	} else {
+		refuse(plan && s.Steps == nil, "the plan has no steps", "list them under `steps`, one `- title` a line", keyType, keySteps)
+	}
+	refuse(!plan && s.Steps != nil, "only a plan has steps", "set `type: plan`, or remove `steps`", keySteps, keyType)
+	refuse(outgrows(s), "the plan's body is too long for each step to get it", "move long text to another file and name that file in the plan", keyBody)
+
 	if s.Then != "" {
 		refuse(s.Type != task.Approval, "`then` is only for an approval", "set `type: approval`, or remove `then`", keyThen, keyType)
 		refuse(s.When.Recurring(), "`then` is only for a one-off approval", "remove `then` or the recurring `when`", keyThen, keyWhen)

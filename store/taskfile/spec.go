@@ -22,6 +22,9 @@ const (
 	List
 	// Schedule has parts, which each front end offers in its own way.
 	Schedule
+	// Steps is a YAML list, which is also its text. Steps hold the table's
+	// own keys, so the table cannot name the functions that read and show them.
+	Steps
 )
 
 // A Value ties a key to its field of a task.Spec.
@@ -113,12 +116,17 @@ func Set(s *task.Spec, key task.Key, text string, c Context) error {
 func assign(s *task.Spec, key task.Key, text string, c Context) *fault {
 	f := fieldOf(key)
 	text = tidy(text)
-	if f.Shape != Paragraphs {
+	if f.Shape != Paragraphs && f.Shape != Steps {
 		text = strings.TrimSpace(text)
 	}
 	if text == "" {
 		*s = s.With(task.Defaults(), key)
 		return nil
+	}
+	if f.Shape == Steps {
+		var bad *fault
+		s.Steps, bad = readSteps(typed{key, text, s.When, c})
+		return bad
 	}
 	return f.read(s, typed{key, text, s.When, c})
 }
@@ -127,8 +135,12 @@ func assign(s *task.Spec, key task.Key, text string, c Context) *fault {
 // Set reads it back, except for `when`.
 func Show(s task.Spec, key task.Key) string {
 	f := fieldOf(key)
-	if f.Shape == 0 {
+	switch f.Shape {
+	case 0:
 		return ""
+	case Steps:
+		return showSteps(s.Steps)
+	default:
+		return f.show(&s)
 	}
-	return f.show(&s)
 }
