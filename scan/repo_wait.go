@@ -19,7 +19,15 @@ const (
 
 // inTask reports whether a wait lies in one task, and says nothing of its assignee's others.
 func inTask(code string) bool {
-	return code == codeTool || code == codeRepo || code == codeStopped || code == codeBehind
+	return code == codeTool || code == codeRepo || code == codeStopped || code == codeBehind || code == task.CodeKept
+}
+
+func (r router) keptElsewhere(t task.Task) *task.Wait {
+	wait := t.KeptElsewhere(r.Facts)
+	if wait == nil {
+		return nil
+	}
+	return new(advice.Wait(*wait))
 }
 
 func (r router) unknownRepo(t task.Task) *task.Wait {

@@ -100,7 +100,7 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	if err := r.find(to.agent.Tool); err != nil {
 		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program and run `taskboard resume " + to.name + "`, or give it another with `taskboard agent add`"}), nil
 	}
-	wait := cmp.Or(r.unknownRepo(t), r.tools(t))
+	wait := cmp.Or(r.keptElsewhere(t), r.unknownRepo(t), r.tools(t))
 	if wait != nil || !t.HasOutput() {
 		return to, wait, nil
 	}

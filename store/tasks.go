@@ -83,6 +83,9 @@ func Lane(t task.Task) string {
 		return string(task.Human)
 	case t.Type == task.ToolJob && !t.Woken && !t.Marks.Again:
 		return LaneTool
+	case t.InRepo() && t.Assignee.Name() != "":
+		// Such work needs a slot, and must not queue behind what waits for the standing conversation.
+		return "@new:" + t.Assignee.Name()
 	}
 	return string(t.Assignee)
 }

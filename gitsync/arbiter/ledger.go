@@ -95,7 +95,7 @@ func (t line) valid(id task.ID) bool {
 // sound reports whether marks are such as a board makes.
 func sound(m task.Marks) bool {
 	uneven := func(at time.Time) bool { return at.Location() != time.UTC || at.Nanosecond() != 0 }
-	return slices.Contains(task.Statuses(), m.Status) && plain(m.Holder, m.Clone, m.Poller) && (m.Run == "" || m.Run.Valid()) &&
+	return slices.Contains(task.Statuses(), m.Status) && plain(m.Holder, m.Clone, m.Poller, m.KeptBy) && (m.Run == "" || m.Run.Valid()) &&
 		m.Work.Sound() && plain(m.Work.Clone, m.Work.Agent) && (m.Landed == "" || task.IsCommit(m.Landed)) &&
 		min(m.Returns, m.Round, m.Step, m.Rewinds, m.FloorRewinds, m.Fails, m.Attempts) >= 0 &&
 		!slices.ContainsFunc([]time.Time{m.Spent, m.Floor, m.NotBefore}, uneven)

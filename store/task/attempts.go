@@ -52,6 +52,9 @@ func (x *transition) retry() bool {
 	x.advance(Todo)
 	m := &x.Task.Marks
 	m.Again, m.Attempts, m.NotBefore = true, used, time.Time{}
+	if x.e.CheckFailed && x.Task.InRepo() {
+		m.KeptBy = x.f.Clone
+	}
 	if !x.e.CheckFailed {
 		m.NotBefore = x.f.Now.Add(min(firstRetryWait<<(used-1), longestRetryWait))
 	}
@@ -72,7 +75,7 @@ func (x *transition) exhausted(why string) string {
 }
 
 func (m Marks) withoutAttempts() Marks {
-	m.Attempts, m.Returns, m.NotBefore = 0, 0, time.Time{}
+	m.Attempts, m.Returns, m.KeptBy, m.NotBefore = 0, 0, "", time.Time{}
 	return m
 }
 

@@ -86,7 +86,7 @@ func (x *transition) spend(turn Turn) {
 	}
 	*m = m.Merge(*m)
 	if !m.Again {
-		m.Attempts, m.Returns = 0, 0
+		m.Attempts, m.Returns, m.KeptBy = 0, 0, ""
 	}
 	m.Again, m.NotBefore = false, time.Time{}
 }

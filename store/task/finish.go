@@ -109,9 +109,10 @@ func (x *transition) handedOver() bool {
 
 // await ends a claim whose task now waits for other tasks, or for its new assignee.
 func (x *transition) await() {
+	keptBy := x.Task.Marks.KeptBy
 	x.Action = "wait"
 	x.decide(Todo)
-	x.Task.Marks.Again = true
+	x.Task.Marks.Again, x.Task.Marks.KeptBy = true, keptBy
 }
 
 // finishRun records a run's receipt and, if the run still holds the task, its outcome.
@@ -141,6 +142,10 @@ func (x *transition) finishRun() {
 	}
 	if run.Outcome == Succeeded {
 		x.comment(KindBoard, run.Detail)
+	}
+	if x.e.Bypass != "" {
+		x.bypassed(holds)
+		return
 	}
 	if !holds {
 		return

@@ -47,6 +47,8 @@ type Marks struct {
 	Work PassedWork `json:"work,omitzero"`
 	// Returns counts how often this occurrence's work went back to its agent for what others landed.
 	Returns int `json:"returns,omitzero"`
+	// KeptBy is the clone whose branch has the work that this occurrence is to go on with.
+	KeptBy string `json:"kept_by,omitzero"`
 	// Landed is the last commit that the task put on its repository's target branch.
 	Landed string `json:"landed,omitzero"`
 }
@@ -79,6 +81,7 @@ func (m Marks) String() string {
 	add(m.HasWork(), "work_run", strconv.Quote(string(m.Work.Run)))
 	add(m.Work.Approved, "approved", "true")
 	add(m.Returns > 0, "returns", strconv.Itoa(m.Returns))
+	add(m.KeptBy != "", "kept_by", strconv.Quote(m.KeptBy))
 	add(m.Landed != "", "landed", strconv.Quote(m.Landed))
 	return "{status: " + string(m.Status) + b.String() + "}"
 }
@@ -150,6 +153,9 @@ func (m Marks) Decided(status Status, s Spec) Marks {
 	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds, Poller: m.Poller, Landed: m.Landed}
 	if m.refuses(status, s) {
 		next.Round++
+	}
+	if status == Todo && m.Status == InReview {
+		next.KeptBy = m.Work.Clone
 	}
 	switch {
 	case status != Todo:

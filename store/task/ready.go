@@ -177,6 +177,8 @@ func (t Task) unavailable(f Facts) *Wait {
 		return t.waitUntil("unmerged", t.Unmerged+" has changed it, and sync cannot merge that yet", BySyncing, "says what is in the way")
 	case t.PolledElsewhere(f):
 		return t.PollerWait()
+	case t.KeptElsewhere(f) != nil:
+		return t.KeptElsewhere(f)
 	case len(t.Foreign) > 0:
 		return wait(string(NeedsOwnKey), t.foreignKeys(), "")
 	case t.OpenBlockers > 0:

@@ -22,6 +22,8 @@ type Event struct {
 	Verified bool
 	// Tested is, with ActionFinish and ActionDone, the check of the work of a task in a repository.
 	Tested Tested
+	// Bypass says, with ActionFinish, how the target was moved from the task's work tree.
+	Bypass string
 	// Landed is, with ActionLanded, the commit on the target.
 	Landed string
 	// Afresh says that the event comes from a run which a person or a schedule

@@ -71,7 +71,7 @@ type Tested struct {
 	Verdict WorkVerdict
 	// Commit is the tip of the task's branch.
 	Commit string
-	// Why says on one line why work is returned, and Output is the conflict or what the tests printed.
+	// Why says on one line why work is returned or waits, and Output is the conflict or what the tests printed.
 	Why, Output string
 }
 
@@ -123,7 +123,9 @@ func (x *transition) handIn() {
 		x.Task.Marks.Again, x.Task.Marks.NotBefore = false, time.Time{}
 		x.Task.Unhandled = false
 		if tested.Verdict == TargetFailing {
-			x.remark("The tests of %s fail without this work too. It waits, and is tested again when the target has moved.", t.WorkIn)
+			c := Comment{Author: System().Name, At: x.f.Now, Kind: KindFailure, Run: x.e.Run.ID}
+			c.Text = trimJoin("The work waits, and is tested again by itself: "+OneLine(tested.Why, 600), tested.Output)
+			x.Comments = append(x.Comments, c)
 		}
 	default:
 		x.Action = "fail"
@@ -156,7 +158,31 @@ func (x *transition) sendBack() {
 	}
 	x.Action = ActionReturn
 	x.advance(Todo)
-	x.Task.Marks.Again, x.Task.Marks.Returns = true, returns
+	x.Task.Marks.Again, x.Task.Marks.Returns, x.Task.Marks.KeptBy = true, returns, x.f.Clone
+}
+
+// bypassed ends a run that has moved the target itself. No further run could mend that, so a person is asked at once.
+func (x *transition) bypassed(holds bool) {
+	why := OneLine(x.e.Bypass, 500)
+	if !holds {
+		x.Task.Trouble = Attention{Kind: NeedsHindsight, Message: why + "; a comment here dismisses this"}
+		return
+	}
+	x.Action = "fail"
+	x.advance(Blocked)
+	x.Task.Marks, x.Task.Reason = x.Task.Marks.withoutAttempts(), why
+}
+
+// CodeKept is the wait of a task that goes on with work which another clone has.
+const CodeKept = "work_elsewhere"
+
+// KeptElsewhere gives that wait, or nil.
+func (t Task) KeptElsewhere(f Facts) *Wait {
+	m := t.Marks
+	if !t.InRepo() || !m.Again || m.KeptBy == "" || m.KeptBy == f.Clone {
+		return nil
+	}
+	return t.waitUntil(CodeKept, "it goes on in clone "+m.KeptBy+", which alone has its work so far", ByReopening, "lets any clone do it anew")
 }
 
 // allowed gives the marks of reviewed work that a person has approved. They are of an approval's

@@ -94,6 +94,8 @@ func setMark(m *task.Marks, key task.Key, text string) bool {
 		m.Work.Approved, bad = readBool(typed{key: key, text: text})
 	case "returns":
 		return count(&m.Returns)
+	case "kept_by":
+		m.KeptBy = text
 	case "landed":
 		m.Landed = text
 		return task.IsCommit(text)
