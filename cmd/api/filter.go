@@ -60,6 +60,23 @@ func (v View) Resolve(ctx context.Context, c Filter) (f store.Filter, err error)
 	return board.Mine(f, me), err
 }
 
+// narrowed keeps the items whose tasks the filter picks, closed and archived ones too. It reads no other task.
+func narrowed[T any](v View, f store.Filter, items []T, id func(T) task.ID) ([]T, error) {
+	if !f.Narrows() {
+		return items, nil
+	}
+	f.IDs, f.All, f.Limit, f.Offset = []task.ID{}, true, 0, 0
+	for _, item := range items {
+		f.IDs = append(f.IDs, id(item))
+	}
+	rows, _, err := v.List(f)
+	picked := map[task.ID]bool{}
+	for _, row := range rows {
+		picked[row.ID] = true
+	}
+	return slices.DeleteFunc(items, func(item T) bool { return !picked[id(item)] }), err
+}
+
 // optional gives the task that ref names, and for nil one without an id.
 func (v View) optional(ref *string) (task.Task, error) {
 	if ref == nil {

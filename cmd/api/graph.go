@@ -29,11 +29,11 @@ func walk(seen map[task.ID]bool, ring []task.ID, visit func(id task.ID, step int
 	return nil
 }
 
-// GraphFilter picks the open tasks and their blockers, or what one task waits for and what waits for it.
+// GraphFilter picks the open tasks and their blockers; or what one task waits for, what waits for it, and its descendants.
 type GraphFilter struct {
 	ID *string `json:"id,omitzero"`
-	// All goes on through closed and archived tasks.
-	All bool `json:"all,omitzero"`
+	// Filter leaves out the tasks that it does not pick, other than ID. Its All goes on through closed and archived tasks.
+	Filter
 }
 
 // Edge says that From must be done before To.
@@ -46,55 +46,119 @@ type Edge struct {
 type Graph struct {
 	List[Row]
 	Edges []Edge `json:"edges"`
+	// Progress is that of each task which has children, whether or not they are in the graph.
+	Progress map[task.ID]Progress `json:"progress"`
 }
 
 // Graph says which tasks wait for which.
 func (b *Board) Graph(ctx context.Context, f GraphFilter) (Graph, error) {
 	return query(ctx, b, func(v View) (Graph, error) {
 		focus, err := v.optional(f.ID)
-		starts := []store.Row{store.RowOf(focus)}
+		if err != nil {
+			return Graph{}, err
+		}
+		f.Paging = Paging{}
+		filter, err := v.Resolve(ctx, f.Filter)
+		if err != nil {
+			return Graph{}, err
+		}
+		r := reach{v, f.All, map[task.ID]bool{}}
 		if f.ID == nil {
-			starts, _, err = v.List(store.Filter{All: f.All})
+			err = r.board(filter)
+		} else {
+			err = r.around(focus)
 		}
 		if err != nil {
 			return Graph{}, err
 		}
-		found := map[task.ID]bool{}
-		var blockers []task.ID
-		for _, row := range starts {
-			found[row.ID], blockers = true, append(blockers, row.BlockedBy...)
+		ids, err := narrowed(v, filter, slices.Collect(maps.Keys(r.found)), func(id task.ID) task.ID { return id })
+		if err != nil {
+			return Graph{}, err
 		}
-		passable := func(t task.Task) bool { return t.ID != "" && (f.All || !t.Archived && !t.Status().Closed()) }
-		err = walk(found, blockers, func(id task.ID, _ int) ([]task.ID, error) {
-			t, err := v.Find(id)
-			if !passable(t) {
-				return nil, err
+		drawn := map[task.ID]bool{}
+		for _, id := range ids {
+			drawn[id] = true
+		}
+		if f.ID != nil {
+			drawn[focus.ID] = true
+		}
+		return v.graphOf(drawn)
+	})
+}
+
+// reach collects the tasks of a graph. Unless it takes all, it does not go on past one that has ended.
+type reach struct {
+	view  View
+	all   bool
+	found map[task.ID]bool
+}
+
+func (r reach) passable(t task.Task) bool {
+	return t.ID != "" && (r.all || !t.Archived && !t.Status().Closed())
+}
+
+func (r reach) board(f store.Filter) error {
+	rows, _, err := r.view.List(f)
+	if err != nil {
+		return err
+	}
+	return r.withBlockers(rows)
+}
+
+func (r reach) around(focus task.Task) error {
+	if err := r.withBlockers([]store.Row{store.RowOf(focus)}); err != nil {
+		return err
+	}
+	err := walk(map[task.ID]bool{}, []task.ID{focus.ID}, func(id task.ID, step int) ([]task.ID, error) {
+		t, err := r.view.Find(id)
+		if err != nil || step > 0 && (r.found[id] || !r.passable(t)) {
+			return nil, err
+		}
+		r.found[id] = true
+		return r.view.Dependants(id)
+	})
+	if err != nil {
+		return err
+	}
+	return r.descendants(focus)
+}
+
+func (r reach) withBlockers(rows []store.Row) error {
+	var blockers []task.ID
+	for _, row := range rows {
+		r.found[row.ID], blockers = true, append(blockers, row.BlockedBy...)
+	}
+	return walk(r.found, blockers, func(id task.ID, _ int) ([]task.ID, error) {
+		t, err := r.view.Find(id)
+		if !r.passable(t) {
+			return nil, err
+		}
+		return t.BlockedBy, err
+	})
+}
+
+// descendants takes closed ones too, since they show how far the work is; but not those of a recurring task, which only grow.
+func (r reach) descendants(focus task.Task) error {
+	return walk(map[task.ID]bool{}, []task.ID{focus.ID}, func(id task.ID, step int) (next []task.ID, _ error) {
+		r.found[id] = true
+		pastToo := r.all || step > 0 || !focus.When.Recurring()
+		children, _, err := r.view.List(store.Filter{Parent: id, All: pastToo})
+		for _, child := range children {
+			if r.all || !child.Archived {
+				next = append(next, child.ID)
 			}
-			return t.BlockedBy, err
-		})
-		if err != nil {
-			return Graph{}, err
 		}
-		if f.ID == nil {
-			return v.graphOf(found)
-		}
-		err = walk(map[task.ID]bool{}, []task.ID{focus.ID}, func(id task.ID, step int) ([]task.ID, error) {
-			t, err := v.Find(id)
-			if err != nil || step > 0 && (found[id] || !passable(t)) {
-				return nil, err
-			}
-			found[id] = true
-			return v.Dependants(id)
-		})
-		if err != nil {
-			return Graph{}, err
-		}
-		return v.graphOf(found)
+		return next, err
 	})
 }
 
 func (v View) graphOf(found map[task.ID]bool) (Graph, error) {
-	rows, _, err := v.List(store.Filter{All: true, IDs: slices.AppendSeq([]task.ID{}, maps.Keys(found))})
+	ids := slices.AppendSeq([]task.ID{}, maps.Keys(found))
+	progress, err := v.Progress(ids...)
+	if err != nil {
+		return Graph{}, err
+	}
+	rows, _, err := v.List(store.Filter{All: true, IDs: ids})
 	missing, edges := maps.Clone(found), []Edge{}
 	for _, row := range rows {
 		delete(missing, row.ID)
@@ -107,7 +171,7 @@ func (v View) graphOf(found map[task.ID]bool) (Graph, error) {
 	for _, id := range slices.Sorted(maps.Keys(missing)) {
 		rows = append(rows, store.Row{ID: id, Status: "missing", Labels: []string{}, BlockedBy: []task.ID{}})
 	}
-	return Graph{listOf(rows, len(rows)), edges}, err
+	return Graph{listOf(rows, len(rows)), edges, progress}, err
 }
 
 // The bounds of a neighbourhood: its tasks, the steps from where it starts, and the blockers or dependants of one task.

@@ -61,18 +61,23 @@ func queryTask[R any](ctx context.Context, b *Board, ref string, read func(View,
 // Shown is a task with what a front end needs to put it in words.
 type Shown struct {
 	Detail
+	Family
 	// Wait is nil if the task is ready.
 	Wait      *task.Wait     `json:"-"`
 	ForPerson bool           `json:"-"`
 	Zone      *time.Location `json:"-"`
 }
 
-// Show reads a task with its comments.
+// Show reads a task with its comments and children.
 func (b *Board) Show(ctx context.Context, r Ref) (Shown, error) {
 	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Shown, error) {
 		detail, err := v.Detail(t)
+		if err != nil {
+			return Shown{}, err
+		}
+		family, err := v.Family(t.ID)
 		_, wait := task.Ready(t, v.Facts)
-		return Shown{detail, wait, t.ForPerson(v.Facts.People), v.Policy.Zone}, err
+		return Shown{detail, family, wait, t.ForPerson(v.Facts.People), v.Policy.Zone}, err
 	})
 }
 
@@ -84,9 +89,22 @@ func (b *Board) Brief(ctx context.Context, r Ref) (string, error) {
 // Verdict says why a task is not running.
 type Verdict = scan.Verdict
 
-// Why gives a task's verdict.
-func (b *Board) Why(ctx context.Context, r Ref) (Verdict, error) {
-	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Verdict, error) { return scan.Why(ctx, b.clone, v.View, t, true) })
+// Explained is a task's verdict, and how far its children are.
+type Explained struct {
+	Verdict
+	Family
+}
+
+// Why says why a task is not running.
+func (b *Board) Why(ctx context.Context, r Ref) (Explained, error) {
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Explained, error) {
+		verdict, err := scan.Why(ctx, b.clone, v.View, t, true)
+		if err != nil {
+			return Explained{}, err
+		}
+		family, err := v.Family(t.ID)
+		return Explained{verdict, family}, err
+	})
 }
 
 // Why gives a task's verdict in this view.
@@ -97,16 +115,20 @@ func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
 // InboxEntry is an Entry with its whole task, as a view gives it.
 type InboxEntry = board.InboxEntry
 
-// InboxFilter picks entries of the inbox.
-type InboxFilter struct {
-	// Mine leaves out those whose task is assigned to another person than the caller.
-	Mine bool `json:"mine,omitzero"`
-	Paging
-}
-
-func (v View) inbox(ctx context.Context, f InboxFilter) ([]InboxEntry, error) {
+// inbox reads the entries whose tasks the filter picks, closed ones too. Its Mine leaves out only what is another person's.
+func (v View) inbox(ctx context.Context, f Filter) ([]InboxEntry, error) {
 	items, err := v.Inbox()
-	if err != nil || !f.Mine {
+	if err != nil {
+		return nil, err
+	}
+	mine := f.Mine
+	f.Mine = false
+	filter, err := v.Resolve(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	items, err = narrowed(v, filter, items, func(e InboxEntry) task.ID { return e.Task.ID })
+	if err != nil || !mine {
 		return items, err
 	}
 	me, err := v.me(ctx)
@@ -114,7 +136,7 @@ func (v View) inbox(ctx context.Context, f InboxFilter) ([]InboxEntry, error) {
 }
 
 // Inbox lists what needs a person.
-func (b *Board) Inbox(ctx context.Context, p InboxFilter) (List[Entry], error) {
+func (b *Board) Inbox(ctx context.Context, p Filter) (List[Entry], error) {
 	return query(ctx, b, func(v View) (List[Entry], error) {
 		items, err := v.inbox(ctx, p)
 		list := List[Entry]{[]Entry{}, len(items)}

@@ -40,11 +40,13 @@ type Runs struct {
 
 // RunFilter picks receipts.
 type RunFilter struct {
+	// ID picks a task's runs; for a plan, those of all its descendants.
 	ID    *string `json:"id,omitzero"`
 	Agent string  `json:"agent,omitzero"`
 	// Since, unless it is 0, picks the runs that started at most that long ago.
 	Since Duration `json:"since,omitzero"`
-	Paging
+	// Filter picks the runs by their tasks, closed ones too, and the page.
+	Filter
 }
 
 // Runs lists receipts and adds up their cost.
@@ -54,20 +56,32 @@ func (b *Board) Runs(ctx context.Context, f RunFilter) (Runs, error) {
 		if err != nil {
 			return Runs{}, err
 		}
-		var since time.Time
-		if f.Since > 0 {
-			since = v.Facts.Now.Add(-time.Duration(f.Since))
+		picked := store.RunFilter{Task: t.ID, Agent: f.Agent}
+		if t.Type == task.Plan {
+			picked.Task, picked.Family = "", t.ID
 		}
-		return v.Receipts(ctx, t.ID, f.Agent, since, f.Paging)
+		if f.Since > 0 {
+			picked.Since = v.Facts.Now.Add(-time.Duration(f.Since))
+		}
+		picked.Tasks, err = v.Resolve(ctx, f.Filter)
+		if err != nil {
+			return Runs{}, err
+		}
+		return v.receipts(ctx, picked, f.Paging)
 	})
 }
 
 // Receipts reads runs, those that only git has among them. An argument that is zero picks all.
 func (v View) Receipts(ctx context.Context, id task.ID, agent string, since time.Time, p Paging) (Runs, error) {
+	return v.receipts(ctx, store.RunFilter{Task: id, Agent: agent, Since: since}, p)
+}
+
+func (v View) receipts(ctx context.Context, f store.RunFilter, p Paging) (Runs, error) {
 	if err := v.board.clone.ReadReceipts(ctx, v.View); err != nil {
 		return Runs{}, err
 	}
-	runs, err := v.Runs(store.RunFilter{Task: id, Agent: strings.TrimPrefix(agent, "@"), Since: since})
+	f.Agent = strings.TrimPrefix(f.Agent, "@")
+	runs, err := v.Runs(f)
 	return v.runsOf(runs, p), err
 }
 

@@ -17,9 +17,9 @@ func graphCommand() command {
 	return command{
 		name: "graph", group: groupLook, args: "[ID]", most: 1,
 		summary:  "Draw which tasks wait for which",
-		about:    "It shows the open tasks and their blockers; with an ID, what that task waits for and\nwhat waits for it. A blocker comes before the tasks that it holds up.",
+		about:    "It shows the open tasks and their blockers; with an ID, what that task waits for,\nwhat waits for it, and its children. A blocker comes before the tasks that it holds up.",
 		examples: []string{"graph t-8f3a", "graph --format dot | dot -Tsvg > board.svg"},
-		flags:    []cli.Flag{text("format", "the `FORMAT`: tree (default), mermaid or dot"), toggle("all", "include closed and archived tasks")},
+		flags:    append([]cli.Flag{text("format", "the `FORMAT`: tree (default), mermaid or dot"), toggle("all", "include closed and archived tasks")}, filterFlags()...),
 		run: func(c *call) error {
 			draw, known := (*call).drawTree, true
 			if c.IsSet("format") {
@@ -28,7 +28,7 @@ func graphCommand() command {
 			if !known {
 				return task.Invalid("--format cannot be %q; use tree, mermaid or dot", c.String("format"))
 			}
-			return query(c, (*api.Board).Graph, api.GraphFilter{ID: c.optionalID(), All: c.Bool("all")}, func(g api.Graph) { draw(c, g) })
+			return query(c, (*api.Board).Graph, api.GraphFilter{ID: c.optionalID(), Filter: c.filter()}, func(g api.Graph) { draw(c, g) })
 		},
 	}
 }

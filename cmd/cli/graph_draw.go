@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,13 +19,40 @@ const (
 	longestLabel = 200
 )
 
+// parentEdges lead from a parent to each child that waits for no sibling, nor for the parent. The others hang from those.
+func parentEdges(g api.Graph) (edges []api.Edge) {
+	parents := map[task.ID]task.ID{}
+	for _, t := range g.Tasks {
+		parents[t.ID] = t.Parent
+	}
+	for _, t := range g.Tasks {
+		_, drawn := parents[t.Parent]
+		if drawn && !slices.ContainsFunc(t.BlockedBy, func(blocker task.ID) bool { return blocker == t.Parent || parents[blocker] == t.Parent }) {
+			edges = append(edges, api.Edge{From: t.Parent, To: t.ID})
+		}
+	}
+	return edges
+}
+
+// standing is a task's status, and its progress if it has children.
+func standing(g api.Graph, id task.ID, status string) string {
+	if g.Progress[id].Total == 0 {
+		return status
+	}
+	return status + ", " + progress(g.Progress[id])
+}
+
 // drawTree gives each task's dependants once, however many paths lead to it.
 func (c *call) drawTree(g api.Graph) {
 	tasks, below, blocked := map[task.ID]api.Row{}, map[task.ID][]task.ID{}, map[task.ID]bool{}
 	for _, t := range g.Tasks {
 		tasks[t.ID] = t
 	}
-	for _, e := range g.Edges {
+	toChildren, dotted := parentEdges(g), map[api.Edge]bool{}
+	for _, e := range toChildren {
+		dotted[e] = true
+	}
+	for _, e := range slices.Concat(toChildren, g.Edges) {
 		below[e.From], blocked[e.To] = append(below[e.From], e.To), true
 	}
 	width, coloured := columns(c.process.Stdout), c.coloured()
@@ -33,7 +61,7 @@ func (c *call) drawTree(g api.Graph) {
 		if style := styleOf(status); coloured && style != nil {
 			status = style.Styled(status)
 		}
-		text := fmt.Sprintf("%s%s [%s] %s%s", branch, safe(string(id)), status, remark, safe(task.OneLine(tasks[id].Title, longestLabel)))
+		text := fmt.Sprintf("%s%s [%s] %s%s", branch, safe(string(id)), standing(g, id, status), remark, safe(task.OneLine(tasks[id].Title, longestLabel)))
 		if width > 0 {
 			text = ansi.Truncate(text, width, "…")
 		}
@@ -48,6 +76,9 @@ func (c *call) drawTree(g api.Graph) {
 			branch, under := "├─ ", "│  "
 			if i == len(below[id])-1 {
 				branch, under = "└─ ", "   "
+			}
+			if dotted[api.Edge{From: id, To: next}] {
+				branch = strings.Replace(branch, "─", "┄", 1)
 			}
 			again := drawn[next]
 			drawn[next] = true
@@ -100,10 +131,13 @@ func (c *call) drawMermaid(g api.Graph) {
 	numbers := map[task.ID]int{}
 	for n, t := range g.Tasks {
 		numbers[t.ID] = n
-		c.printf(`  n%d["%s<br>%s (%s)"]`, n, escape(task.OneLine(t.Title, longestLabel)), escape(string(t.ID)), shownStatus(t))
+		c.printf(`  n%d["%s<br>%s (%s)"]`, n, escape(task.OneLine(t.Title, longestLabel)), escape(string(t.ID)), standing(g, t.ID, shownStatus(t)))
 	}
 	for _, e := range g.Edges {
 		c.printf("  n%d --> n%d", numbers[e.From], numbers[e.To])
+	}
+	for _, e := range parentEdges(g) {
+		c.printf("  n%d -.-> n%d", numbers[e.From], numbers[e.To])
 	}
 }
 
@@ -111,10 +145,13 @@ func (c *call) drawDot(g api.Graph) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;").Replace
 	c.printf("digraph tasks {\n  rankdir=LR;\n  node [shape=box];")
 	for _, t := range g.Tasks {
-		c.printf(`  "%s" [label="%s\n%[1]s (%[3]s)"];`, escape(string(t.ID)), escape(task.OneLine(t.Title, longestLabel)), shownStatus(t))
+		c.printf(`  "%s" [label="%s\n%[1]s (%[3]s)"];`, escape(string(t.ID)), escape(task.OneLine(t.Title, longestLabel)), standing(g, t.ID, shownStatus(t)))
 	}
 	for _, e := range g.Edges {
 		c.printf(`  "%s" -> "%s";`, escape(string(e.From)), escape(string(e.To)))
+	}
+	for _, e := range parentEdges(g) {
+		c.printf(`  "%s" -> "%s" [style=dotted];`, escape(string(e.From)), escape(string(e.To)))
 	}
 	c.printf("}")
 }

@@ -18,7 +18,7 @@ func listCommand() command {
 		flags:    slices.Concat([]cli.Flag{toggle("all", "include closed and archived tasks")}, filterFlags(), pageFlags()),
 		run: func(c *call) error {
 			f := c.filter()
-			f.Text, f.Paging = strings.Join(c.Args().Slice(), " "), c.page()
+			f.Text = strings.Join(c.Args().Slice(), " ")
 			return query(c, (*api.Board).List, f, c.tasks("no such tasks; --all includes the closed ones"))
 		},
 	}

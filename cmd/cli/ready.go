@@ -10,9 +10,7 @@ func readyCommand() command {
 		examples: []string{"ready", "ready --mine --as crawler --json"},
 		flags:    append(filterFlags(), pageFlags()...),
 		run: func(c *call) error {
-			f := c.filter()
-			f.Paging = c.page()
-			return query(c, (*api.Board).Ready, f, c.tasks("nothing is ready; `taskboard why ID` says what a task waits for"))
+			return query(c, (*api.Board).Ready, c.filter(), c.tasks("nothing is ready; `taskboard why ID` says what a task waits for"))
 		},
 	}
 }

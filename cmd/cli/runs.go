@@ -15,9 +15,9 @@ func runsCommand() command {
 	return command{
 		name: "runs", group: groupLook, args: "[ID]", most: 1,
 		summary:  "List receipts and add up their cost",
-		about:    "Skipped and missed occurrences are listed too. With --json each run names its log, and all totals are given.",
+		about:    "A plan's runs are those of its copies, its steps and all their children.\nSkipped and missed occurrences are listed too. With --json each run names its log, and all totals are given.",
 		examples: []string{"runs t-8f3a", "runs --since 7d --by agent"},
-		flags: append(pageFlags(), text("agent", "only this agent's runs, by `NAME`"),
+		flags: append(slices.Concat(pageFlags(), filterFlags()), text("agent", "only this agent's runs, by `NAME`"),
 			text("since", "only runs of the last `DURATION`"), text("by", "add up by `GROUP`: agent, task or day")),
 		run: runs,
 	}
@@ -32,7 +32,7 @@ func runs(c *call) error {
 	if !slices.Contains([]string{"", "agent", "task", "day"}, by) {
 		return task.Invalid("--by %s: give agent, task or day", by)
 	}
-	filter := api.RunFilter{ID: c.optionalID(), Agent: c.String("agent"), Since: since, Paging: c.page()}
+	filter := api.RunFilter{ID: c.optionalID(), Agent: c.String("agent"), Since: since, Filter: c.filter()}
 	return query(c, (*api.Board).Runs, filter, func(page api.Runs) {
 		if by != "" {
 			c.totals(by, page.Totals)

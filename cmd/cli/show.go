@@ -13,7 +13,7 @@ import (
 func showCommand() command {
 	return command{
 		name: "show", group: groupLook, args: "ID", least: 1, most: 1,
-		summary:  "Show a task with its comments",
+		summary:  "Show a task with its children and comments",
 		about:    "Every command takes an id, a unique prefix of one, or the file's name.",
 		examples: []string{"show t-8f3a", "show research-nvda-8f3a2c91.md --json"},
 		run: func(c *call) error {
@@ -52,8 +52,6 @@ func (c *call) detail(d api.Shown) {
 	}
 	field("work", d.Work.Commit)
 	field("landed", d.Landed)
-	field("work", d.Work.Commit)
-	field("landed", d.Landed)
 	field("blocks", strings.Trim(fmt.Sprint(d.Blocks), "[]"))
 	field("file", d.Path)
 	if d.Status == task.InReview {
@@ -65,6 +63,7 @@ func (c *call) detail(d api.Shown) {
 	if d.Acceptance != "" {
 		c.printf("\nAcceptance criteria:\n%s", indent(d.Acceptance))
 	}
+	c.children(d.ID, d.Family)
 	for _, comment := range d.Comments {
 		heading := "Typed into the file"
 		if comment.Kind != task.KindNote {
