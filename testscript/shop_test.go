@@ -45,7 +45,7 @@ after-*)
 esac
 echo "$TASKBOARD_RUN.$$" >> "notes/$id"
 echo "$id $TASKBOARD_RUN.$$ $PWD" >> "$SHOP/journal"
-case $id in *[05]) git add -A && git commit -q -m "Work on $id" ;; esac
+case $id in *[05]) git add -A && git -c maintenance.auto=false commit -q -m "Work on $id" ;; esac # killed, maintenance leaves its lock
 echo "Did $id"
 `
 
