@@ -56,7 +56,7 @@ func (r Reader) Runs(f RunFilter) ([]task.Run, error) {
 	}
 	if f.Tasks.Narrows() {
 		tasks := f.Tasks.clause()
-		c.and("task IN (SELECT id FROM tasks "+tasks.String()+")", tasks.args...)
+		c.and("EXISTS (SELECT 1 FROM tasks "+tasks.String()+" AND tasks.id = runs.task)", tasks.args...)
 	}
 	if !f.Since.IsZero() {
 		c.and("started >= ?", f.Since.Unix())
