@@ -1,6 +1,7 @@
 package taskfile
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -11,24 +12,33 @@ import (
 
 const restoreMarks = "restore the line from git history; to move the task, edit `status`"
 
-func marksKey(name string) task.Key {
-	return match(name, []task.Key{keyStatus, "round", "step", "spent", "floor", "rewinds", "floor_rewinds", "again", "fails", "attempts", "not_before", "holder", "clone", "run", "poller",
-		"work", "work_clone", "work_by", "work_run", "approved", "returns", "landed"})
+// markFields gives each key of the `board` line the field of m that it sets.
+func markFields(m *task.Marks) map[task.Key]any {
+	return map[task.Key]any{
+		keyStatus: &m.Status, "round": &m.Round, "step": &m.Step, "again": &m.Again,
+		"spent": &m.Spent, "floor": &m.Floor, "rewinds": &m.Rewinds, "floor_rewinds": &m.FloorRewinds,
+		"fails": &m.Fails, "attempts": &m.Attempts, "not_before": &m.NotBefore,
+		"holder": &m.Holder, "clone": &m.Clone, "run": &m.Run, "poller": &m.Poller,
+		"work": &m.Work.Commit, "work_clone": &m.Work.Clone, "work_by": &m.Work.Agent, "work_run": &m.Work.Run,
+		"approved": &m.Work.Approved, "returns": &m.Returns, "kept_by": &m.KeptBy, "landed": &m.Landed,
+	}
 }
 
 // marks reads the `board` line, the reverse of task.Marks.String.
 func (e entry) marks() (task.Marks, *fault) {
-	fields, bad := e.fields(marksKey, "")
+	var m task.Marks
+	known := markFields(&m)
+	keys := slices.Collect(maps.Keys(known))
+	fields, bad := e.fields(func(name string) task.Key { return match(name, keys) }, "")
 	if bad != nil {
 		return task.Marks{}, faultf(restoreMarks, "the `board` line is damaged: %s", bad.cause).at(bad.line)
 	}
-	var m task.Marks
 	for i, f := range fields {
 		if f.key == "" {
 			return task.Marks{}, faultf("upgrade taskboard", "the `board` line has the key %s, which belongs to a newer format", excerpt(f.name)).at(f.line)
 		}
 		repeated := slices.ContainsFunc(fields[:i], func(other entry) bool { return other.key == f.key })
-		if text, bad := f.scalar(); bad != nil || repeated || !setMark(&m, f.key, text) {
+		if text, bad := f.scalar(); bad != nil || repeated || !setMark(known[f.key], f.key, text) {
 			return task.Marks{}, faultf(restoreMarks, "the `board` line has a bad or repeated %s", f.key).at(f.line)
 		}
 	}
@@ -41,66 +51,25 @@ func (e entry) marks() (task.Marks, *fault) {
 	return m, nil
 }
 
-func setMark(m *task.Marks, key task.Key, text string) bool {
+// setMark reads a value into its field, and reports whether it is one of that field's.
+func setMark(field any, key task.Key, text string) bool {
 	var bad *fault
-	count := func(n *int) bool {
-		value, err := strconv.ParseUint(text, 10, 53)
-		*n = int(value)
-		return err == nil
+	var err error
+	switch field := field.(type) {
+	case *task.Status:
+		*field, bad = readStatus(text)
+	case *bool:
+		*field, bad = readBool(typed{key: key, text: text})
+	case *int:
+		var count uint64
+		count, err = strconv.ParseUint(text, 10, 53)
+		*field = int(count)
+	case *time.Time:
+		*field, err = schedule.ParseTime(text, time.UTC)
+	case *task.RunID:
+		*field = task.RunID(text)
+	case *string:
+		*field = text
 	}
-	instant := func(t *time.Time) bool {
-		var err error
-		*t, err = schedule.ParseTime(text, time.UTC)
-		return err == nil
-	}
-	switch key {
-	case keyStatus:
-		m.Status, bad = readStatus(text)
-	case "round":
-		return count(&m.Round)
-	case "step":
-		return count(&m.Step)
-	case "fails":
-		return count(&m.Fails)
-	case "attempts":
-		return count(&m.Attempts)
-	case "not_before":
-		return instant(&m.NotBefore)
-	case "rewinds":
-		return count(&m.Rewinds)
-	case "floor_rewinds":
-		return count(&m.FloorRewinds)
-	case "spent":
-		return instant(&m.Spent)
-	case "floor":
-		return instant(&m.Floor)
-	case "again":
-		m.Again, bad = readBool(typed{key: key, text: text})
-	case "holder":
-		m.Holder = text
-	case "clone":
-		m.Clone = text
-	case "poller":
-		m.Poller = text
-	case "work":
-		m.Work.Commit = text
-	case "work_clone":
-		m.Work.Clone = text
-	case "work_by":
-		m.Work.Agent = text
-	case "work_run":
-		m.Work.Run = task.RunID(text)
-	case "approved":
-		m.Work.Approved, bad = readBool(typed{key: key, text: text})
-	case "returns":
-		return count(&m.Returns)
-	case "kept_by":
-		m.KeptBy = text
-	case "landed":
-		m.Landed = text
-		return task.IsCommit(text)
-	case "run":
-		m.Run = task.RunID(text)
-	}
-	return bad == nil
+	return bad == nil && err == nil && (key != "landed" || task.IsCommit(text))
 }
