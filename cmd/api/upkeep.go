@@ -101,6 +101,10 @@ type Source struct {
 	TZ      string `json:"tz,omitzero"`
 	DryRun  bool   `json:"dry_run,omitzero"`
 	Release bool   `json:"release,omitzero"`
+	// Assignee, WorkIn and Labels go to every task that is taken or released.
+	Assignee string   `json:"assignee,omitzero"`
+	WorkIn   string   `json:"work_in,omitzero"`
+	Labels   []string `json:"labels,omitzero"`
 }
 
 // Migrated is what a migration took and left.

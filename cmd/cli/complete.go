@@ -199,7 +199,7 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	case name == "unit":
 		offerAll(l, "systemd", "launchd")
 	case name == "from" && l.cmd.name == "migrate":
-		offerAll(l, "scheduler", "tasks-json", "backlog-md", "beads")
+		offerAll(l, "scheduler", "tasks-json", "backlog-md", "beads", "checklist", "task-master", "github-issues")
 	case name == "work-in":
 		l.repos()
 	case name == "verify", name == "tool-name", name == "setup":

@@ -10,12 +10,18 @@ import (
 func migrateCommand() command {
 	return command{
 		name: "migrate", group: groupKeep, args: "[--from FORMAT PATH]", most: 1,
-		summary: "Turn notes, scheduler settings or another tool's board into tasks",
+		summary: "Turn notes, scheduler settings or another tool's board or plan into tasks",
 		about: "With no --from it takes coordination/task_*.md, after a backup. A second run adds nothing.\n" +
 			"Open work from another board rests in backlog until a person releases it, as --release does.",
-		examples: []string{"migrate --dry-run", "migrate --from beads .beads/issues.jsonl --release", "migrate --from scheduler agents.json --tz Europe/Berlin"},
+		examples: []string{
+			"migrate --dry-run", "migrate --from checklist tasks.md --assignee @new:claude --work-in shop --release",
+			"migrate --from beads .beads/issues.jsonl --release", "migrate --from scheduler agents.json --tz Europe/Berlin",
+		},
 		flags: []cli.Flag{
-			text("from", "the `FORMAT`: scheduler, tasks-json, backlog-md or beads"),
+			text("from", "the `FORMAT`: scheduler, tasks-json, backlog-md, beads, checklist, task-master or github-issues"),
+			text("assignee", "give every task to `WHO`, such as @new:claude"),
+			text("work-in", "do every task in the repository `NAME`"),
+			texts("label", "add `LABEL` to every task"),
 			text("tz", "the `ZONE` of times that have none (default: the policy's)"),
 			toggle("release", "set to todo the source's tasks that are held, also those of an earlier run; for people only"),
 			toggle("dry-run", "say what would be taken, and change nothing"),
@@ -26,6 +32,7 @@ func migrateCommand() command {
 
 func runMigrate(c *call) error {
 	source := api.Source{Format: c.String("from"), Path: c.arg(0), TZ: c.String("tz"), DryRun: c.Bool("dry-run"), Release: c.Bool("release")}
+	source.Assignee, source.WorkIn, source.Labels = c.String("assignee"), c.String("work-in"), c.values("label")
 	if (source.Format == "") != (source.Path == "") {
 		return task.Invalid("--from and a path go together: taskboard migrate --from FORMAT PATH")
 	}

@@ -25,6 +25,9 @@ type Source struct {
 	DryRun bool
 	// Release sets the source's held tasks to todo. Only a person may.
 	Release bool
+	// Assignee, WorkIn and Labels go to every task that this run takes or releases.
+	Assignee, WorkIn string
+	Labels           []string
 }
 
 // Migrated is one task that a migration took.
@@ -80,6 +83,12 @@ func run(ctx context.Context, b *gitsync.Clone, v gitsync.View, actor task.Actor
 	if err != nil {
 		return m, err
 	}
+	for i, d := range plan.Drafts {
+		plan.Drafts[i].Spec, err = s.given(d.Spec, options.Context)
+		if err != nil {
+			return m, err
+		}
+	}
 	m = Migration{Taken: []Migrated{}, Known: []Migrated{}, DryRun: s.DryRun}
 	m.Notes, m.Left = append([]Note{}, plan.Notes...), append([]Note{}, plan.Left...)
 	if len(plan.Drafts) == 0 {
@@ -106,7 +115,7 @@ func run(ctx context.Context, b *gitsync.Clone, v gitsync.View, actor task.Actor
 			err = createDrafts(tx, fresh, actor)
 		}
 		for i := 0; i < len(freed) && err == nil; i++ {
-			err = releaseImported(tx, freed[i], actor)
+			err = releaseImported(tx, freed[i], s, actor)
 		}
 		return err
 	})
@@ -124,17 +133,22 @@ func run(ctx context.Context, b *gitsync.Clone, v gitsync.View, actor task.Actor
 }
 
 // releaseImported reopens a held task. A deferral that ended meanwhile goes, since a time in the past never comes.
-func releaseImported(tx *gitsync.Tx, id task.ID, actor task.Actor) error {
+func releaseImported(tx *gitsync.Tx, id task.ID, s Source, actor task.Actor) error {
 	t, err := tx.Find(id)
+	if err != nil {
+		return err
+	}
+	spec, err := s.given(t.Spec, tx.View().Context())
 	if err != nil {
 		return err
 	}
 	due, _ := t.Due()
 	if t.When.Kind == schedule.At && due.Before(tx.Facts.Now) {
-		t, err = tx.Update(t, t.With(task.Defaults(), "when"), actor)
-		if err != nil {
-			return err
-		}
+		spec = spec.With(task.Defaults(), "when")
+	}
+	t, err = tx.Update(t, spec, actor)
+	if err != nil {
+		return err
 	}
 	_, err = tx.Apply(t, task.Event{Action: task.ActionReopen, Actor: actor})
 	return err

@@ -34,6 +34,13 @@ func (p *planner) link() []*item {
 	if p.inherits {
 		p.inherit(blockers, parents)
 	}
+	for _, it := range p.items {
+		for _, part := range it.parts {
+			if find(part.key) == part && !slices.Contains(blockers[it], part) {
+				blockers[it] = append(blockers[it], part)
+			}
+		}
+	}
 	wanted := graph{}
 	for it, others := range blockers {
 		wanted[it] = slices.Clone(others)
@@ -52,6 +59,10 @@ func (p *planner) link() []*item {
 			if blocker.Status == task.Canceled && !it.Status.Closed() {
 				p.note(it, "canceled blocker", "its blocker %s is canceled, and holds it until taken off blocked_by", blocker.ID)
 			}
+		}
+		// No agent runs a plan: one without steps finishes when its blockers are done.
+		if it.parts != nil && it.Spec.BlockedBy != nil {
+			it.Spec.Type = task.Plan
 		}
 	}
 	return ordered

@@ -1,5 +1,5 @@
 // Package migrate turns other formats into draft tasks: coordination notes,
-// old scheduler settings and the boards of other tools. It owns those formats
+// old scheduler settings and the boards and plans of other tools. It owns those formats
 // and the coordination folder, and must not know the board's database or git.
 //
 // What identifies a draft derives from the source alone, so a caller that creates
@@ -38,6 +38,12 @@ type Draft struct {
 	// traits and titleAt are set by identify.
 	traits  []string
 	titleAt int
+	// scope names the plan within which the source's id is unique.
+	scope string
+	// renumbered says that the source may give the item another id, so its traits alone identify it.
+	renumbered bool
+	// titleSuffices says that an export may lack the trait, and has the title in its place.
+	titleSuffices bool
 }
 
 // Note is one line of a migration's report.

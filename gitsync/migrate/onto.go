@@ -60,18 +60,21 @@ type placing struct {
 	taken map[task.ID]bool
 	// unmatched holds, by the key of its origin, the sorted origins that are none of the drafts'.
 	unmatched map[string][]string
-	report    report
+	// byTraits holds the same origins by their traits.
+	byTraits map[string][]string
+	report   report
 }
 
 // Onto fits the drafts to a board, in their order, and tells what that changed.
 func (p Plan) Onto(b Board) ([]Placed, []Note, error) {
-	x := placing{Board: b, placed: map[task.ID]*Placed{}, taken: map[task.ID]bool{}, unmatched: map[string][]string{}}
+	x := placing{Board: b, placed: map[task.ID]*Placed{}, taken: map[task.ID]bool{}, unmatched: map[string][]string{}, byTraits: map[string][]string{}}
 	matched := map[string]bool{}
 	for _, d := range p.Drafts {
 		x.taken[d.ID], matched[d.origin.ID] = true, true
 	}
 	for _, origin := range slices.Sorted(maps.Keys(b.Origins)) {
-		if key, _ := splitOrigin(origin); !matched[origin] {
+		if key, traits := splitOrigin(origin); !matched[origin] {
+			x.byTraits[traits] = append(x.byTraits[traits], origin)
 			x.unmatched[key] = append(x.unmatched[key], origin)
 		}
 	}
@@ -98,14 +101,18 @@ func (x *placing) earlier(d Draft) (task.ID, error) {
 	if id != "" || err != nil {
 		return id, err
 	}
-	key, _ := splitOrigin(d.origin.ID)
+	key, traits := splitOrigin(d.origin.ID)
+	if same := x.byTraits[traits]; d.renumbered && len(same) > 0 {
+		x.byTraits[traits] = same[1:]
+		return x.Origins[same[0]], nil
+	}
 	for i, origin := range x.unmatched[key] {
 		id := x.Origins[origin]
 		t, err := x.Find(id)
 		if err != nil {
 			return "", err
 		}
-		if d.wasTitled(x.AsMigrated[id], origin) || d.wasTitled(t.Spec, origin) {
+		if d.wasTitled(x.AsMigrated[id], origin) || d.wasTitled(t.Spec, origin) || d.isExported(x.AsMigrated[id], origin) || d.isExported(t.Spec, origin) {
 			x.unmatched[key] = slices.Delete(x.unmatched[key], i, i+1)
 			return id, nil
 		}
@@ -174,6 +181,9 @@ func (x *placing) link(d *Placed) {
 		default:
 			d.Spec.BlockedBy = append(d.Spec.BlockedBy, blocker.ID)
 		}
+	}
+	if d.Spec.Type == task.Plan && d.Spec.BlockedBy == nil {
+		d.Spec.Type = task.Work
 	}
 	if isHeld(d.Before) && !d.Held() {
 		x.note(d, "held back in the source", "--release passes over it, because its source would not start it; `taskboard reopen %s` releases it", d.ID)

@@ -49,6 +49,13 @@ func (d Draft) wasTitled(s task.Spec, origin string) bool {
 	return digest(digest(traits...), "0") == want
 }
 
+// isExported reports whether origin, of a task with the definition s, is d's from an export with other fields.
+func (d Draft) isExported(s task.Spec, origin string) bool {
+	title := trait(d.Spec.Title)
+	_, traits := splitOrigin(origin)
+	return d.titleSuffices && trait(s.Title) == title && (d.traits[0] == title || traits == digest(digest(title), "0"))
+}
+
 // born spells a creation date the same under any --tz, and is "" for one that cannot be read.
 func born(written string) string {
 	at, err := schedule.ParseTime(written, time.UTC)
@@ -71,7 +78,7 @@ func (p *planner) trace(it *item, taken map[string]bool) {
 		return
 	}
 	for n := 0; it.origin.ID == "" || taken[it.origin.ID]; n++ {
-		it.origin.ID = OriginPrefix + digest(p.format, strings.ToLower(it.key)) + "-" + digest(digest(it.traits...), fmt.Sprint(n))
+		it.origin.ID = OriginPrefix + digest(p.format, it.scope+strings.ToLower(it.key)) + "-" + digest(digest(it.traits...), fmt.Sprint(n))
 	}
 	taken[it.origin.ID] = true
 	it.origin.Author, it.origin.Kind = task.System().Name, task.KindBoard

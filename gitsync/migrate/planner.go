@@ -42,6 +42,10 @@ type item struct {
 	key                       string
 	blockers, blocks, parents []string
 	gates                     []gate
+	// parts are the subtasks that make up all its work. It waits for them, and its children do not inherit that.
+	parts []*item
+	// skipped marks open work below a closed parent. Nothing waits for it.
+	skipped bool
 	// deferred is the time in Spec.When.
 	deferred time.Time
 	// stalled is set by stall.

@@ -10,18 +10,20 @@ import (
 )
 
 // Read plans the migration of path, which is the source itself or the project
-// folder that holds it. The format is scheduler, tasks-json, backlog-md or
-// beads. An unknown format, or a source that is missing or wholly unreadable,
-// is a task.ErrInvalid. The source is never changed.
+// folder that holds it. An unknown format, or a source that is missing or
+// wholly unreadable, is a task.ErrInvalid. The source is never changed.
 func Read(format, path string, o Options) (Plan, error) {
 	read, ok := map[string]func(*planner, string) error{
-		"scheduler":  (*planner).scheduler,
-		"tasks-json": (*planner).tasksJSON,
-		"backlog-md": (*planner).backlog,
-		"beads":      (*planner).beads,
+		"scheduler":     (*planner).scheduler,
+		"tasks-json":    (*planner).tasksJSON,
+		"backlog-md":    (*planner).backlog,
+		"beads":         (*planner).beads,
+		"checklist":     (*planner).checklist,
+		"task-master":   (*planner).taskMaster,
+		"github-issues": (*planner).githubIssues,
 	}[format]
 	if !ok {
-		return Plan{}, task.Invalid("unknown format %q; give --from scheduler, tasks-json, backlog-md or beads", format)
+		return Plan{}, task.Invalid("unknown format %q; give --from scheduler, tasks-json, backlog-md, beads, checklist, task-master or github-issues", format)
 	}
 	zone, err := schedule.Zone(cmp.Or(o.TZ, o.Context.Zone.String()))
 	if err != nil {

@@ -33,7 +33,8 @@ func (r *reader) checkRules() {
 	if r.context.Format1 {
 		refuse(plan, "a plan needs format 2, and this board has format 1", "set `format: 2` in .taskboard.yaml, or hand the file to `taskboard create --file`", keyType)
 	} else {
-		refuse(plan && s.Steps == nil, "the plan has no steps", "list them under `steps`, one `- title` a line", keyType, keySteps)
+		// A plan with only blockers stands for them, and finishes when they are done.
+		refuse(plan && s.Steps == nil && s.BlockedBy == nil, "the plan has no steps", "list them under `steps`, one `- title` a line", keyType, keySteps)
 	}
 	refuse(!plan && s.Steps != nil, "only a plan has steps", "set `type: plan`, or remove `steps`", keySteps, keyType)
 	refuse(outgrows(s), "the plan's body is too long for each step to get it", "move long text to another file and name that file in the plan", keyBody)
