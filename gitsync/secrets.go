@@ -26,19 +26,46 @@ func masker(repo *git.Repo, arbiter string) secret.Masker {
 	return local.Masker(pairs)
 }
 
-func copiedSecrets(repo *git.Repo, name string) []string {
-	data, _ := os.ReadFile(repo.Home("copied", task.Digest(name))) // none has been copied yet
-	return strings.FieldsFunc(string(data), func(c rune) bool { return c == 0 })
+// copiedFile names the file that has the secrets of a repository's copied files. That lies with the other
+// secrets, away from where agents work; its name is noted so that a process with another HOME finds it.
+func copiedFile(repo *git.Repo, name string) string {
+	path, _ := os.ReadFile(repo.Home("copied", task.Digest(name))) // none has been copied yet
+	return string(path)
 }
 
-// RememberSecrets has every process of this clone mask the KEY=VALUE pairs of the files copied into a repository's work trees.
-func (cl *Clone) RememberSecrets(name string, pairs []string) error {
+func copiedSecrets(repo *git.Repo, name string) []string {
+	return config.Secrets{File: copiedFile(repo, name)}.Loaded().Pairs
+}
+
+// RememberSecrets has every process of this clone mask the KEY=VALUE pairs of the files copied
+// into a repository's work trees. With only, it forgets those that it knew before.
+func (cl *Clone) RememberSecrets(name string, pairs []string, only bool) error {
 	known := copiedSecrets(cl.repo, name)
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(known, pairs))))
+	all := make([]string, len(pairs))
+	for i, pair := range pairs {
+		all[i] = strings.ToValidUTF8(pair, "")
+	}
+	if !only {
+		all = append(all, known...)
+	}
+	all = slices.Compact(slices.Sorted(slices.Values(all)))
 	if slices.Equal(all, known) {
 		return nil
 	}
-	return Replace(cl.Home("copied", task.Digest(name)), []byte(strings.Join(all, "\x00")))
+	stored := config.Secrets{File: copiedFile(cl.repo, name)}
+	if len(all) == 0 {
+		stored.Discard()
+		return os.RemoveAll(cl.Home("copied", task.Digest(name)))
+	}
+	local, err := cl.Local()
+	if err != nil {
+		return err
+	}
+	stored, err = config.StoreSecretsAs("copied-"+task.Digest(local.Clone, name), all)
+	if err != nil {
+		return err
+	}
+	return Replace(cl.Home("copied", task.Digest(name)), []byte(stored.File))
 }
 
 // StagedLeaks gives a fault for each line with a secret that a run or a named

@@ -114,9 +114,6 @@ func (j *job) claimRun(tx *gitsync.Tx, r router) (wait *task.Wait, err error) {
 	return nil, j.run.Claimed(tx, change)
 }
 
-// Brief is what a dispatched agent would be told, worded for one that has claimed the task itself.
-func Brief(v gitsync.View, t task.Task) (string, error) { return run.Brief(v, t) }
-
 func (j *job) runAgent(ctx context.Context) {
 	proc.Step("dispatch.claimed")
 	if j.scanner.board.Arbitrated(j.policy) {

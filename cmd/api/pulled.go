@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"taskboard/scan/agent"
 	"taskboard/scan/run"
@@ -37,10 +38,12 @@ func (b *Board) prepare(ctx context.Context, t task.Task) (work *agent.Work, _ e
 	if !t.InRepo() {
 		return nil, nil
 	}
+	stop := b.keepClaim(ctx, t)
 	code, limits, failure := b.repoOf(ctx, t)
 	if failure == nil {
 		work, failure = code.Prepare(ctx, t, limits)
 	}
+	stop()
 	if failure == nil {
 		return work, nil
 	}
@@ -48,7 +51,73 @@ func (b *Board) prepare(ctx context.Context, t task.Task) (work *agent.Work, _ e
 		return op.Do(string(t.ID), task.Event{Action: task.ActionRelease, Token: t.Claim.Token})
 	})
 	why := b.withOutput(failure.Error(), agent.Printed(failure))
-	return nil, errors.Join(task.Conflict("cannot claim %s: its work tree could not be prepared: %s", t.ID, why), err)
+	refusal := task.Conflict("cannot claim %s: its work tree could not be prepared: %s", t.ID, why)
+	if err != nil {
+		return nil, errors.Join(refusal, err)
+	}
+	return nil, unprepared{refusal, t}
+}
+
+// unprepared refuses a claim that was given back for want of a work tree.
+type unprepared struct {
+	error
+	task task.Task
+}
+
+func (u unprepared) Unwrap() error { return u.error }
+
+// passing adds to canWork the refusal of the tasks that have just failed to get a tree, and of all in a repository that this has stopped.
+func (b *Board) passing(failed []unprepared) func(task.Task) error {
+	if len(failed) == 0 {
+		return b.canWork
+	}
+	faults, _ := run.ReadFaults(b.clone) // unread, each task is tried once
+	return func(t task.Task) error {
+		for _, u := range failed {
+			if u.task.ID == t.ID || u.task.WorkIn == t.WorkIn && faults[t.WorkIn][task.NeedsRepo] != "" {
+				return u.error
+			}
+		}
+		return b.canWork(t)
+	}
+}
+
+// keepClaim renews the caller's claim until stop is called: its holder cannot, while it waits for the board's own programs.
+func (b *Board) keepClaim(ctx context.Context, t task.Task) (stop func()) {
+	if t.Marks.Status != task.InProgress || t.Claim.Lease <= 0 {
+		return func() {}
+	}
+	ended, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for left := t.Claim.Expires.Sub(b.clone.Now()); ; left = t.Claim.Lease {
+			select {
+			case <-ended:
+				return
+			case <-time.After(left / 3):
+			}
+			// If the claim is lost, the request itself says so.
+			_, _ = b.transact(ctx, task.ActionRenew, func(op *board.Operation) error {
+				return op.Do(string(t.ID), task.Event{Action: task.ActionRenew, Token: t.Claim.Token})
+			})
+		}
+	}()
+	return func() {
+		close(ended)
+		<-stopped
+	}
+}
+
+// place gives the work tree of a task that is claimed in this clone, or nil.
+func (b *Board) place(ctx context.Context, t task.Task) *agent.Work {
+	if !t.InRepo() || t.Marks.Status != task.InProgress || t.Claim.Holder == "" {
+		return nil
+	}
+	code, err := run.OpenRepo(ctx, b.clone, t.WorkIn)
+	if err != nil {
+		return nil // the task can be read all the same
+	}
+	return code.Place(t.ID)
 }
 
 // test commits and checks pulled work. What its holder has to mend is a refusal, and the claim stays.
@@ -65,6 +134,7 @@ func (b *Board) test(ctx context.Context, actor task.Actor, t task.Task) (task.T
 	case t.Claim.Holder == "":
 		return task.Tested{}, task.Conflict("cannot finish %s: its work is done in a work tree of %s", t.ID, t.WorkIn).WithRemedy(t.Remedy(task.ByClaiming, "gives that"))
 	}
+	defer b.keepClaim(ctx, t)()
 	code, limits, err := b.repoOf(ctx, t)
 	if err != nil {
 		return task.Tested{}, err
@@ -75,6 +145,13 @@ func (b *Board) test(ctx context.Context, actor task.Actor, t task.Task) (task.T
 	tested, failure := code.Check(ctx, t, limits)
 	if ctx.Err() != nil {
 		return task.Tested{}, context.Cause(ctx)
+	}
+	bypass, err := code.Bypass(ctx, t.ID)
+	if err != nil {
+		return task.Tested{}, err
+	}
+	if bypass != "" {
+		return task.Tested{}, task.Conflict("cannot finish %s: %s", t.ID, bypass)
 	}
 	if failure == nil && tested.Verdict != task.WorkReturned {
 		return tested, nil

@@ -7,6 +7,7 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/scan"
+	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/task"
@@ -61,6 +62,8 @@ func queryTask[R any](ctx context.Context, b *Board, ref string, read func(View,
 // Shown is a task with what a front end needs to put it in words.
 type Shown struct {
 	Detail
+	// Workdir is the work tree of a task that is claimed in this clone.
+	Workdir string `json:"workdir,omitzero"`
 	Family
 	// Wait is nil if the task is ready.
 	Wait      *task.Wait     `json:"-"`
@@ -77,13 +80,18 @@ func (b *Board) Show(ctx context.Context, r Ref) (Shown, error) {
 		}
 		family, err := v.Family(t.ID)
 		_, wait := task.Ready(t, v.Facts)
-		return Shown{detail, family, wait, t.ForPerson(v.Facts.People), v.Policy.Zone}, err
+		shown := Shown{Detail: detail, Family: family, Wait: wait, ForPerson: t.ForPerson(v.Facts.People), Zone: v.Policy.Zone}
+		tree := b.place(ctx, t)
+		if tree != nil {
+			shown.Workdir = tree.Dir
+		}
+		return shown, err
 	})
 }
 
 // Brief gives what a task's holder is told.
 func (b *Board) Brief(ctx context.Context, r Ref) (string, error) {
-	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (string, error) { return scan.Brief(v.View, t) })
+	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (string, error) { return run.BriefIn(v.View, t, b.place(ctx, t)) })
 }
 
 // Verdict says why a task is not running.

@@ -83,6 +83,9 @@ func (b *Board) AddRepo(ctx context.Context, n NewRepo) (Repo, error) {
 	if missing := missingTest(r); missing != nil {
 		added.Warnings = append(added.Warnings, fmt.Sprintf("%v; no work lands until the test command can run", missing))
 	}
+	for _, pattern := range code.Unmatched(ctx) {
+		added.Warnings = append(added.Warnings, fmt.Sprintf("--copy %q matches no file in %s, so it copies nothing until one is there", pattern, r.Path))
+	}
 	return added, nil
 }
 
@@ -118,7 +121,11 @@ func missingTest(r config.Repo) error {
 
 // RemoveRepo forgets a code repository, and changes nothing in it. The tasks that name it wait.
 func (b *Board) RemoveRepo(_ context.Context, n Name) (Altered, error) {
-	return unregister(b, "repo", n.bare(), func(l *config.Local) map[string]config.Repo { return l.Repos })
+	removed, err := unregister(b, "repo", n.bare(), func(l *config.Local) map[string]config.Repo { return l.Repos })
+	if err != nil {
+		return removed, err
+	}
+	return removed, b.clone.RememberSecrets(n.bare(), nil, true)
 }
 
 // CommandLine gives a command as it is typed into a shell.

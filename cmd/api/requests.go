@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -42,12 +43,14 @@ func (r Request) event(action task.Action) task.Event {
 // Changed is a task as a request left it.
 type Changed struct {
 	Task
+	// Workdir is the work tree of a task with `work_in` that the request has claimed.
+	Workdir string `json:"workdir,omitzero"`
 	Stored
 }
 
 func (b *Board) change(ctx context.Context, action task.Action, work func(*board.Operation) error) (Changed, error) {
 	t, stored, err := b.operate(ctx, action, work)
-	return Changed{taskOf(t), stored}, err
+	return Changed{Task: taskOf(t), Stored: stored}, err
 }
 
 func (b *Board) do(ctx context.Context, action task.Action, r Request) (Changed, error) {
@@ -119,7 +122,7 @@ func (e Edit) edit() board.Edit {
 
 // Create adds a task.
 func (b *Board) Create(ctx context.Context, e Edit) (Changed, error) {
-	return b.define(ctx, "create", func(op *board.Operation) error { return op.Create(e.edit()) })
+	return b.define(ctx, "create", e, func(op *board.Operation) error { return op.Create(e.edit()) })
 }
 
 // Update changes a task's definition, its status, or both.
@@ -127,19 +130,28 @@ func (b *Board) Update(ctx context.Context, e Edit) (Changed, error) {
 	if e.Empty() {
 		return Changed{}, task.Invalid("nothing to change; give a key, a status or a message")
 	}
-	return b.define(ctx, "update", func(op *board.Operation) error { return op.Update(e.ID, e.edit()) })
+	return b.define(ctx, "update", e, func(op *board.Operation) error { return op.Update(e.ID, e.edit()) })
 }
 
 // define adds a warning for whatever this clone lacks to run the task. That
 // cannot fail: the task is stored, and an error would make the caller try again.
-func (b *Board) define(ctx context.Context, action task.Action, work func(*board.Operation) error) (Changed, error) {
+func (b *Board) define(ctx context.Context, action task.Action, e Edit, work func(*board.Operation) error) (Changed, error) {
 	t, stored, err := b.operate(ctx, action, work)
 	if err != nil {
 		return Changed{}, err
 	}
 	lacking, _ := query(ctx, b, func(v View) ([]string, error) { return scan.Unattended(b.clone, v.View, t) })
 	stored.Warnings = append(stored.Warnings, lacking...)
-	return Changed{taskOf(t), stored}, nil
+	changed := Changed{Task: taskOf(t), Stored: stored}
+	if e.Status == "" || !t.InRepo() || t.Claim.Holder == "" || t.Marks.Status != task.InProgress || t.Marks.Run != "" {
+		return changed, nil
+	}
+	tree, err := b.prepare(ctx, t)
+	if err != nil {
+		return Changed{}, err
+	}
+	changed.Workdir = tree.Dir
+	return changed, nil
 }
 
 // Claimed is a task as its new holder sees it, with the claim's token.
@@ -162,11 +174,28 @@ type NextClaim struct {
 	Lease  Duration `json:"lease,omitzero"`
 }
 
-// ClaimNext takes that task.
+// ClaimNext takes that task. It passes over those whose work trees cannot be prepared, and says so.
 func (b *Board) ClaimNext(ctx context.Context, n NextClaim) (Claimed, error) {
-	return b.claim(ctx, func(op *board.Operation) error {
-		return op.ClaimNext(store.Filter{Labels: n.Labels}, task.Event{Lease: time.Duration(n.Lease)})
-	})
+	var failed []unprepared
+	for {
+		canWork := b.passing(failed)
+		c, err := b.claim(ctx, func(op *board.Operation) error {
+			op.CanWork = canWork
+			return op.ClaimNext(store.Filter{Labels: n.Labels}, task.Event{Lease: time.Duration(n.Lease)})
+		})
+		u, refused := errors.AsType[unprepared](err)
+		if refused {
+			failed = append(failed, u)
+			continue
+		}
+		if len(failed) > 0 && errors.Is(err, task.ErrNotFound) {
+			return c, failed[0]
+		}
+		for _, u := range failed {
+			c.Warnings = append(c.Warnings, u.Error())
+		}
+		return c, err
+	}
 }
 
 // claim does not fail while the claim stands, since that would hide it from its holder.

@@ -50,7 +50,9 @@ func (b *Board) verify(ctx context.Context, actor task.Actor, c board.Check) err
 	if !known {
 		return task.Conflict("cannot finish %s: this clone has no tool %s to verify it, until a person adds one", t.ID, t.Verify).WithRemedy(override)
 	}
+	stop := b.keepClaim(ctx, t)
 	failure := scan.Verify(ctx, b.clone, tool, c)
+	stop()
 	if failure == nil {
 		return nil
 	}

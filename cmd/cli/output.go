@@ -72,4 +72,9 @@ func (c *call) changed(t api.Changed, err error) error {
 	return c.result(t, func() { c.printChanged(t) })
 }
 
-func (c *call) printChanged(t api.Changed) { c.printf("%s  %s  %s", t.ID, t.Status, t.Title) }
+func (c *call) printChanged(t api.Changed) {
+	c.printf("%s  %s  %s", t.ID, t.Status, t.Title)
+	if t.Workdir != "" {
+		c.printf("Work only in %s", t.Workdir)
+	}
+}

@@ -50,6 +50,7 @@ func (c *call) detail(d api.Shown) {
 			field(string(key), taskfile.Show(d.Spec, key))
 		}
 	}
+	field("workdir", d.Workdir)
 	field("work", d.Work.Commit)
 	field("landed", d.Landed)
 	field("blocks", strings.Trim(fmt.Sprint(d.Blocks), "[]"))

@@ -58,6 +58,16 @@ func (r *Repo) checkCopy(ctx context.Context) error {
 	return nil
 }
 
+// Unmatched lists the patterns of Copy that bring no file now.
+func (r *Repo) Unmatched(ctx context.Context) []string {
+	return slices.DeleteFunc(slices.Clone(r.Copy), func(pattern string) bool {
+		one := *r
+		one.Copy = []string{pattern}
+		paths, _ := one.copies(ctx) // what cannot be listed brings none
+		return len(paths) > 0
+	})
+}
+
 // pathspecs name the files that match a pattern, and all in the folders that do.
 func pathspecs(pattern string) []string {
 	return []string{":(glob)" + filepath.Clean(pattern), ":(glob)" + filepath.Join(pattern, "**")}

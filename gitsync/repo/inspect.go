@@ -14,14 +14,11 @@ import (
 	"taskboard/store/secret"
 )
 
-// What Inspect finds, besides ErrUnsupported.
-var (
-	ErrSecret  = errors.New("a secret")
-	ErrMarkers = errors.New("conflict markers")
-)
+// ErrSecret is what Inspect finds, besides ErrUnsupported.
+var ErrSecret = errors.New("a secret")
 
 // Inspect refuses a change that must not land whatever the tests say. The error names
-// the place and never a secret, and wraps ErrSecret, ErrMarkers or ErrUnsupported.
+// the place and never a secret, and wraps ErrSecret or ErrUnsupported.
 // Only added text counts, and no value that the repository already has.
 func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) error {
 	if err := r.Supported(ctx, c.To); err != nil {
@@ -44,9 +41,6 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 		if err != nil {
 			return err
 		}
-	}
-	if len(found.markers) > 0 {
-		return fmt.Errorf("the change has %w in %s", ErrMarkers, secrets.Mask(strings.Join(found.markers[:min(len(found.markers), 10)], ", ")))
 	}
 	return nil
 }
@@ -74,12 +68,9 @@ func (r *Repo) addsNoCopy(ctx context.Context, c Change) error {
 type findings struct {
 	secrets secret.Masker
 	places  map[string]string // where each secret first stands
-	markers []string          // the first in each file
 
-	path     string
-	line     int  // in the new file; 0 in a file's header
-	marked   bool // this file is in markers
-	longOpen bool // a marker longer than usual has opened a conflict
+	path string
+	line int // in the new file; 0 in a file's header
 }
 
 func (f *findings) read(patch io.Reader) error {
@@ -99,7 +90,7 @@ func (f *findings) read(patch io.Reader) error {
 func (f *findings) take(text string) {
 	switch {
 	case strings.HasPrefix(text, "diff --git "):
-		f.line, f.marked, f.longOpen = 0, false, false
+		f.line = 0
 		for _, value := range f.secrets.ValuesIn(text) {
 			f.places[value] = "the name of a file"
 		}
@@ -121,21 +112,6 @@ func (f *findings) added(text string) {
 			f.places[value] = f.place()
 		}
 	}
-	// A line of equals signs is also a heading's, so it does not count. A longer marker, as an attribute can ask for, counts in a pair.
-	opens, closes := markerSize(text, "<"), markerSize(text, ">")
-	f.longOpen = f.longOpen || opens > 7
-	if !f.marked && (opens == 7 || closes == 7 || closes > 7 && f.longOpen) {
-		f.markers, f.marked = append(f.markers, f.place()), true
-	}
 }
 
 func (f *findings) place() string { return f.path + ":" + strconv.Itoa(f.line) }
-
-// markerSize is the number of signs before a line's first space, or 0 if something else stands there.
-func markerSize(text, sign string) int {
-	label := strings.TrimLeft(text, sign)
-	if !strings.HasPrefix(label, " ") {
-		return 0
-	}
-	return len(text) - len(label)
-}

@@ -67,14 +67,64 @@ func TestInspectFindsWhatMustNotLand(t *testing.T) {
 		"binary":   {`printf '\0' >b; cat .env >>b`, "b:1", repo.ErrSecret},
 		"name":     {"touch " + labSecret, "name of a file", repo.ErrSecret},
 		"no-tree":  {`git add -f .env; git commit -qm env; rm -r "$PWD"`, `adds ".env"`, repo.ErrSecret},
-		"merge":    {"echo mine >a; git commit -qam mine; ! git merge theirs", "a:1", repo.ErrMarkers},
-		"rebase":   {"echo mine >a; git commit -qam mine; ! git rebase theirs", "a:1", repo.ErrMarkers},
 		"uses-lfs": {"echo '*.psd filter=lfs' >.gitattributes", "Git LFS", repo.ErrUnsupported},
 	} {
 		err := l.Inspect(t.Context(), l.change(id, c.agent), secrets)
 		if !errors.Is(err, c.want) || err != nil && (!strings.Contains(err.Error(), c.place) || strings.Contains(err.Error(), labSecret)) {
 			t.Errorf("%s: got %v, want %v in %s", id, err, c.want, c.place)
 		}
+	}
+}
+
+func TestMarkersFromAMergeAreConflictsAndThoseOfAFixtureAreNot(t *testing.T) {
+	l := newLab(t)
+	l.sh(l.Dir, `printf '<<<<<<< x\n1\n2\n3\n' >fixture; git add .; git commit -qm more
+		git switch -qc theirs; echo theirs >a; echo theirs >new; git add .; git commit -qm theirs; git switch -q main`)
+	const mine = "echo mine >new; git add new; git commit -qm mine; "
+	for id, c := range map[string]struct{ agent, want string }{
+		"fixture":  {`printf '<<<<<<< HEAD\n1\n=======\n2\n>>>>>>> feature\n' >b; git mv fixture moved; echo '>>>>>>>>>>>> banner' >>a`, ""},
+		"merge":    {"echo mine >a; git commit -qam mine; ! git merge theirs", "a"},
+		"rebase":   {"echo mine >a; git commit -qam mine; ! git rebase theirs", "a"},
+		"new-file": {mine + "! git merge theirs", "new"},
+		"picked":   {mine + "! git cherry-pick theirs", "new"},
+		"longer":   {"echo 'new conflict-marker-size=20' >.gitattributes; " + mine + "! git merge theirs", "new"},
+		"gone":     {"git switch -qc side; echo side >new; git add new; git commit -qm side; git switch -q -; " + mine + "git merge side || git branch -D side", "new"},
+	} {
+		work := l.change(id, c.agent).To
+		tip, err := l.Tip(t.Context())
+		l.ok(err)
+		m, err := l.Merge(t.Context(), id, tip, work)
+		if got := strings.Join(m.Conflicts, " "); err != nil || got != c.want {
+			t.Errorf("%s: got %q and %v, want %q", id, got, err, c.want)
+		}
+	}
+}
+
+func TestATargetThatWasMovedFromATasksTreeIsNoticed(t *testing.T) {
+	const own = "echo two >b; git add b; git commit -qm b; "
+	const person = "git -C ~/shop commit -q --allow-empty -m later; git -C ~/shop branch -f main; "
+	l := newLab(t)
+	l.sh(l.Dir, "git commit -q --allow-empty -m second; git switch -qc start; git switch -qc away")
+	for id, c := range map[string]struct {
+		agent string
+		want  error
+	}{
+		"looks":    {"git switch -q main; echo two >b", nil},
+		"rebases":  {own + person + "git rebase -q main", nil},
+		"follows":  {person + "git merge -q main", nil},
+		"merges":   {own + person + "git merge -q --no-edit main", nil},
+		"resets":   {"git reset -q --hard HEAD^", nil},
+		"commits":  {"git switch -q main; " + own, repo.ErrBypassed},
+		"moves":    {own + "git branch -f main", repo.ErrBypassed},
+		"joins":    {own + "git switch -q main; git merge -q --squash -; git commit -qm all", repo.ErrBypassed},
+		"takes-it": {"git switch -q main; git reset -q --hard HEAD^", repo.ErrBypassed},
+	} {
+		l.change(id, c.agent)
+		if err := l.Bypassed(t.Context(), id); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", id, err, c.want)
+		}
+		l.sh(l.Dir, "git branch -f main start")
+		l.ok(l.Bypassed(t.Context(), id))
 	}
 }
 

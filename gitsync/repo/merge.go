@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"taskboard/gitsync/git"
@@ -42,7 +41,7 @@ func (r *Repo) Merge(ctx context.Context, id, tip, work string) (Merged, error) 
 		m.Unchanged = len(m.Conflicts) == 0
 		return m, nil
 	}
-	marked, err := r.marked(ctx, own, m.Tree)
+	marked, err := r.marked(ctx, id, own, m.Tree)
 	m.Conflicts = slices.Compact(slices.Sorted(slices.Values(append(m.Conflicts, marked...))))
 	return m, err
 }
@@ -114,52 +113,6 @@ func (r *Repo) scratchCommit(ctx context.Context, tree, subject string, parents 
 		args = append(args, "-p", parent)
 	}
 	return call{dir: r.Dir, env: identity(git.Person{Name: "taskboard", Email: "taskboard@localhost"})}.run(ctx, append(args, tree)...)
-}
-
-// marked lists the files that have more conflict markers in the tree to than in
-// from. As for git, the attribute conflict-marker-size says what a marker is.
-func (r *Repo) marked(ctx context.Context, from, to string) (paths []string, err error) {
-	out, err := r.git(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "--text", "--no-textconv", "--diff-filter=d", "-G^(<+|>+) ", from, to)
-	if err != nil {
-		return nil, err
-	}
-	for records := fields(out); len(records) > 1; records = records[2:] {
-		about := strings.Fields(records[0])
-		if strings.HasPrefix(about[4], "R") {
-			records = records[1:]
-		}
-		path := records[1]
-		attribute, err := r.git(ctx, "check-attr", "-z", "conflict-marker-size", "--", path)
-		if err != nil {
-			return nil, err
-		}
-		size, err := strconv.Atoi(fields(attribute)[2])
-		if err != nil || size <= 0 {
-			size = 7
-		}
-		before, err := r.markers(ctx, about[2], size)
-		if err != nil {
-			return nil, err
-		}
-		after, err := r.markers(ctx, about[3], size)
-		if err != nil {
-			return nil, err
-		}
-		if after > before {
-			paths = append(paths, path)
-		}
-	}
-	return paths, nil
-}
-
-// markers counts the lines of a blob that open or close a conflict.
-func (r *Repo) markers(ctx context.Context, blob string, size int) (int, error) {
-	if strings.Trim(blob, "0") == "" {
-		return 0, nil
-	}
-	text, err := r.git(ctx, "cat-file", "blob", blob)
-	text = "\n" + text
-	return strings.Count(text, "\n"+strings.Repeat("<", size)+" ") + strings.Count(text, "\n"+strings.Repeat(">", size)+" "), err
 }
 
 // MergeInto merges tip into a task's tree, whose work is committed and in which

@@ -41,6 +41,11 @@ func (t Tree) call(env ...string) call {
 // TreeDir is where a task's work tree lies, in every round. It may not exist.
 func (r *Repo) TreeDir(id string) string { return filepath.Join(r.Home, "tasks", fileName(id)) }
 
+// Existing gives a task's work tree as it is. GitDir is empty if it has none.
+func (r *Repo) Existing(id string) Tree {
+	return Tree{Dir: r.TreeDir(id), Branch: r.branchOf(id), GitDir: r.gitDirOf(r.TreeDir(id))}
+}
+
 // lockTask keeps two processes from changing one task's tree and branch at once.
 func (r *Repo) lockTask(ctx context.Context, id string) (*proc.Lock, error) {
 	if err := os.MkdirAll(r.Home, 0o700); err != nil {

@@ -35,9 +35,17 @@ type transcript struct {
 	line      bytes.Buffer
 }
 
-func createTranscript(path string, m secret.Masker) *transcript {
+// BeginTranscript makes an empty transcript, unless there is one.
+func BeginTranscript(path string) {
 	_ = os.MkdirAll(filepath.Dir(path), 0o777)
-	_ = os.WriteFile(path, nil, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err == nil {
+		_ = file.Close()
+	}
+}
+
+func createTranscript(path string, m secret.Masker) *transcript {
+	BeginTranscript(path)
 	return continueTranscript(path, m)
 }
 

@@ -48,10 +48,7 @@ func (r *Run) topic() task.ID {
 	return ""
 }
 
-// Brief is what a dispatched agent would be told, worded for one that has claimed the task itself.
-func Brief(v gitsync.View, t task.Task) (string, error) { return BriefIn(v, t, nil) }
-
-// BriefIn is Brief with the task's work tree, if it has one.
+// BriefIn is what a dispatched agent would be told, worded for one that has claimed the task itself. Work is nil if it has no tree.
 func BriefIn(v gitsync.View, t task.Task, work *agent.Work) (string, error) {
 	brief, err := briefOf(v, t, false)
 	brief.Pulled, brief.Planned, brief.Work = true, t.Marks.Spent, work

@@ -111,7 +111,7 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	e := r.ending()
 	e.Text, e.Denied = r.result.Text, r.result.Denied
 	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered || unstarted
-	e.Unserved = r.unserved
+	e.Unserved, e.Bypass = r.unserved, r.bypass
 	if r.unverified == nil && t.WorkIn == r.Task.WorkIn {
 		e.Tested = r.tested
 	}

@@ -68,7 +68,7 @@ func (r *Repo) runIn(ctx context.Context, tree repo.Tree, name string, tool conf
 	if tool.Secrets.Unread != nil {
 		return tool.Secrets.Unread
 	}
-	if err := r.board.RememberSecrets(r.Git.Name, tree.Secrets); err != nil {
+	if err := r.board.RememberSecrets(r.Git.Name, tree.Secrets, false); err != nil {
 		return err
 	}
 	call := ToolCall(r.board, tool, t, l.Timeout, l.Lock)

@@ -53,6 +53,11 @@ func (r *Repo) check(ctx context.Context, h *held, t task.Task, l Limits) (task.
 		return task.Tested{}, err
 	}
 	j, err := r.judge(ctx, h, t, m, l)
+	if j.Verdict == task.TargetFailing && !h.Told && !unstarted(j.failure) && r.failingBefore(t.Created) {
+		h.Told, j.Verdict = true, task.WorkReturned
+		j.Why = "the tests fail with this work, and on " + r.Git.Target + " without it. Mend that only if it is this task's job; otherwise change nothing"
+		return j.Tested, err
+	}
 	if err != nil || j.Verdict != task.WorkReturned {
 		return j.Tested, err
 	}
@@ -106,7 +111,9 @@ func (r *Repo) judge(ctx context.Context, h *held, t task.Task, m repo.Merged, l
 	case h.Passed == key:
 		return verdict(task.WorkPassed), nil
 	case h.Failed == key && r.faulty(task.NeedsTarget):
-		return verdict(task.TargetFailing), nil
+		j := verdict(task.TargetFailing)
+		j.Why = r.fault(task.NeedsTarget)
+		return j, nil
 	}
 	if err := r.Git.Inspect(ctx, repo.Change{From: m.Tip, To: m.Tree}, r.board.Masker()); err != nil {
 		if !unfit(err) {
@@ -130,7 +137,12 @@ func (r *Repo) judge(ctx context.Context, h *held, t task.Task, m repo.Merged, l
 		return returned(failure), err
 	}
 	h.Failed = key
-	return verdict(task.TargetFailing), h.save()
+	j := returned(failure)
+	j.Verdict, j.Why = task.TargetFailing, "the tests fail on "+r.Git.Target+" of "+r.Git.Name+" without this work too. If it was to mend them, reopening the task gives its agent this output"
+	if unstarted(failure) {
+		j.Why = r.fault(task.NeedsTarget)
+	}
+	return j, h.save()
 }
 
 // test runs setup and tests on a clean checkout. Whatever keeps them from passing is a failure; err says that they were not judged.
@@ -148,6 +160,9 @@ func (r *Repo) test(ctx context.Context, t task.Task, m repo.Merged, l Limits) (
 		proc.Step("code.testing")
 		if err := r.runIn(ctx, tree, "tests", config.Tool{Command: r.settings.Test}, t, l); err != nil {
 			failure = fmt.Errorf("the tests failed: %w", err)
+			if unstarted(err) {
+				failure = fmt.Errorf("the tests did not start: %w", err)
+			}
 		}
 	}
 	if ctx.Err() != nil {
@@ -170,6 +185,24 @@ func (r *Repo) testTarget(ctx context.Context, t task.Task, tip string, l Limits
 	return failure != nil, r.report(ctx, task.NeedsTarget, failure)
 }
 
+// notFound is the exit code of a shell that lacks a command.
+const notFound = 127
+
+// unstarted reports whether a failure is that of a program which is missing, and so says nothing about the code.
+func unstarted(failure error) bool {
+	exit, _ := errors.AsType[proc.ExitError](failure)
+	return errors.Is(failure, proc.ErrUnstarted) || exit.Code == notFound
+}
+
+// Bypass says what a person is to do about a target that was moved from a task's tree, or is "".
+func (r *Repo) Bypass(ctx context.Context, id task.ID) (string, error) {
+	err := r.Git.Bypassed(context.WithoutCancel(ctx), string(id))
+	if !errors.Is(err, repo.ErrBypassed) {
+		return "", err
+	}
+	return fmt.Sprintf("%v; put %s back as it was (its reflog says where) and reopen the task, or accept that by forcing the task to done", err, r.Git.Target), nil
+}
+
 func unfit(err error) bool {
-	return errors.Is(err, repo.ErrSecret) || errors.Is(err, repo.ErrMarkers) || errors.Is(err, repo.ErrUnsupported)
+	return errors.Is(err, repo.ErrSecret) || errors.Is(err, repo.ErrUnsupported)
 }

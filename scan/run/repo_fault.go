@@ -3,7 +3,9 @@ package run
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
+	"time"
 
 	"taskboard/gitsync"
 	"taskboard/store"
@@ -41,11 +43,19 @@ func ReportFault(ctx context.Context, b *gitsync.Clone, name string, kind task.N
 		if kind == task.NeedsTarget {
 			format = "the target of %s fails without any task's work: %s; mend it by hand or with a task, and waiting work lands by itself"
 		}
+		if kind == task.NeedsTarget && unstarted(fault) {
+			format = "nothing lands in %s, because a program is missing: %s; install it, or add the repository again with another command, and waiting work lands by itself"
+		}
 		alert.Message = fmt.Sprintf(format, name, task.OneLine(b.Masker().Mask(fault.Error()), 600))
 	}
 	faults, err := ReadFaults(b)
 	if err != nil || faults[name][kind] == alert.Message {
 		return err
+	}
+	if kind == task.NeedsTarget && faults[name][kind] == "" {
+		if err := gitsync.Replace(failingFile(b, name), []byte(b.Now().UTC().Format(time.RFC3339))); err != nil {
+			return err
+		}
 	}
 	return b.Write(ctx, func(tx *gitsync.Tx) error {
 		_, err := tx.SetAlert(alert)
@@ -57,10 +67,23 @@ func (r *Repo) report(ctx context.Context, kind task.Need, fault error) error {
 	return ReportFault(ctx, r.board, r.Git.Name, kind, fault)
 }
 
-// faulty is false if the inbox cannot be read, which costs a test.
-func (r *Repo) faulty(kind task.Need) bool {
+// fault is empty if the inbox cannot be read, which costs a test.
+func (r *Repo) fault(kind task.Need) string {
 	faults, _ := ReadFaults(r.board)
-	return faults[r.Git.Name][kind] != ""
+	return faults[r.Git.Name][kind]
+}
+
+func (r *Repo) faulty(kind task.Need) bool { return r.fault(kind) != "" }
+
+// failingFile has the time at which a repository's target was last found to have begun failing.
+func failingFile(b *gitsync.Clone, name string) string { return b.Home("failing", task.Digest(name)) }
+
+// failingBefore reports whether the inbox said before a time that the target fails. No exit code tells work that is
+// to mend the target from work that merely suffers from it, but only a task that was created since is likely to be.
+func (r *Repo) failingBefore(created time.Time) bool {
+	text, _ := os.ReadFile(failingFile(r.board, r.Git.Name))
+	since, err := time.Parse(time.RFC3339, string(text))
+	return err == nil && created.After(since)
 }
 
 // stop stops the queue. Unless that is on record, the fault counts against the task, which would else start again without end.

@@ -34,6 +34,7 @@ func Land(ctx context.Context, b *gitsync.Clone, id task.ID) (task.Task, error) 
 		return t, err
 	}
 	l := &landing{board: b, task: t, work: t.Marks.Work, limits: LimitsOf(t, v.Policy)}
+	l.limits.Log = b.RunLog(l.work.Run)
 	obstacle := l.land(ctx)
 	if ctx.Err() != nil {
 		return t, context.Cause(ctx)

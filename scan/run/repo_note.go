@@ -27,6 +27,8 @@ type Note struct {
 	Failed string `json:"failed,omitzero"`
 	// Setback is why the work last went back to its agent.
 	Setback string `json:"setback,omitzero"`
+	// Told says that its agent has been given what the tests print on a target that fails.
+	Told bool `json:"told,omitzero"`
 	// Landing is the work for which the target may have been moved.
 	Landing task.PassedWork `json:"landing,omitzero"`
 }

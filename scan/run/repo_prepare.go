@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
@@ -44,12 +45,15 @@ func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work,
 	fresh := errors.Is(err, repo.ErrNoWork)
 	tree, err := r.Git.PrepareFrom(ctx, id, tip)
 	if err == nil {
-		err = r.board.RememberSecrets(r.Git.Name, tree.Secrets)
+		// Former values are needed only while a tree may have them.
+		others := slices.ContainsFunc(Notes(r.board), func(n Note) bool { return n.Repo == h.Repo && n.ID != h.ID })
+		err = r.board.RememberSecrets(r.Git.Name, tree.Secrets, fresh && !others)
 	}
 	if err != nil {
 		return nil, r.stop(ctx, err)
 	}
-	work := &agent.Work{Repo: r.Git.Name, Dir: tree.Dir, Branch: tree.Branch, Target: r.Git.Target, Test: r.board.Masker().MaskAll(r.settings.Test), Failure: h.Setback}
+	work := r.place(tree)
+	work.Failure = h.Setback
 	if !fresh {
 		if err := r.commit(ctx, h, t); err != nil {
 			return nil, err
@@ -66,10 +70,25 @@ func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work,
 		}
 		// The task's own change may be the cause, and then only its agent can mend that.
 		work.Failure = err.Error()
+	} else if r.faulty(task.NeedsRepo) && !r.changes(ctx, id, tip) {
+		_ = r.report(ctx, task.NeedsRepo, nil) // a scanner also finds out that it is mended
 	}
 	h.Unsaved = t.Marks.Holder
 	proc.Step("code.prepared")
 	return work, h.save()
+}
+
+func (r *Repo) place(tree repo.Tree) *agent.Work {
+	return &agent.Work{Repo: r.Git.Name, Dir: tree.Dir, Branch: tree.Branch, Target: r.Git.Target, Test: r.board.Masker().MaskAll(r.settings.Test)}
+}
+
+// Place gives the work tree that a task has, or nil. It changes nothing.
+func (r *Repo) Place(id task.ID) *agent.Work {
+	tree := r.Git.Existing(string(id))
+	if tree.GitDir == "" {
+		return nil
+	}
+	return r.place(tree)
 }
 
 // clearWay deals with what an earlier round has left, and puts the tree on record before it is made.

@@ -63,6 +63,8 @@ type Run struct {
 	// tested is the verdict on the work in a repository, and testsFailed says that unverified comes from there.
 	tested      task.Tested
 	testsFailed bool
+	// bypass says how the agent has moved the target itself.
+	bypass string
 	// unprepared says that the agent was not started, for want of a work tree.
 	unprepared bool
 	// unserved says that the agent rests or is paused for this run's end, and owes the task its run.
@@ -88,6 +90,7 @@ func (r *Run) Finish(ctx context.Context) Outcome {
 		} else if r.outcome.Cause == agent.NoFailure && (r.Task.Verify != "" || r.Repo != nil) {
 			r.unverified = r.check(ctx)
 		}
+		r.noteBypass(ctx)
 	}
 	finished := r.outcome.Cause == agent.NoFailure && r.unverified == nil
 	if ctx.Err() != nil && !finished {

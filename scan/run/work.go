@@ -18,6 +18,7 @@ func (r *Run) prepareTree(ctx context.Context) (ready bool) {
 		return true
 	}
 	r.Loop.Starting(ctx)
+	agent.BeginTranscript(r.limits().Log)
 	work, err := r.Repo.Prepare(ctx, r.Task, r.limits())
 	if err == nil {
 		r.brief.Work = work
@@ -42,4 +43,19 @@ func (r *Run) saveTree(ctx context.Context) error {
 		r.Board.Log().Warn("the work stays uncommitted in its tree", "task", r.Task.ID, "error", r.Board.Masker().Mask(err.Error()))
 	}
 	return err
+}
+
+// noteBypass finds a target that the agent has moved itself, however the run ended. The check has fetched a remote's.
+func (r *Run) noteBypass(ctx context.Context) {
+	if r.Repo == nil {
+		return
+	}
+	var err error
+	r.bypass, err = r.Repo.Bypass(ctx, r.Task.ID)
+	if r.bypass != "" {
+		err = errors.New(r.bypass)
+	}
+	if err != nil && r.outcome.Cause == agent.NoFailure {
+		r.unverified, r.testsFailed = err, true
+	}
 }

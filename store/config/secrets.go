@@ -43,20 +43,29 @@ func (t *Tool) StoreSecrets() error {
 	if text := strings.Join(secrets, ""); text != strings.ToValidUTF8(text, "") {
 		return task.Invalid("a variable is not Unicode text; give it in UTF-8")
 	}
+	stored, err := StoreSecretsAs(strings.ToLower(rand.Text()), secrets)
+	if err != nil {
+		return err
+	}
+	t.Env, t.Secrets = plain, stored
+	return nil
+}
+
+// StoreSecretsAs puts KEY=VALUE pairs in the file of a name, which only its owner can read.
+func StoreSecretsAs(name string, pairs []string) (Secrets, error) {
 	home, err := os.UserConfigDir()
 	if err != nil {
-		return fmt.Errorf("finding a place for secrets: %w", err)
+		return Secrets{}, fmt.Errorf("finding a place for secrets: %w", err)
 	}
-	file := filepath.Join(home, secretsFolder, strings.ToLower(rand.Text())+".json")
+	file := filepath.Join(home, secretsFolder, name+".json")
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return fmt.Errorf("storing secrets: %w", err)
+		return Secrets{}, fmt.Errorf("storing secrets: %w", err)
 	}
-	data, _ := json.Marshal(secrets)
+	data, _ := json.Marshal(pairs)
 	if err := replaceFile(file, append(data, '\n')); err != nil {
-		return fmt.Errorf("storing secrets: %w", err)
+		return Secrets{}, fmt.Errorf("storing secrets: %w", err)
 	}
-	t.Env, t.Secrets = plain, Secrets{File: file}
-	return nil
+	return Secrets{File: file}, nil
 }
 
 // Discard removes the file, if StoreSecrets made it. One that stays behind does no harm.
@@ -66,8 +75,8 @@ func (s Secrets) Discard() {
 	}
 }
 
-// loaded never quotes the file's content.
-func (s Secrets) loaded() Secrets {
+// Loaded reads File. Unread never quotes the file's content.
+func (s Secrets) Loaded() Secrets {
 	if s.File == "" {
 		return s
 	}
@@ -82,11 +91,11 @@ func (s Secrets) loaded() Secrets {
 
 func (l Local) loadSecrets() {
 	for name, a := range l.Agents {
-		a.Secrets = a.Secrets.loaded()
+		a.Secrets = a.Secrets.Loaded()
 		l.Agents[name] = a
 	}
 	for name, t := range l.Tools {
-		t.Secrets = t.Secrets.loaded()
+		t.Secrets = t.Secrets.Loaded()
 		l.Tools[name] = t
 	}
 }

@@ -31,7 +31,7 @@ func (f File) Format2Uses() []Use {
 	if f.Marks.Poller != "" {
 		uses = append(uses, Use{"the clone that polls it", f.Line(keyBoard)})
 	}
-	if f.Marks.HasWork() || f.Marks.Returns > 0 || f.Marks.Landed != "" {
+	if f.Marks.HasWork() || f.Marks.Returns > 0 || f.Marks.KeptBy != "" || f.Marks.Landed != "" {
 		uses = append(uses, Use{"work in a repository", f.Line(keyBoard)})
 	}
 	return uses
