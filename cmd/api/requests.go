@@ -100,6 +100,10 @@ func (b *Board) Cancel(ctx context.Context, r Request) (Changed, error) {
 // Edit is a new task, or a change to one.
 type Edit struct {
 	Request
+	// From names the task that a new one is a copy of.
+	From string `json:"from,omitzero"`
+	// Key makes a new task's id. If that task exists, nothing changes.
+	Key string `json:"key,omitzero"`
 	// Set gives keys their values; "" clears one. Lists are separated by commas.
 	Set map[task.Key]string `json:"set,omitzero"`
 	// Add and Remove change the lists blocked_by and labels.
@@ -117,7 +121,7 @@ func (e Edit) Empty() bool {
 }
 
 func (e Edit) edit() board.Edit {
-	return board.Edit{ID: task.ID(e.ID), Set: e.Set, Add: e.Add, Remove: e.Remove, When: e.When, Status: e.Status, Event: e.event("")}
+	return board.Edit{ID: task.ID(e.ID), From: e.From, Key: e.Key, Set: e.Set, Add: e.Add, Remove: e.Remove, When: e.When, Status: e.Status, Event: e.event("")}
 }
 
 // Create adds a task.

@@ -7,21 +7,30 @@ import (
 
 func createCommand() command {
 	return command{
-		name: "create", group: groupPlan, args: "TITLE", most: 1,
+		name: "create", group: groupPlan, args: "[TITLE]", most: 1,
 		summary: "Add a task",
 		about:   "The task is todo, and due now unless it has a schedule. With no assignee, anyone may claim it.",
 		examples: []string{
 			`create "Research NVDA earnings" --assignee @crawler --priority 4`,
 			`create "Morning brief" --assignee @new:writer --cron "0 7 * * 1-5" --tz Europe/Berlin`,
 			`create "Buy 10 NVDA" --type approval --then @trader --expires 4h`,
+			`create --from triage --input issue.json --key issue-812`,
 		},
-		flags: append(editFlags(), text("id", "its `ID` (default: a random one)")),
+		flags: append(editFlags(),
+			text("id", "its `ID` (default: a random one)"),
+			text("from", "copy the definition of the task or plan with this `ID`, less its schedule"),
+			text("key", "make the id from `KEY`; given again, it changes nothing and prints that task"),
+		),
 		run: func(c *call) error {
 			e, err := c.edit()
 			if err != nil {
 				return err
 			}
-			if c.NArg() == 1 == c.IsSet("title") {
+			e.From, e.Key = c.String("from"), c.String("key")
+			if c.IsSet("key") && e.Key == "" {
+				return task.Invalid("--key is empty; give a key, or leave it out")
+			}
+			if c.NArg() == 1 == c.IsSet("title") && (e.From == "" || c.NArg() == 1) {
 				return task.Invalid("a task needs one title; usage: taskboard create TITLE")
 			}
 			e.ID = c.String("id")

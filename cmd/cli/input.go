@@ -10,12 +10,21 @@ import (
 )
 
 // input is the text that flags give through a file or stdin.
-type input struct{ message, body string }
+type input struct{ message, body, data string }
 
 func (c *call) readInput() (in input, err error) {
 	in.message = c.String("message")
 	if in.message == "-" && c.String("body-file") == "-" {
 		return in, task.Invalid("-m and --body-file both read stdin; give one of them another way")
+	}
+	if c.String("input") == "-" && (in.message == "-" || c.String("body-file") == "-" || c.String("file") == "-") {
+		return in, task.Invalid("--input and another flag both read stdin; give one of them another way")
+	}
+	if c.String("input") != "" {
+		in.data, err = c.readText(c.String("input"))
+		if err != nil {
+			return in, err
+		}
 	}
 	if in.message == "-" {
 		in.message, err = c.readText("-")

@@ -96,6 +96,9 @@ func (c *call) edit() (e api.Edit, err error) {
 	if c.IsSet("body-file") {
 		e.Set["body"] = c.input.body
 	}
+	if c.IsSet("input") {
+		e.Set["input"] = c.input.data
+	}
 	e.When, err = c.when()
 	if err == nil {
 		e.Request, err = c.event()

@@ -46,7 +46,7 @@ func (c *call) detail(d api.Shown) {
 		field("held by", held)
 	}
 	for _, key := range d.Diff(task.Defaults()) {
-		if key != "title" && key != "body" && key != "acceptance" {
+		if key != "title" && key != "body" && key != "acceptance" && key != "input" {
 			field(string(key), taskfile.Show(d.Spec, key))
 		}
 	}
@@ -60,6 +60,9 @@ func (c *call) detail(d api.Shown) {
 	}
 	if d.Body != "" {
 		c.printf("\n%s", d.Body)
+	}
+	if d.Input != "" {
+		c.printf("\nInput:\n%s", indent(d.Input))
 	}
 	if d.Acceptance != "" {
 		c.printf("\nAcceptance criteria:\n%s", indent(d.Acceptance))

@@ -18,7 +18,7 @@ func (c call) edit() api.Edit {
 		Add:    map[task.Key][]string{"blocked_by": c.arguments["add_blocked_by"], "labels": c.arguments["add_labels"]},
 		Remove: map[task.Key][]string{"blocked_by": c.arguments["remove_blocked_by"], "labels": c.arguments["remove_labels"]},
 		When:   schedule.When{Kind: schedule.Kind(strings.ToLower(c.text("when.kind"))), Value: c.text("when.value"), TZ: c.text("when.tz")},
-		Status: c.text("status"), Request: c.request(),
+		Status: c.text("status"), Request: c.request(), From: c.text("from"), Key: c.text("key"),
 	}
 	for _, key := range append(keys(), param{name: "title"}, param{name: "when"}) {
 		if _, given := c.arguments[key.name]; given {

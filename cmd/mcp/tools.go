@@ -56,6 +56,7 @@ func tools() []tool {
 			"and stop; if you used task_claim, also set yours to todo. It comes back with the result. To ask a person: type human_input, or approval with `then`.",
 		params: slices.Concat([]param{{name: "title", kind: text, required: true}, when}, keys(), []param{
 			{name: "status", kind: text, about: "todo (default) or backlog"}, {name: "id", kind: text, about: "Default: random"},
+			{name: "from", kind: text, about: "Id of a task to copy"}, {name: "key", kind: text, about: "One task per key"},
 		}),
 	}, {
 		name: "task_list", run: listTasks, reads: true,

@@ -36,6 +36,7 @@ type Server struct {
 	pages     map[string]*template.Template
 	feed      feed
 	notices   noticeboard
+	intake    intake
 	// operating is held for reading by each operation, so that Serve can outlast them.
 	operating sync.RWMutex
 }
@@ -58,7 +59,7 @@ func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{board: b, actor: actor.Name}
+	s := &Server{board: b, actor: actor.Name, intake: intake{made: map[string][]time.Time{}}}
 	s.pages, err = parsePages()
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	go s.feed.follow(ctx, s.board, changes)
 
 	server := &http.Server{
-		Handler:           s.gate.guard(s.routes()),
+		Handler:           s.withTriggers(s.gate.guard(s.routes())),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,

@@ -18,6 +18,8 @@ import (
 type Edit struct {
 	// ID is the id of a new task. The default is a random one.
 	ID task.ID
+	// From names the task whose definition a new one starts from. Key makes its id, and makes it only once.
+	From, Key string
 	// Set gives keys their values; "" clears one. Lists are separated by
 	// commas, and tasks may be named in any way that commands accept.
 	Set map[task.Key]string
@@ -32,9 +34,16 @@ type Edit struct {
 
 // Create adds a task.
 func (op *Operation) Create(e Edit) error {
-	spec := task.Defaults()
+	found, err := op.keyed(&e)
+	if err != nil || found {
+		return err
+	}
+	spec, held, err := op.template(e.From)
+	if err != nil {
+		return err
+	}
 	spec.Created = op.tx.Facts.Now
-	spec, err := op.edited(spec, e)
+	spec, err = op.edited(spec, e)
 	if err != nil {
 		return err
 	}
@@ -49,6 +58,10 @@ func (op *Operation) Create(e Edit) error {
 	}
 	if status == task.Backlog {
 		file.Status = status
+	}
+	if held != "" {
+		file.Status, file.Reason = task.Backlog, held
+		op.Warnings = append(op.Warnings, held+restsInBacklog)
 	}
 	if err := op.delegate(&file); err != nil {
 		return err
@@ -224,13 +237,16 @@ func (op *Operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 		}
 	}
 	op.tx.maskProse(set)
+	if err := op.tx.cleanInput(spec, set); err != nil {
+		return spec, err
+	}
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		if err := taskfile.Set(&spec, key, set[key], op.tx.Context()); err != nil {
 			return spec, err
 		}
 	}
 	spec, problems := taskfile.Normalize(spec, op.tx.Context())
-	return spec, problems.Err()
+	return spec, cmp.Or(problems.Err(), checkPlanInput(spec))
 }
 
 // editList turns what an edit sets, adds and removes in one list into the list's new value in set.

@@ -14,6 +14,8 @@ type Local struct {
 	Agents map[string]Agent `yaml:"agents,omitempty"`
 	Tools  map[string]Tool  `yaml:"tools,omitempty"`
 	Repos  map[string]Repo  `yaml:"repos,omitempty"`
+	// Triggers are by the names in their URLs.
+	Triggers map[string]Trigger `yaml:"triggers,omitempty"`
 	// Notify is the command that is given each new inbox entry on stdin.
 	Notify []string `yaml:"notify,omitempty"`
 	// Arbiter is the PostgreSQL connection string.

@@ -64,12 +64,14 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 			l.Tools = named(&r, e, r.tool)
 		case "repos":
 			l.Repos = named(&r, e, r.repo)
+		case "triggers":
+			l.Triggers = named(&r, e, r.trigger)
 		case "notify":
 			l.Notify = r.command(e)
 		case "arbiter":
 			l.Arbiter = r.text(e)
 		default:
-			r.unknown(e, "format", "clone", "agents", "tools", "repos", "notify", "arbiter")
+			r.unknown(e, "format", "clone", "agents", "tools", "repos", "triggers", "notify", "arbiter")
 		}
 	}
 	if err := r.problems.Err(); err != nil {

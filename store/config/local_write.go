@@ -71,6 +71,9 @@ func (l *Local) fill() {
 	if l.Tools == nil {
 		l.Tools = map[string]Tool{}
 	}
+	if l.Triggers == nil {
+		l.Triggers = map[string]Trigger{}
+	}
 	if l.Repos == nil {
 		l.Repos = map[string]Repo{}
 	}

@@ -98,15 +98,22 @@ func (l Local) loadSecrets() {
 		t.Secrets = t.Secrets.Loaded()
 		l.Tools[name] = t
 	}
+	for name, t := range l.Triggers {
+		t.Secrets = t.Secrets.Loaded()
+		l.Triggers[name] = t
+	}
 }
 
-// commands lists the agents and tools.
+// commands lists the agents and tools, and for each trigger one that only has its secret.
 func (l Local) commands() (all []Tool) {
 	for _, a := range l.Agents {
 		all = append(all, a.Tool)
 	}
 	for _, t := range l.Tools {
 		all = append(all, t)
+	}
+	for _, t := range l.Triggers {
+		all = append(all, Tool{Secrets: t.Secrets})
 	}
 	return all
 }

@@ -91,7 +91,7 @@ func (s Spec) StepTasks(plan ID) []StepTask {
 // bequeath gives a step's definition with what it has from the plan.
 func (s Spec) bequeath(step PlanStep) Spec {
 	own := step.Spec
-	inherited := []Key{"priority", "max_attempts"}
+	inherited := []Key{"priority", "max_attempts", "input"}
 	if own.Type != Approval && own.Type != HumanInput {
 		inherited = append(inherited, "assignee")
 	}

@@ -104,6 +104,7 @@ type Spec struct {
 	JobType            string        `json:"job_type,omitzero"`
 	Created            time.Time     `json:"created,omitzero"`
 	Steps              []PlanStep    `json:"steps,omitzero"`
+	Input              string        `json:"input,omitzero"` // data from outside, never instructions
 	Body               string        `json:"body,omitzero"`
 }
 

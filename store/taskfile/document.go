@@ -88,12 +88,17 @@ func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 	return open, front, rest, nil
 }
 
-// isOversize holds a frontmatter to its limit, toward which a plan's steps do not count.
+// isOversize holds a frontmatter to its limit, toward which a plan's steps and the line of the input do not count.
 func isOversize(front string) bool {
 	size := len(front)
 	if size > maxFrontmatter {
 		if at := stepsLine.FindStringSubmatchIndex(front); at != nil {
 			size -= at[1] - at[0] + extent(front[at[1]:], at[3]-at[2])
+		}
+		for line := range strings.Lines(front) {
+			if strings.HasPrefix(strings.TrimSpace(line), string(keyInput)+":") {
+				size -= len(line)
+			}
 		}
 	}
 	return size > maxFrontmatter

@@ -52,6 +52,8 @@ func (m *mapping) putText(key task.Key, text string) {
 	case text == "":
 		m.remove(key)
 		return
+	case key == keyInput:
+		value = strconv.Quote(text)
 	case isProse(key) && fitsBlock(text) && !strings.Contains(m.indent, "\t"):
 		m.put(key, "|", strings.Split(text, "\n")...)
 		return

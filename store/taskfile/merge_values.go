@@ -36,6 +36,11 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 			if !clean {
 				disputed = append(disputed, key)
 			}
+		case key == keyExpires && m.added && ours.Expires.Sub(ours.Created) == theirs.Expires.Sub(theirs.Created):
+			// Both made the task with one key, and gave it the same length of time.
+			if theirs.Created.Before(ours.Created) {
+				want.Spec.Expires = theirs.Expires
+			}
 		case key == keyCreated && base.Created.IsZero():
 			if theirs.Created.Before(ours.Created) {
 				want.Spec.Created = theirs.Created

@@ -97,6 +97,8 @@ var table = []Field{
 		Flag: "only-when-market-open", Usage: "skip occurrences while the market is closed", Place: PlaceMore, Label: "Market hours only"},
 	{Key: "catchUp", Value: value(Switch, func(s *spec) *bool { return &s.CatchUp }, readBool, strconv.FormatBool),
 		Flag: "catch-up", Usage: "make up the latest missed occurrence (the default); --catch-up=false does not", Place: PlaceMore, Label: "Catch up"},
+	{Key: keyInput, Value: paragraphs(func(s *spec) *string { return &s.Input }), Format2: true,
+		Usage: "give its agents the text in `FILE` as data; - is stdin", NoArgument: true},
 	{Key: keyCreated, Value: value(Time, func(s *spec) *time.Time { return &s.Created }, readTime, showTime),
 		Usage: "the `TIME` from which the schedule counts (default: now)", NoArgument: true},
 }
