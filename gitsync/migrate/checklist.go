@@ -16,6 +16,7 @@ const maxContext = 8 << 10
 
 // checklist reads Spec Kit's or Kiro's tasks.md, or any Markdown checklist.
 func (p *planner) checklist(path string) error {
+	p.gathers = false
 	file := locate(path, "tasks.md")
 	markdown, err := readText(file)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,15 +12,16 @@ import (
 )
 
 // githubIssues reads what `gh issue list --json` prints, with whichever fields were asked for.
-func (p *planner) githubIssues(path string) error {
+func (p *planner) githubIssues(file string) error {
 	const export = "`gh issue list --json number,title,body,state,labels,url` prints the list to give"
-	value, err := readJSON(path)
+	p.strictLinks, p.gathers = true, true
+	value, err := readJSON(file)
 	if err != nil {
 		return fmt.Errorf("%w (%s)", err, export)
 	}
 	issues := list(value)
 	if len(issues) == 0 {
-		p.leave(path, "it lists no issues")
+		p.leave(file, "it lists no issues")
 	}
 	// gh lists the newest first.
 	slices.SortStableFunc(issues, func(a, b any) int {
@@ -27,8 +29,8 @@ func (p *planner) githubIssues(path string) error {
 		return cmp.Or(cmp.Compare(len(first), len(second)), cmp.Compare(first, second))
 	})
 	for _, value := range issues {
-		if err := p.issue(path, object(value)); err != nil {
-			p.cannotRead(path, fmt.Errorf("%w (%s)", err, export))
+		if err := p.issue(file, object(value)); err != nil {
+			p.cannotRead(file, fmt.Errorf("%w (%s)", err, export))
 		}
 	}
 	return nil
@@ -61,7 +63,14 @@ func (p *planner) issue(source string, r record) error {
 	p.status(it, state)
 	p.closedAt(it, r.word("closedAt"))
 	p.assign(it, fieldOfEach(r.take("assignees"), "login"))
-	it.blockers, it.parents = fieldOfEach(r.take("blockedBy"), "number"), fieldOfEach(r.take("parent"), "number")
+	for _, value := range nodes(r.take("blockedBy")) {
+		if fold(show(object(value)["state"])) != "closed" {
+			it.blockers = append(it.blockers, issueKey(value, url))
+		}
+	}
+	for _, value := range list(r.take("parent")) {
+		it.parents = append(it.parents, issueKey(value, url))
+	}
 	for _, value := range list(r.take("comments")) {
 		c := object(value)
 		p.comment(it, task.KindComment, object(c.take("author")).word("login"), c.word("createdAt"), c.text("body"))
@@ -70,13 +79,27 @@ func (p *planner) issue(source string, r record) error {
 	return nil
 }
 
-// fieldOfEach gives one field of each object in a list, which may be wrapped in "nodes". Text stands for itself.
-func fieldOfEach(value any, field string) []string {
-	if nodes, wrapped := object(value)["nodes"]; wrapped {
-		value = nodes
+// issueKey is the number of an issue that the one at from links to, or its address if it is in another repository.
+func issueKey(link any, from string) string {
+	url := strings.ToLower(show(object(link)["url"]))
+	if from != "" && url != "" && path.Dir(url) != path.Dir(from) {
+		return url
 	}
+	return cmp.Or(show(object(link)["number"]), show(link))
+}
+
+// nodes gives a list, which GitHub may have wrapped in an object.
+func nodes(value any) []any {
+	if inside, wrapped := object(value)["nodes"]; wrapped {
+		return list(inside)
+	}
+	return list(value)
+}
+
+// fieldOfEach gives one field of each object in a list. Text stands for itself.
+func fieldOfEach(value any, field string) []string {
 	var words []string
-	for _, entry := range list(value) {
+	for _, entry := range nodes(value) {
 		if fields := object(entry); fields != nil {
 			entry = fields[field]
 		}

@@ -72,7 +72,7 @@ func Into(ctx context.Context, b *gitsync.Clone, c board.Caller, s Source) (Migr
 }
 
 func run(ctx context.Context, b *gitsync.Clone, v gitsync.View, actor task.Actor, s Source) (m Migration, err error) {
-	options := Options{Context: v.Context(), TZ: s.TZ, Now: v.Facts.Now}
+	options := Options{Context: v.Context(), TZ: s.TZ, Now: v.Facts.Now, Assigned: s.Assignee != ""}
 	notes := filepath.Join(b.Workspace(), "coordination")
 	var plan Plan
 	if s.Format == "" {

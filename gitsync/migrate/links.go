@@ -34,6 +34,9 @@ func (p *planner) link() []*item {
 	if p.inherits {
 		p.inherit(blockers, parents)
 	}
+	if p.gathers {
+		p.gather(blockers, parents)
+	}
 	for _, it := range p.items {
 		for _, part := range it.parts {
 			if find(part.key) == part && !slices.Contains(blockers[it], part) {

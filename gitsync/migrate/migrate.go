@@ -73,6 +73,8 @@ type Options struct {
 	TZ string
 	// Now decides whether a deferral is over.
 	Now time.Time
+	// Assigned says that all tasks go to one assignee, so that parents would run beside their subtasks.
+	Assigned bool
 }
 
 func readText(path string) (string, error) {

@@ -27,8 +27,10 @@ type planner struct {
 	strictLinks bool
 	// inherits says that in the source what holds back a parent holds back its children.
 	inherits bool
-	now      time.Time
-	items    []*item
+	// gathers makes parents wait for their subtasks, where the reader has not ordered them.
+	gathers bool
+	now     time.Time
+	items   []*item
 	// Faults are told one by one; routine changes are only counted.
 	faults, routine, left report
 	// unreadable is the first part of the source that could not be read.

@@ -69,3 +69,12 @@ func TestTaskMasterLinks(t *testing.T) {
 		"next": {"tasks": [{"id": 1, "title": "e"}, {"id": "two", "title": "f", "dependencies": [1]}]}}`})
 	equal(t, "tasks", shape(plan), "a in g; b in g; c in h backlog <a; d backlog; e; f <e; g plan <a <b; h plan backlog <c")
 }
+
+func TestIssueLinks(t *testing.T) {
+	plan := read(t, "github-issues", "issues.json", files{"issues.json": `[
+		{"number": 4, "title": "c", "url": "https://example.com/a/issues/4", "blockedBy": {"nodes": [{"number": 2, "url": "https://example.com/b/issues/2"}]}},
+		{"number": 3, "title": "b", "parent": {"number": 1}, "blockedBy": {"nodes": [{"number": 2}, {"number": 9, "state": "CLOSED"}]}},
+		{"number": 2, "title": "a", "parent": {"number": 1}},
+		{"number": 1, "title": "g", "parent": null}]`})
+	equal(t, "issues", shape(plan), "a in g; b in g <a; c backlog; g plan <a <b")
+}

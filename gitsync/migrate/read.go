@@ -29,7 +29,7 @@ func Read(format, path string, o Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, task.Invalid("--tz: %v", err)
 	}
-	p := planner{context: o.Context, zone: zone, now: o.Now, format: format, origin: path}
+	p := planner{context: o.Context, zone: zone, now: o.Now, format: format, origin: path, gathers: o.Assigned}
 	err = read(&p, path)
 	plan := p.plan()
 	if err == nil && len(plan.Drafts) == 0 && p.unreadable != nil {

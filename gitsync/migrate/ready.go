@@ -93,6 +93,26 @@ func (p *planner) inherit(blockers, parents graph) {
 	}
 }
 
+// gather makes an open parent wait for its subtasks, unless one of them waits for it.
+// An epic, or a parent with no text, has no other work.
+func (p *planner) gather(blockers, parents graph) {
+	children := graph{}
+	for _, it := range p.items {
+		if len(parents[it]) > 0 && it.Status != task.Canceled {
+			children[parents[it][0]] = append(children[parents[it][0]], it)
+		}
+	}
+	for parent, subtasks := range children {
+		switch {
+		case !isOpen(parent), slices.ContainsFunc(subtasks, func(it *item) bool { return slices.Contains(blockers[it], parent) }):
+		case clean(parent.Spec.Body+parent.Spec.Acceptance) == "", slices.Contains(parent.Spec.Labels, "type:epic"):
+			parent.parts = subtasks
+		default:
+			blockers.addOpen(parent, subtasks)
+		}
+	}
+}
+
 // addOpen points it at those of the others that are open.
 func (g graph) addOpen(it *item, others []*item) {
 	known := map[*item]bool{it: true}

@@ -17,7 +17,7 @@ const masterTag = "master"
 
 // taskMaster reads every tag of Task Master's tasks.json.
 func (p *planner) taskMaster(path string) error {
-	p.inherits, p.strictLinks = true, true
+	p.inherits, p.strictLinks, p.gathers = true, true, false
 	file := locate(path, ".taskmaster/tasks/tasks.json", "tasks/tasks.json", "tasks.json")
 	value, err := readJSON(file)
 	if err != nil {
