@@ -55,6 +55,8 @@ const (
 // indentation alone, since people's lists seldom line up as CommonMark wants.
 func readOutline(markdown string) outline {
 	var o outline
+	// On some keyboards the blank after a # easily becomes a no-break space.
+	markdown = strings.ReplaceAll(markdown, "#\u00a0", "# ")
 	boxLine, id, tag := regexp.MustCompile(boxPattern), regexp.MustCompile(idPattern), regexp.MustCompile(tagPattern)
 	literal := o.findLiterals(markdown)
 	headings := taskfile.Headings(markdown)

@@ -41,6 +41,7 @@ func TestChecklistOrder(t *testing.T) {
 		"past a ticked box":     {"- [ ] a\n- [x] b\n- [x] c\n- [ ] d", "a; b done <a; c done <a <b; d <a <c"},
 		"parallel":              {"- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] **T3** [US1] [P] c\n- [ ] T4: d", "a; b <a; c <a; d <b <c"},
 		"a heading parts them":  {"- [ ] T1 [P] a\n## Next\n- [ ] T2 [P] b", "a; b <a"},
+		"a no-break space":      {"- [ ] T1 a\n##\u00a0Checks\n- [ ] b", "a"},
 		"a named blocker":       {"- [ ] T1 [P] a\n- [ ] T2 [P] b (depends on T1)", "a; b (depends on T1) <a"},
 		"code and comments":     {"- [ ] a\n  ```\n  # x\n  - [ ] y\n  ```\n<!--\n- [ ] z\n-->\n- [ ] b", "a; b <a"},
 		"details":               {"- [ ] T1 a\n  - [ ] x\n    - [ ] y\n- [ ] T2 b", "a; b <a"},
@@ -66,7 +67,7 @@ func TestTaskMasterLinks(t *testing.T) {
 			{"id": 1, "title": "g", "subtasks": [{"id": 1, "title": "a"}, {"id": 1, "title": "b"}]},
 			{"id": 2, "title": "h", "status": "deferred", "subtasks": [{"id": 1, "title": "c", "dependencies": ["1.1"]}]},
 			{"id": 3, "title": "d", "dependencies": [9]}]},
-		"next": {"tasks": [{"id": 1, "title": "e"}, {"id": "two", "title": "f", "dependencies": [1]}]}}`})
+		"next": {"tasks": [{"id": 1, "title": "e"}, {"id": "two", "title": "f", "dependencies": [1.0]}]}}`})
 	equal(t, "tasks", shape(plan), "a in g; b in g; c in h backlog <a; d backlog; e; f <e; g plan <a <b; h plan backlog <c")
 }
 

@@ -61,6 +61,7 @@ func (m masterReader) key(id string) string {
 
 // below is the key that a subtask means by id: a sibling's, unless it has a dot.
 func (m masterReader) below(parent *item, id string) string {
+	id = strings.TrimSuffix(id, ".0") // a whole number, as some JSON writers spell it
 	if parent == nil || strings.Contains(id, ".") {
 		return m.key(id)
 	}
