@@ -73,6 +73,8 @@ type Task struct {
 	RequireApproval    bool           `json:"require_approval"`
 	Acceptance         string         `json:"acceptance"`
 	Timeout            string         `json:"timeout,omitzero"`
+	ExpiresAfter       string         `json:"expires_after,omitzero"`
+	Steps              []Step         `json:"steps,omitzero"`
 
 	BlockedReason string `json:"blocked_reason,omitzero"`
 	Quarantined   string `json:"quarantined,omitzero"`
@@ -91,6 +93,7 @@ func taskOf(t task.Task) Task {
 		Row: Row(store.RowOf(t)), definition: definition{t.With(task.Spec{}, "body")},
 		CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, RequireApproval: t.RequireApproval,
 		Acceptance: t.Acceptance, Timeout: taskfile.Show(t.Spec, "timeout"),
+		ExpiresAfter: taskfile.Show(t.Spec, "expires_after"), Steps: stepsOf(t.Spec),
 		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
 		Work: t.Marks.Work, Landed: t.Marks.Landed,
 	}

@@ -14,10 +14,12 @@ func createCommand() command {
 			`create "Research NVDA earnings" --assignee @crawler --priority 4`,
 			`create "Morning brief" --assignee @new:writer --cron "0 7 * * 1-5" --tz Europe/Berlin`,
 			`create "Buy 10 NVDA" --type approval --then @trader --expires 4h`,
+			`create --file release-plan.md`,
 			`create --from triage --input issue.json --key issue-812`,
 		},
 		flags: append(editFlags(),
 			text("id", "its `ID` (default: a random one)"),
+			text("file", "take it from a whole task `FILE`, such as a plan; - is stdin"),
 			text("from", "copy the definition of the task or plan with this `ID`, less its schedule"),
 			text("key", "make the id from `KEY`; given again, it changes nothing and prints that task"),
 		),
@@ -30,12 +32,15 @@ func createCommand() command {
 			if c.IsSet("key") && e.Key == "" {
 				return task.Invalid("--key is empty; give a key, or leave it out")
 			}
-			if c.NArg() == 1 == c.IsSet("title") && (e.From == "" || c.NArg() == 1) {
+			if c.NArg() == 1 == c.IsSet("title") && (e.From == "" && !c.IsSet("file") || c.NArg() == 1) {
 				return task.Invalid("a task needs one title; usage: taskboard create TITLE")
 			}
 			e.ID = c.String("id")
 			if c.NArg() == 1 {
 				e.Set["title"] = c.arg(0)
+			}
+			if c.IsSet("file") {
+				return c.changed(request(c, (*api.Board).CreateFile, api.FileEdit{Edit: e, File: c.input.file}))
 			}
 			return c.changed(request(c, (*api.Board).Create, e))
 		},

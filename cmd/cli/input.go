@@ -5,12 +5,16 @@ import (
 	"os"
 	"strings"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
 // input is the text that flags give through a file or stdin.
-type input struct{ message, body, data string }
+type input struct {
+	message, body, data string
+	file                api.File
+}
 
 func (c *call) readInput() (in input, err error) {
 	in.message = c.String("message")
@@ -22,6 +26,12 @@ func (c *call) readInput() (in input, err error) {
 	}
 	if c.String("input") != "" {
 		in.data, err = c.readText(c.String("input"))
+		if err != nil {
+			return in, err
+		}
+	}
+	if c.IsSet("file") {
+		in.file, err = c.readFile()
 		if err != nil {
 			return in, err
 		}
@@ -39,23 +49,45 @@ func (c *call) readInput() (in input, err error) {
 	return in, err
 }
 
-// readText reads a file, or stdin for "-", up to the size of a task file.
-func (c *call) readText(path string) (string, error) {
+// readFile reads the task file that --file names.
+func (c *call) readFile() (file api.File, err error) {
+	path := c.String("file")
+	switch {
+	case path != "-":
+		file.Name = path
+	case c.String("message") == "-" || c.String("body-file") == "-":
+		return file, task.Invalid("--file and another flag both read stdin; give one of them another way")
+	}
+	file.Text, err = c.readBytes(path)
+	return file, err
+}
+
+// readBytes reads a file, or stdin for "-", up to the size of a task file.
+func (c *call) readBytes(path string) ([]byte, error) {
 	source := c.process.Stdin
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return "", task.Invalid("%v", err)
+			return nil, task.Invalid("%v", err)
 		}
 		defer func() { _ = file.Close() }()
 		source = file
 	}
 	data, err := io.ReadAll(io.LimitReader(source, taskfile.MaxSize+1))
 	if err != nil {
-		return "", task.Invalid("%v", err)
+		return nil, task.Invalid("%v", err)
 	}
 	if len(data) > taskfile.MaxSize {
-		return "", task.Invalid("the text in %s is larger than a task's limit of 1 MiB; keep it in a file, and name that", path)
+		return nil, task.Invalid("the text in %s is larger than a task's limit of 1 MiB; keep it in a file, and name that", path)
+	}
+	return data, nil
+}
+
+// readText is readBytes for what must be text.
+func (c *call) readText(path string) (string, error) {
+	data, err := c.readBytes(path)
+	if err != nil {
+		return "", err
 	}
 	text := taskfile.Text(data)
 	if strings.Count(text, "\uFFFD") > strings.Count(string(data), "\uFFFD") {

@@ -28,7 +28,13 @@ func (c call) edit() api.Edit {
 	return e
 }
 
-func create(c call) (object, error) { return changed(c.board.Create(c.ctx, c.edit())) }
+func create(c call) (object, error) {
+	if c.text("file") != "" {
+		return changed(c.board.CreateFile(c.ctx, api.FileEdit{Edit: c.edit(), File: api.File{Text: []byte(c.text("file"))}}))
+	}
+	return changed(c.board.Create(c.ctx, c.edit()))
+}
+
 func update(c call) (object, error) { return changed(c.board.Update(c.ctx, c.edit())) }
 func done(c call) (object, error)   { return changed(c.board.Done(c.ctx, c.request())) }
 

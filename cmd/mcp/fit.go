@@ -71,14 +71,16 @@ func (o object) fit(limit int) object {
 }
 
 // shorten brings a value near a size. A list keeps its first items, or with
-// newest its last. Of an object, only the text is shortened.
+// newest its last. Of an object, only the text and large parts are shortened.
 func shorten(value any, size int, newest bool) any {
 	switch value := value.(type) {
 	case string:
 		return prefix(value, min(size, len(value)*7/8))
 	case map[string]any:
-		if text, ok := value["text"]; ok {
-			value["text"] = shorten(text, size, false)
+		for name, part := range value {
+			if name == "text" || len(encode(part)) > size/2 {
+				value[name] = shorten(part, size, false)
+			}
 		}
 	case []any:
 		at := func(n int) int {

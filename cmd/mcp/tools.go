@@ -54,8 +54,9 @@ func tools() []tool {
 		name: "task_create", run: create,
 		about: "Add a task, due now unless it has `when`. To delegate: give it an assignee, add it to your task's blockers, " +
 			"and stop; if you used task_claim, also set yours to todo. It comes back with the result. To ask a person: type human_input, or approval with `then`.",
-		params: slices.Concat([]param{{name: "title", kind: text, required: true}, when}, keys(), []param{
+		params: slices.Concat([]param{{name: "title", kind: text}, when}, keys(), []param{
 			{name: "status", kind: text, about: "todo (default) or backlog"}, {name: "id", kind: text, about: "Default: random"},
+			{name: "file", kind: text, about: "Or a whole task file, such as a plan: ---\ntitle: T\ntype: plan\nsteps: [A, {title: B, parallel: true}]\n---"},
 			{name: "from", kind: text, about: "Id of a task to copy"}, {name: "key", kind: text, about: "One task per key"},
 		}),
 	}, {

@@ -245,6 +245,9 @@ func (op *Operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 			return spec, err
 		}
 	}
+	if _, given := set["steps"]; given {
+		spec.Steps = op.tx.maskSteps(spec.Steps)
+	}
 	spec, problems := taskfile.Normalize(spec, op.tx.Context())
 	return spec, cmp.Or(problems.Err(), checkPlanInput(spec))
 }

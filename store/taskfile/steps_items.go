@@ -149,6 +149,8 @@ func (it stepItem) fields() ([]entry, *fault) {
 	switch {
 	case first[0] == '{':
 		return it.flowFields()
+	case name == "" && len(lines) > 1 && isItem(strings.TrimSpace(lines[1].text)):
+		return nil, faultf("line it up with the other steps", "a list is indented under %s", excerpt(first)).at(lines[1].line)
 	case name == "" || isSentence:
 		return []entry{{name: string(keyTitle), key: keyTitle, text: " " + strings.TrimSpace(it.text) + "\n", line: lines[0].line}}, nil
 	}
