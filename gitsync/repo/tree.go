@@ -224,6 +224,13 @@ func (r *Repo) makeTree(ctx context.Context, dir, branch, start string) (Tree, e
 	if _, err := t.call().run(ctx, "-c", "checkout.workers=0", "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", "HEAD"); err != nil {
 		return Tree{}, err
 	}
+	// Git adds to a reflog that exists, whatever its settings say. It tells what an agent did here.
+	log := filepath.Join(t.GitDir, "logs", "HEAD")
+	if !exists(log) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(log), 0o777), os.WriteFile(log, nil, 0o666)); err != nil {
+			return Tree{}, err
+		}
+	}
 	proc.Step("code.checked-out")
 	return t, writeText(filepath.Join(t.GitDir, wholeFile), "")
 }
