@@ -167,6 +167,8 @@ func (l *completer) argument() {
 	case args == "NAME" && l.path[0] == "tool":
 		_, tools := l.names()
 		offerAll(l, tools...)
+	case args == "NAME" && l.path[0] == "trigger":
+		l.triggers()
 	case args == "NAME" && l.path[0] == "repo":
 		l.repos()
 	}
@@ -240,6 +242,15 @@ func (l *completer) names() (agents, tools []string) {
 		return b.Names()
 	}
 	return nil, nil
+}
+
+func (l *completer) triggers() {
+	if b := l.quietBoard(); b != nil {
+		list, _ := b.Triggers() // settings that cannot be read offer none
+		for _, t := range list.Triggers {
+			l.offer(t.Name, "")
+		}
+	}
 }
 
 func (l *completer) repos() {
