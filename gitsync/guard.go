@@ -28,6 +28,9 @@ func guard(tx *Tx, was task.Task, v version, people []string) error {
 	if err := tx.GuardBlockers(was, v.task.BlockedBy, people); err != nil || to == was.Marks.Status {
 		return err
 	}
+	if to == task.Canceled && was.UnderWay() {
+		return tx.GuardCanceling(was, people)
+	}
 	if err := task.GuardStatus(was, to, people); err != nil || to != task.Done && to != task.InReview {
 		return err
 	}

@@ -42,6 +42,13 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	if err != nil {
 		return false, err
 	}
+	err = s.beginPlans(ctx, r)
+	if errors.Is(err, arbiter.ErrUnreachable) {
+		return true, s.reportArbiter(ctx, v, err)
+	}
+	if err != nil {
+		return false, err
+	}
 	lanes, err := agentLanes(v)
 	if err != nil {
 		return false, err

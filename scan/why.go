@@ -112,7 +112,7 @@ func (r router) unattended(t task.Task) (warnings []string) {
 	if wait != nil && (wait.Code == codeAgent || wait.Code == codeTool || wait.Code == codeRepo) {
 		warnings = append(warnings, wait.String())
 	}
-	if !t.When.IsZero() && t.Assignee != "" && !t.ForPerson(r.Facts.People) && !serving(r.board) {
+	if !t.When.IsZero() && (t.Type == task.Plan || t.Assignee != "" && !t.ForPerson(r.Facts.People)) && !serving(r.board) {
 		warnings = append(warnings, "it is scheduled, but no scanner is running; start `taskboard serve`")
 	}
 	return warnings
@@ -141,6 +141,10 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task.Wait, err error) {
 	if r.PolicyFault != nil {
 		return "", &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
+	}
+	if t.Type == task.Plan {
+		wait, err = r.pollsHeldBack()
+		return "", cmp.Or(wait, &task.Wait{Code: "ready", Why: "it is due to make its steps"}), err
 	}
 	to, wait, err := r.route(t)
 	if wait != nil || err != nil {
@@ -204,7 +208,7 @@ func Plan(ctx context.Context, b *gitsync.Clone, f store.Filter) ([]Verdict, err
 	if err != nil {
 		return nil, err
 	}
-	due, err := v.DueAmong(f, lanes, v.Facts.Now, -1, nil)
+	due, err := v.DueAmong(f, append(lanes, store.LanePlan), v.Facts.Now, -1, nil)
 	plan := make([]Verdict, len(due))
 	for i := 0; i < len(due) && err == nil; i++ {
 		plan[i], err = r.verdict(due[i])

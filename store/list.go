@@ -212,7 +212,7 @@ func (r Reader) ready(f Filter, facts task.Facts) (clause, int, error) {
 	choosy, err := r.DueMaySkip(facts.Now)
 	var unready []task.ID
 	for _, t := range choosy {
-		if _, wait := task.Ready(t, facts); wait != nil || t.Type == task.ToolJob {
+		if _, wait := task.Ready(t, facts); wait != nil || t.Type == task.ToolJob || t.Type == task.Plan {
 			unready = append(unready, t.ID)
 		}
 	}
@@ -234,7 +234,7 @@ func (r Reader) Lanes() ([]string, error) {
 	const first = "SELECT min(lane) FROM tasks WHERE due IS NOT NULL AND open = 0 AND lane != '' AND lane > "
 	return all(r, column[string], `WITH RECURSIVE lanes (name) AS (`+first+`''
 			UNION ALL SELECT (`+first+`name) FROM lanes WHERE name IS NOT NULL)
-		SELECT name FROM lanes WHERE name IS NOT NULL AND name != '`+laneApproval+`'`)
+		SELECT name FROM lanes WHERE name IS NOT NULL AND name NOT IN ('`+laneApproval+`', '`+LanePlan+`')`)
 }
 
 // DueIn reads the due tasks of some lanes in the order in which they should

@@ -15,7 +15,10 @@ import (
 
 // Lanes for the tasks that their assignee cannot simply take.
 const (
+	// laneApproval holds what a tick must see to first: approvals, and tasks whose time begins to run.
 	laneApproval = "approval"
+	// LanePlan holds the plans.
+	LanePlan = "plan"
 	// LaneTool holds the tool jobs whose next step is a poll.
 	LaneTool = "tool_job"
 )
@@ -77,8 +80,10 @@ func (r Reader) Get(ref string) (task.Task, error) {
 // Lane says who would take the task: its assignee, or a lane of its type.
 func Lane(t task.Task) string {
 	switch {
-	case t.Type == task.Approval:
+	case t.Type == task.Approval, t.AwaitsDeadline():
 		return laneApproval
+	case t.Type == task.Plan:
+		return LanePlan
 	case t.Type == task.HumanInput:
 		return string(task.Human)
 	case t.Type == task.ToolJob && !t.Woken && !t.Marks.Again:
@@ -120,7 +125,7 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 	values := args{string(t.ID), t.Path, t.Title, string(t.Type), int64(t.Priority), string(t.Assignee), lines(t.Labels), lines(t.BlockedBy),
 		string(t.Marks.Status), t.Marks.Holder, t.Claim.Token, unix(t.Claim.Expires), t.Archived, t.Fault != "", int64(t.OpenBlockers),
 		Lane(t), due, since.Unix(), !t.When.IsZero() && !t.Archived && !t.Marks.Status.Closed(),
-		t.MaySkip() || t.Type == task.ToolJob, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached()), string(t.Parent)}
+		t.MaySkip() || t.Type == task.ToolJob || t.Type == task.Plan, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached()), string(t.Parent)}
 	n, err := tx.saveRow(was.ID == "", values)
 	if err != nil {
 		return t, err
@@ -133,9 +138,9 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 		return t, err
 	}
 
+	tx.stir(was, t)
 	if was.Satisfies() != t.Satisfies() {
-		err := tx.exec("UPDATE tasks SET open = open + iif(?, -1, 1) WHERE id IN (SELECT task FROM edges WHERE blocker = ?)", t.Satisfies(), t.ID)
-		if err != nil {
+		if err := tx.recount(was, t); err != nil {
 			return t, err
 		}
 	}

@@ -34,6 +34,8 @@ type Tx struct {
 
 	// unindexed holds the texts, by row, that are still to be made searchable.
 	unindexed map[int64]string
+	// stirred holds what TakeStirred gives.
+	stirred map[task.ID]bool
 
 	tx      conn
 	op      string
@@ -47,7 +49,7 @@ func (s *Store) Write(work func(*Tx) error) error {
 		return err
 	}
 	defer unlock()
-	tx := &Tx{op: NewID("op"), unindexed: map[int64]string{}}
+	tx := &Tx{op: NewID("op"), unindexed: map[int64]string{}, stirred: map[task.ID]bool{}}
 	err = transact(db, func(inner conn) error {
 		tx.db, tx.tx = inner, inner
 		if s.dir != "" {

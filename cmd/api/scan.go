@@ -60,6 +60,9 @@ func (b *Board) Run(ctx context.Context, r Ref) (Scanned, error) {
 		if err := v.guardRun(ctx, t); err != nil {
 			return scan.Report{}, err
 		}
+		if t.Type == task.Plan {
+			return scan.RunPlan(ctx, b.clone, t.ID)
+		}
 		return scan.RunTask(ctx, b.clone, t.ID)
 	})
 	if err != nil {

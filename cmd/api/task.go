@@ -97,10 +97,11 @@ func taskOf(t task.Task) Task {
 		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
 		Work: t.Marks.Work, Landed: t.Marks.Landed,
 	}
+	v.Expires = t.Deadline()
 	if !t.When.IsZero() {
 		v.When = &t.When
 	}
-	if t.Marks.Status == task.InProgress && !t.Marks.WaitsToLand() {
+	if t.Marks.Status == task.InProgress && !t.Marks.WaitsToLand() && !t.UnderWay() {
 		v.Claim = &Claim{Holder: t.Marks.Holder, Run: t.Marks.Run}
 		if !t.Claim.Expires.IsZero() {
 			v.Claim.ExpiresAt = &t.Claim.Expires

@@ -98,7 +98,7 @@ func sound(m task.Marks) bool {
 	return slices.Contains(task.Statuses(), m.Status) && plain(m.Holder, m.Clone, m.Poller, m.KeptBy) && (m.Run == "" || m.Run.Valid()) &&
 		m.Work.Sound() && plain(m.Work.Clone, m.Work.Agent) && (m.Landed == "" || task.IsCommit(m.Landed)) &&
 		min(m.Returns, m.Round, m.Step, m.Rewinds, m.FloorRewinds, m.Fails, m.Attempts) >= 0 &&
-		!slices.ContainsFunc([]time.Time{m.Spent, m.Floor, m.NotBefore}, uneven)
+		!slices.ContainsFunc([]time.Time{m.Spent, m.Floor, m.NotBefore, m.Deadline}, uneven)
 }
 
 // plain reports whether texts are short, and safe on a terminal and in a line of a commit message.

@@ -25,6 +25,12 @@ func (tx *Tx) Apply(t task.Task, e task.Event) (task.Change, error) {
 		return task.Change{}, err
 	}
 	e.Acted = act.Marks.Begun()
+	if t.Type == task.Approval && len(t.BlockedBy) > 0 && (e.Action == task.ActionTick || e.Action == task.ActionApprove) {
+		e.Grounds, err = tx.groundsOf(t)
+		if err != nil {
+			return task.Change{}, err
+		}
+	}
 	if tx.Arbitrated {
 		return tx.arbitrated(t, e, rule)
 	}

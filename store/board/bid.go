@@ -87,7 +87,7 @@ type Bid struct {
 func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change, error) {
 	known, heard := tx.Heard[t.ID]
 	pulled := t.Claim.Lease > 0
-	bids := rule.Claims || e.Action == task.ActionRenew && pulled || e.Action == task.ActionLand
+	bids := rule.Claims || e.Action == task.ActionRenew && pulled || e.Action == task.ActionLand || e.Action == task.ActionBegin
 	switch {
 	case known.Behind && (bids || rule.Decides):
 		return task.Change{}, known.refusal("cannot %s %s: this clone is behind what was decided in others", e.Action, t.ID)
@@ -111,8 +111,15 @@ func (tx *Tx) arbitrated(t task.Task, e task.Event, rule task.Rule) (task.Change
 
 func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known Known) (task.Change, error) {
 	deed := "claim"
-	if e.Action == task.ActionLand {
+	switch e.Action {
+	case task.ActionLand:
 		deed = "land"
+	case task.ActionBegin:
+		deed = "begin"
+	}
+	var won task.Marks
+	if e.Action == task.ActionBegin && known.begunHere(t, tx.Facts) {
+		won, known = known.Marks, Known{}
 	}
 	if Overtaken(t, known.Marks) {
 		return task.Change{}, known.refusal("cannot %s %s: in another clone it is %s", deed, t.ID, known.Marks.Status)
@@ -130,6 +137,9 @@ func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known Known) (task.
 		return change, err
 	}
 	bid := Bid{From: t.Marks, Task: change.Task, Lease: change.Task.Claim.Lease, If: approved}
+	if won.Status != "" {
+		bid.From = t.Marks.Merge(won)
+	}
 	if t.Marks.Status != task.InProgress || rule.Claims {
 		bid.By = Winner{Actor: tx.masker().Mask(e.Actor.Name), Action: change.Action, Clone: tx.Facts.Clone}
 	}
@@ -142,6 +152,12 @@ func (tx *Tx) bid(t task.Task, e task.Event, rule task.Rule, known Known) (task.
 		return change, nil
 	}
 	return change, tx.SentToArbiter(change.Task)
+}
+
+// begunHere reports whether this clone has won the plan's beginning, in a process that died before storing it.
+func (k Known) begunHere(plan task.Task, f task.Facts) bool {
+	begun := k.By.Action == task.ActionBegin || k.By.Action == task.ActionRecur
+	return begun && k.By.Clone == f.Clone && k.after(plan) && k.Marks.Step == plan.Marks.Step+1
 }
 
 // Overtaken reports whether t must wait for a sync, which brings another clone's

@@ -6,6 +6,7 @@ import (
 	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/secret"
+	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
@@ -32,6 +33,8 @@ type Tx struct {
 	Bidding
 
 	secrets *secret.Masker
+	// newPlans are those that this transaction has made.
+	newPlans []task.ID
 }
 
 // masker reads the secrets once, and only in a transaction that needs them.

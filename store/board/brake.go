@@ -73,7 +73,7 @@ func (op *Operation) delegate(file *taskfile.File) error {
 	if err != nil {
 		return err
 	}
-	excess, err := op.tx.countDelegation(j, file.ID)
+	excess, err := op.tx.countDelegation(j, task.Task{ID: file.ID, Spec: file.Spec})
 	if err != nil {
 		return err
 	}
@@ -90,21 +90,30 @@ func (op *Operation) delegate(file *taskfile.File) error {
 	return nil
 }
 
-// countDelegation notes that a job creates a task, and gives the limit that is passed, if any.
-func (tx *Tx) countDelegation(j job, id task.ID) (excess string, err error) {
+// countDelegation notes that a job creates a task, and gives the limit that is passed, if any. A plan's steps count with it.
+func (tx *Tx) countDelegation(j job, made task.Task) (excess string, err error) {
 	if j.task == "" {
 		return "", nil
 	}
-	count, err := tx.Delegate(j.key, j.task, id)
-	if err != nil {
-		return "", err
+	count := 0
+	for _, id := range append(made.StepIDs(), made.ID) {
+		count, err = tx.Delegate(j.key, j.task, id)
+		if err != nil {
+			return "", err
+		}
 	}
 	limits, depth := tx.Policy.Limits, 0
-	for above := j.task; above != "" && depth <= limits.Depth; depth++ {
+	seen := map[task.ID]bool{}
+	for above := j.task; above != "" && depth <= limits.Depth; {
 		t, err := tx.Find(above)
 		if err != nil {
 			return "", err
 		}
+		// A plan does no work, so it is no level. A cycle of parents is too deep.
+		if t.Type != task.Plan || seen[above] {
+			depth++
+		}
+		seen[above] = true
 		above, err = tx.Origin(t)
 		if err != nil {
 			return "", err
@@ -126,7 +135,7 @@ func (tx *Tx) Admit(run task.RunID, added []task.Task, fix string) (refused task
 		return nil, err
 	}
 	for _, t := range added {
-		excess, err := tx.countDelegation(j, t.ID)
+		excess, err := tx.countDelegation(j, t)
 		if err != nil {
 			return nil, err
 		}

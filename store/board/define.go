@@ -1,6 +1,8 @@
 package board
 
 import (
+	"path"
+
 	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
@@ -19,8 +21,20 @@ func checkBody(t task.Task) error {
 
 // Create stores a new task, which counts from now on, and puts its file in the outbox.
 func (tx *Tx) Create(file taskfile.File, action task.Action, actor task.Actor) (task.Task, error) {
+	return tx.createIn("", file, action, actor)
+}
+
+// createIn is Create in a folder, unless the policy says that no task is there.
+func (tx *Tx) createIn(folder string, file taskfile.File, action task.Action, actor task.Actor) (task.Task, error) {
+	if file.Spec.Type == task.Plan {
+		tx.newPlans = append(tx.newPlans, file.ID)
+	}
+	name := taskfile.Name(file.Spec.Title, file.ID)
+	if folder != "" && tx.Policy.IsTask(path.Join(folder, name)) {
+		name = path.Join(folder, name)
+	}
 	file.Marks = task.Marks{Status: file.Status}
-	t := task.Task{ID: file.ID, Path: taskfile.Name(file.Spec.Title, file.ID)}.Redefine(file.Spec, tx.Facts.Now)
+	t := task.Task{ID: file.ID, Path: name}.Redefine(file.Spec, tx.Facts.Now)
 	t, _ = task.Read(t, task.Filed{Status: file.Status, Marks: file.Marks, Reason: file.Reason}, tx.Facts)
 	t, err := tx.Save(task.Task{}, t)
 	if err != nil {

@@ -5,22 +5,19 @@ import (
 	"slices"
 
 	"taskboard/store/task"
-	"taskboard/store/taskfile"
 )
 
 // carryOut makes one effect of a change to t happen, in the actor's name.
 func (tx *Tx) carryOut(effect task.Effect, t task.Task, actor task.Actor) error {
 	switch effect := effect.(type) {
 	case task.CreateTask:
-		existing, err := tx.Find(effect.ID)
-		if err != nil {
-			return err
-		}
-		if existing.ID != "" {
-			return tx.reissue(existing, effect.Spec, actor)
-		}
-		_, err = tx.Create(taskfile.File{ID: effect.ID, Spec: effect.Spec, Status: task.Todo}, "create", actor)
-		return err
+		return tx.followUp(t, effect, actor)
+	case task.CreateSteps:
+		return tx.createSteps(t, effect.Again)
+	case task.CreateCopy:
+		return tx.createCopy(t, effect)
+	case task.RedoSteps:
+		return tx.redo(t, effect.Why, actor)
 	case task.Revoke:
 		return tx.Uphold(t.ID)
 	case task.TellAskers:

@@ -1,6 +1,41 @@
 package board
 
-import "taskboard/store/task"
+import (
+	"path"
+
+	"taskboard/store/task"
+	"taskboard/store/taskfile"
+)
+
+// followUp makes the act that an approval has allowed, and gives it the results that the approval showed.
+// That of a plan's step goes into the plan's folder.
+func (tx *Tx) followUp(approval task.Task, act task.CreateTask, actor task.Actor) error {
+	comments, err := tx.Comments(approval.ID)
+	if err != nil {
+		return err
+	}
+	file := taskfile.File{ID: act.ID, Spec: act.Spec, Status: task.Todo}
+	if shown := task.GroundsOf(comments, nil).Shown; shown.ID != "" {
+		file.Comments = []task.Comment{shown}
+	}
+	existing, err := tx.Find(act.ID)
+	if err != nil {
+		return err
+	}
+	if existing.ID != "" {
+		return tx.reissue(existing, file, actor)
+	}
+	plan, err := PlanOf(tx.Reader, approval)
+	if err != nil {
+		return err
+	}
+	folder := ""
+	if plan.ID != "" {
+		folder = path.Dir(approval.Path)
+	}
+	_, err = tx.createIn(folder, file, "create", actor)
+	return err
+}
 
 // Uphold makes what waited for an approval fit one that no longer stands: a refusal
 // cancels its follow-up and, if an act has begun, the inbox says so. That follows from
@@ -39,15 +74,19 @@ func (tx *Tx) Uphold(id task.ID) error {
 }
 
 // reissue gives a follow-up that has not begun the text which has now been approved.
-func (tx *Tx) reissue(act task.Task, approved task.Spec, actor task.Actor) error {
+func (tx *Tx) reissue(act task.Task, approved taskfile.File, actor task.Actor) error {
 	if act.Archived || act.Marks.Begun() {
 		return nil
 	}
-	act, err := tx.Update(act, act.With(approved, act.Rewording(approved)...), actor)
-	if err != nil || act.Marks.Status != task.Canceled {
+	act, err := tx.Update(act, act.With(approved.Spec, act.Rewording(approved.Spec)...), actor)
+	if err != nil {
 		return err
 	}
-	_, err = tx.Apply(act, task.Event{Action: task.ActionReissue, Actor: actor})
+	e := task.Event{Action: task.ActionRemark, Actor: actor, Comments: approved.Comments}
+	if act.Marks.Status == task.Canceled {
+		e.Action = task.ActionReissue
+	}
+	_, err = tx.Apply(act, e)
 	return err
 }
 

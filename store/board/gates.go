@@ -45,7 +45,11 @@ func (tx *Tx) gates(blockers []task.ID, people []string) (gates []task.ID, err e
 		if t.Marks.Status == task.Done {
 			continue
 		}
-		if t.NeedsPerson(people) {
+		inside, err := tx.stepNeedsPerson(t, people)
+		if err != nil {
+			return nil, err
+		}
+		if inside || t.NeedsPerson(people) {
 			gates = append(gates, t.ID)
 		}
 		queue = append(queue, t.BlockedBy...)

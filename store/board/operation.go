@@ -60,6 +60,9 @@ func (op *Operation) Do(ref string, e task.Event) error {
 
 // ClaimNext claims the best ready task that the filter picks and that is the caller's or nobody's.
 func (op *Operation) ClaimNext(f store.Filter, e task.Event) error {
+	if err := op.tx.beginDue(); err != nil {
+		return err
+	}
 	e.Action = task.ActionClaim
 	for f = Claimable(f, op.actor); ; f.Offset++ {
 		t, err := op.tx.FirstReady(f, op.tx.Facts)
@@ -130,6 +133,9 @@ func (op *Operation) request(t task.Task, e task.Event) error {
 
 // gate gives an event what the brake and `verify` need to know, and keeps an agent's --force from passing a person.
 func (op *Operation) gate(t task.Task, e task.Event) (_ task.Event, err error) {
+	if err := op.gatePlans(t, e.Action); err != nil {
+		return e, err
+	}
 	if e.Action != task.ActionComment && e.Action != task.ActionTouch {
 		e.Afresh, err = op.afresh()
 		if err != nil {

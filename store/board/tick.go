@@ -18,8 +18,26 @@ func Overdue(r store.Reader, f task.Facts) (bool, error) {
 	return false, err
 }
 
-// Tick lets time act on every task that is waiting for it.
+// Tick lets time act, and plans and their steps follow each other, until nothing more comes of it.
+// Plans go first: an approval must not be asked for before it waits for an earlier one's follow-up.
 func (tx *Tx) Tick() error {
+	for {
+		for tx.Stirred() {
+			if err := tx.followStirred(); err != nil {
+				return err
+			}
+		}
+		if err := tx.expire(); err != nil {
+			return err
+		}
+		if err := tx.beginUnopposed(); err != nil || !tx.Stirred() {
+			return err
+		}
+	}
+}
+
+// expire lets time act on every task that is waiting for it.
+func (tx *Tx) expire() error {
 	tasks, err := tx.Expiring(tx.Facts.Now)
 	for _, listed := range tasks {
 		// An earlier tick may have told this task something.

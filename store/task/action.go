@@ -57,6 +57,12 @@ const (
 	ActionLandWait Action = "land-wait"
 	ActionLanded   Action = "land"
 	ActionReturn   Action = "return"
+	// ActionBegin turns a plan's occurrence into tasks, and ActionFollow gives the plan the status that those call for.
+	ActionBegin  Action = "begin"
+	ActionFollow Action = "follow"
+	// ActionDrop cancels a step for its plan's sake, and ActionResume undoes that.
+	ActionDrop   Action = "drop"
+	ActionResume Action = "resume"
 )
 
 // Rule is all that sets one action apart.
@@ -139,6 +145,14 @@ func (a Action) Rule() (Rule, bool) {
 		return Rule{step: always((*transition).landed), evenArchived: true}, true
 	case ActionReturn:
 		return Rule{step: (*transition).returned}, true
+	case ActionBegin:
+		return Rule{step: (*transition).begin, NeedsPolicy: true}, true
+	case ActionFollow:
+		return Rule{step: always((*transition).follow), Clerical: true}, true
+	case ActionDrop:
+		return Rule{step: always((*transition).drop), Clerical: true}, true
+	case ActionResume:
+		return Rule{step: always((*transition).resume), Clerical: true}, true
 	}
 	return Rule{}, false
 }

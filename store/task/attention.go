@@ -26,6 +26,8 @@ const (
 	// NeedsLanding is work that cannot land yet, and NeedsTarget a target branch whose own tests fail.
 	NeedsLanding Need = "landing"
 	NeedsTarget  Need = "target_failing"
+	// NeedsRoom is a recurring plan whose occurrences are skipped, since too many of its copies are open.
+	NeedsRoom Need = "skipped"
 	// NeedsRepo is a repository in which no task can be given a work tree.
 	NeedsRepo Need = "repo_stopped"
 )
@@ -99,5 +101,9 @@ func (t Task) expiry() Attention {
 	if t.Marks.Status == InReview {
 		what = "unanswered"
 	}
-	return Attention{Kind: NeedsRenewal, Message: "it expired " + what + " at " + stamp(t.Expires) + " and was canceled; give it a later `expires` and reopen it, or comment on it to dismiss this"}
+	remedy := "give it a later `expires` and reopen it"
+	if !t.Deadline().Equal(t.Expires) {
+		remedy = "reopen it or its plan"
+	}
+	return Attention{Kind: NeedsRenewal, Message: "it expired " + what + " at " + stamp(t.Deadline()) + " and was canceled; " + remedy + ", or comment on it to dismiss this"}
 }

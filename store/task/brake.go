@@ -40,7 +40,7 @@ func (t Task) owed() bool {
 // new tasks meets the limits on delegation.
 func Restarted(was, t Task, people []string) bool {
 	ran := !was.Marks.Spent.IsZero() || was.Former != nil || was.Marks.Status == Done
-	return ran && !t.ForPerson(people) && (t.owed() && !was.owed() || attemptsRenewed(was, t))
+	return ran && (t.Type == Plan || !t.ForPerson(people)) && (t.owed() && !was.owed() || attemptsRenewed(was, t))
 }
 
 // count is the brake: it counts the event if an agent has restarted the task
@@ -58,6 +58,7 @@ func (x *transition) count(was Task) {
 		return // attempts and returns have their own limits
 	case t.SelfScheduled && t.When.Recurring() && was.Marks.Status == InProgress && t.Marks.Status == Todo && !t.owed():
 		// The next occurrence is a run that an agent has asked for.
+	case t.SelfScheduled && x.Action == ActionRecur:
 	case e.Actor == System(), !Restarted(was, *t, x.f.People):
 		return
 	case e.Action == ActionRelease && was.Marks.Run == "" && !x.handedOver():

@@ -18,17 +18,7 @@ func (x *transition) claim() error {
 		x.takeOver()
 	}
 	t, e, f := x.Task, x.e, x.f
-	turn, w := Ready(t, f)
-	if e.Action == ActionStart && e.Force && !t.Woken && (w != nil || !turn.Planned.IsZero() && t.When.Recurring()) {
-		w = t.unavailable(f)
-		if w == nil {
-			turn = Turn{}
-			x.Task.Marks.Round++
-			if due, ok := t.Due(); ok && t.When.Kind == schedule.At {
-				x.Task.Passed = later(t.Passed, due) // its one run is now, not then
-			}
-		}
-	}
+	turn, w := x.turn(e.Action == ActionStart && e.Force)
 	switch {
 	case w != nil:
 		return w.refuses("claim", t.ID)
@@ -72,6 +62,24 @@ func (x *transition) claim() error {
 	}
 	x.Runs = append(x.Runs, run)
 	return nil
+}
+
+// turn is Ready or, with force, a turn outside the schedule, which starts a round.
+func (x *transition) turn(force bool) (Turn, *Wait) {
+	t := x.Task
+	turn, w := Ready(t, x.f)
+	if !force || t.Woken || w == nil && (turn.Planned.IsZero() || !t.When.Recurring()) {
+		return turn, w
+	}
+	w = t.unavailable(x.f)
+	if w != nil {
+		return turn, w
+	}
+	x.Task.Marks.Round++
+	if due, ok := t.Due(); ok && t.When.Kind == schedule.At {
+		x.Task.Passed = later(t.Passed, due) // its one run is now, not then
+	}
+	return Turn{}, nil
 }
 
 // spend uses up the turn, and with it every earlier occurrence.
@@ -123,6 +131,10 @@ func (x *transition) record(outcome Outcome, planned time.Time, detail string) {
 
 func (x *transition) skip() {
 	turn, w := Ready(x.Task, x.f)
+	if w == nil && x.e.Copies >= MostCopies {
+		x.crowdedOut(turn)
+		return
+	}
 	if turn.Planned.IsZero() {
 		return
 	}
@@ -172,7 +184,7 @@ func (x *transition) holds() bool {
 func (x *transition) override() error {
 	t := x.Task
 	switch {
-	case t.Marks.Status != InProgress || x.holds():
+	case t.Marks.Status != InProgress || t.UnderWay() || x.holds():
 	case x.e.Force:
 		x.remark("%s forced this: %s.", x.e.Actor.Name, t.heldBy())
 	case t.Marks.Holder == x.e.Actor.Name:
@@ -230,31 +242,38 @@ func (t Task) Wake() time.Time {
 	switch {
 	case t.Archived || t.Marks.Status.Closed() || t.Marks.HasWork():
 		return time.Time{}
-	case t.Marks.Status == InProgress:
+	case t.Marks.Status == InProgress && !t.UnderWay():
 		return t.Claim.Expires
 	}
-	return t.Expires
+	return t.Deadline()
 }
 
 func (x *transition) tick() {
 	t, f := x.Task, x.f
-	if wake := t.Wake(); t.Marks.Status == InProgress && !wake.IsZero() && !wake.After(f.Now) {
+	if wake := t.Wake(); t.Marks.Status == InProgress && !t.UnderWay() && !wake.IsZero() && !wake.After(f.Now) {
 		x.Action = "expire"
 		x.advance(Todo)
 		x.Task.Marks.Again, x.Task.Claim = true, t.Claim
 	}
 	t = x.Task
-	if t.Marks.Status != InProgress && !t.Wake().IsZero() && t.expired(f) {
+	if (t.Marks.Status != InProgress || t.UnderWay()) && !t.Wake().IsZero() && t.expired(f) {
 		x.Action = "expire"
 		x.decide(Canceled)
 		x.Task.Marks.Round = t.Marks.Round + 1 // it is no refusal: an approval given in time elsewhere stands
-		x.remark("Canceled: it expired at %s.", stamp(t.Expires))
+		x.remark("Canceled: it expired at %s.", stamp(t.Deadline()))
 		x.verdict("expired unanswered")
 		x.Task.Trouble = t.expiry()
 	}
-	if turn, w := Ready(x.Task, f); w == nil && t.Type == Approval {
-		x.Action = "ask"
+	turn, w := Ready(x.Task, f)
+	if w == nil && t.AwaitsDeadline() {
+		x.countDown()
+	}
+	switch {
+	case t.Type != Approval:
+	case w == nil:
 		x.spend(turn)
-		x.advance(InReview)
+		x.ask()
+	case x.Task.Marks.Status == InReview && x.e.Grounds.changed():
+		x.askAnew()
 	}
 }

@@ -57,7 +57,7 @@ func GuardSpec(t Task, to Spec, people []string) error {
 	case t.IsFollowUp() && len(t.Rewording(to)) > 0:
 		return Conflict("%s holds a request as it was approved, and an agent cannot change it; ask for a new approval", t.ID)
 	}
-	return nil
+	return guardPlan(t, to)
 }
 
 // mayMove holds what every decided change of status must obey.
@@ -68,6 +68,8 @@ func (x *transition) mayMove(to Status) error {
 		return Conflict("it is too late: %s was approved, and its follow-up, %s, has begun", t.ID, FollowUp(t.ID))
 	case to != Canceled && (x.e.Acted || t.hasFollowUp()):
 		return t.followedUp()
+	case t.UnderWay() && (to == Backlog || to == Blocked):
+		return Conflict("%s is under way, and its steps would go on; cancel it, or hold one of them", t.ID)
 	case x.e.Actor.Person:
 		return nil
 	}
@@ -114,7 +116,7 @@ func (x *transition) reopen() error {
 			return err
 		}
 	}
-	if t.expired(x.f) {
+	if !t.Expires.IsZero() && !x.f.Now.Before(t.Expires) {
 		return Conflict("%s expired at %s", t.ID, stamp(t.Expires)).WithRemedy(Remedy{Means: WithLaterExpiry})
 	}
 	x.decide(Todo)
@@ -153,6 +155,9 @@ func (x *transition) review() error {
 	}
 
 	switch {
+	case e.Action == ActionApprove && e.Grounds.changed():
+		x.askAnew()
+		x.Refused = Conflict("the results that %s rests on have changed since it was asked; read it again before you decide", t.ID)
 	case e.Action == ActionApprove && t.Marks.HasWork():
 		x.adopt(t.allowed(), "")
 		x.comment(KindApproval, trimJoin("Approved.", e.Text))

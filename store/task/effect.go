@@ -21,6 +21,21 @@ type ClearRestarts struct{}
 // Revoke takes back what an approval that is now refused had allowed.
 type Revoke struct{}
 
+// CreateSteps makes the tasks of a plan that begins. Again says that it has begun before.
+type CreateSteps struct{ Again bool }
+
+// CreateCopy makes the one-off plan that stands for an occurrence of a recurring one.
+type CreateCopy struct {
+	ID   ID
+	Spec Spec
+}
+
+// RedoSteps sends a finished plan's last steps back, with the reason.
+type RedoSteps struct{ Why string }
+
+func (CreateSteps) effect()   {}
+func (CreateCopy) effect()    {}
+func (RedoSteps) effect()     {}
 func (Revoke) effect()        {}
 func (CreateTask) effect()    {}
 func (TellAskers) effect()    {}
@@ -29,8 +44,9 @@ func (ClearRestarts) effect() {}
 // approved creates the one task that an approval stands for, and says so.
 func (x *transition) approved(how string) {
 	if t := x.Task; t.Type == Approval && t.Then != "" {
-		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "expires", "timeout", "verify", "work_in", "created")
+		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "timeout", "verify", "work_in", "created")
 		spec = spec.With(t.Spec, "onlyWhenMarketOpen", "market", "input")
+		spec.Expires = t.Deadline()
 		spec.Assignee, spec.Parent, spec.BlockedBy = t.Then, t.ID, []ID{t.ID}
 		x.Effects = append(x.Effects, CreateTask{FollowUp(t.ID), spec})
 	}

@@ -36,6 +36,8 @@ type Marks struct {
 	Attempts int `json:"attempts,omitzero"`
 	// NotBefore is the earliest time for the run that is owed.
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Deadline is when a task with expires_after expires, from the moment at which it was ready.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Holder, Clone and Run name the claim. Run is empty for a pulled claim,
 	// and all three for a claim made by hand.
 	Holder string `json:"holder,omitzero"`
@@ -71,6 +73,7 @@ func (m Marks) String() string {
 	add(m.Fails > 0, "fails", strconv.Itoa(m.Fails))
 	add(m.Attempts > 0, "attempts", strconv.Itoa(m.Attempts))
 	add(!m.NotBefore.IsZero(), "not_before", m.NotBefore.Format(time.RFC3339))
+	add(!m.Deadline.IsZero(), "deadline", m.Deadline.Format(time.RFC3339))
 	add(m.Holder != "", "holder", strconv.Quote(m.Holder))
 	add(m.Clone != "", "clone", strconv.Quote(m.Clone))
 	add(m.Run != "", "run", strconv.Quote(string(m.Run)))
@@ -151,6 +154,9 @@ func (m Marks) rewinds() int { return max(m.Rewinds, m.FloorRewinds) }
 // rounds, so that it is later than an approval given meanwhile in another clone.
 func (m Marks) Decided(status Status, s Spec) Marks {
 	next := Marks{Status: status, Round: m.Round + 1, Step: m.Step, Spent: m.Spent, Floor: m.Floor, Rewinds: m.Rewinds, FloorRewinds: m.FloorRewinds, Poller: m.Poller, Landed: m.Landed}
+	if status.Closed() || status == InReview {
+		next.Deadline = m.Deadline
+	}
 	if m.refuses(status, s) {
 		next.Round++
 	}

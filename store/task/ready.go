@@ -186,12 +186,10 @@ func (t Task) unavailable(f Facts) *Wait {
 	case t.Running:
 		return wait("running", "its previous run has not ended yet", "")
 	case t.expired(f):
-		return wait("expired", "it expired at "+stamp(t.Expires), "")
+		return wait("expired", "it expired at "+stamp(t.Deadline()), "")
 	}
 	return nil
 }
-
-func (t Task) expired(f Facts) bool { return !t.Expires.IsZero() && !f.Now.Before(t.Expires) }
 
 func (t Task) blockedBy() string {
 	if t.OpenBlockers == 1 {
@@ -204,6 +202,8 @@ func (t Task) heldBy() string {
 	switch {
 	case t.Marks.WaitsToLand():
 		return "its work waits to land in " + t.WorkIn
+	case t.UnderWay():
+		return "its steps are under way"
 	case t.Marks.Holder == "":
 		return "it was set to in_progress by hand"
 	case t.Marks.Run != "":

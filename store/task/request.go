@@ -149,6 +149,10 @@ func Request(t Task, request Marks, f Facts) Change {
 		outrank(t.Marks, t.Reason)
 		answer("It stays %s: %s.", from, refusal)
 		return x.Change
+	case t.Type == Plan && to != from && (to == InProgress || to == InReview || to == Done && from != InReview):
+		outrank(t.Marks, t.Reason)
+		answer("It stays %s: a plan begins when it is due, and finishes when its steps are done.", t.Status())
+		return x.Change
 	case t.OpenBlockers > 0 && (to == InProgress || to == InReview || to == Done):
 		outrank(t.Marks, t.Reason)
 		answer("It stays %s: %s.", t.Status(), t.blockedBy())

@@ -99,7 +99,7 @@ type Spec struct {
 	WorkIn             string        `json:"work_in,omitzero"`
 	Then               Assignee      `json:"then,omitzero"`
 	Expires            time.Time     `json:"expires,omitzero"`
-	ExpiresAfter       time.Duration `json:"expires_after,omitzero"` // becomes Expires once the task is ready
+	ExpiresAfter       time.Duration `json:"expires_after,omitzero"` // counts from when the task is ready
 	ToolName           string        `json:"tool_name,omitzero"`
 	JobType            string        `json:"job_type,omitzero"`
 	Created            time.Time     `json:"created,omitzero"`

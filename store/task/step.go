@@ -50,6 +50,12 @@ type Event struct {
 	Comments []Comment
 	// Request is, with ActionReconcile, what Read made of a status typed by hand.
 	Request Marks
+	// To is, with ActionFollow, the plan's new status.
+	To Status
+	// Copies counts, with ActionBegin and ActionSkip, a recurring plan's copies that are open.
+	Copies int
+	// Grounds is, with ActionTick and ActionApprove, what an approval rests on.
+	Grounds Grounds
 	// Woken says, with ActionPolled, that the tool's output is to start the agent.
 	Woken bool
 }
@@ -89,6 +95,9 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 		return Change{}, Conflict("%s is archived: its file was deleted; restore the file with git to bring it back", t.ID)
 	case e.Version != "" && e.Version != t.Version():
 		return Change{}, Conflict("%s changed since it was shown; read it again before you decide", t.ID)
+	}
+	if t.Type == Plan && slices.Contains([]Action{ActionClaim, ActionStart, ActionRenew, ActionRelease, ActionDone}, e.Action) {
+		return Change{}, t.nobodysWork()
 	}
 	x := &transition{Change: Change{Task: t, Action: e.Action, Comments: slices.Clone(e.Comments)}, e: e, f: f}
 	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal || t.Trouble.Kind == NeedsHindsight) {
@@ -166,6 +175,10 @@ func (x *transition) decide(status Status) {
 // adopt gives the task the marks of a decision that is made in this clone.
 func (x *transition) adopt(m Marks, reason string) {
 	released := x.Task.Marks.Status == Backlog && m.Status == Todo
+	finished := x.Task.Marks.Status == Done || x.Task.Marks.Status == InReview
+	if x.Task.Type == Plan && finished && m.Status == Todo {
+		x.Effects = append(x.Effects, RedoSteps{x.e.Text})
+	}
 	x.Task = x.Task.WithMarks(m, reason, x.f)
 	if released {
 		x.Task = x.Task.startingAt(x.f.Now)

@@ -86,7 +86,7 @@ func (u Untested) Error() string {
 func (Untested) Unwrap() error { return ErrConflict }
 
 // InRepo reports whether the task's result is a change to a code repository. An approval only hands `work_in` to its follow-up.
-func (s Spec) InRepo() bool { return s.WorkIn != "" && s.Type != Approval }
+func (s Spec) InRepo() bool { return s.WorkIn != "" && s.Type != Approval && s.Type != Plan }
 
 // HasWork reports whether passed work waits, for review or to land.
 func (m Marks) HasWork() bool { return m.Work.Commit != "" }

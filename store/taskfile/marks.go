@@ -17,7 +17,7 @@ func markFields(m *task.Marks) map[task.Key]any {
 	return map[task.Key]any{
 		keyStatus: &m.Status, "round": &m.Round, "step": &m.Step, "again": &m.Again,
 		"spent": &m.Spent, "floor": &m.Floor, "rewinds": &m.Rewinds, "floor_rewinds": &m.FloorRewinds,
-		"fails": &m.Fails, "attempts": &m.Attempts, "not_before": &m.NotBefore,
+		"fails": &m.Fails, "attempts": &m.Attempts, "not_before": &m.NotBefore, "deadline": &m.Deadline,
 		"holder": &m.Holder, "clone": &m.Clone, "run": &m.Run, "poller": &m.Poller,
 		"work": &m.Work.Commit, "work_clone": &m.Work.Clone, "work_by": &m.Work.Agent, "work_run": &m.Work.Run,
 		"approved": &m.Work.Approved, "returns": &m.Returns, "kept_by": &m.KeptBy, "landed": &m.Landed,
