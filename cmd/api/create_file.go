@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"taskboard/store/board"
+	"taskboard/store/task"
 )
 
 // File is a whole task file.
@@ -17,5 +19,7 @@ type FileEdit struct {
 
 // CreateFile adds that task.
 func (b *Board) CreateFile(ctx context.Context, e FileEdit) (Changed, error) {
-	return b.define(ctx, "create", e.Edit, func(op *board.Operation) error { return op.CreateFile(e.File, e.edit()) })
+	// A file asks for a status even if the edit does not, and may thus claim the task.
+	asked := Edit{Status: cmp.Or(e.Status, string(task.Todo))}
+	return b.define(ctx, "create", asked, func(op *board.Operation) error { return op.CreateFile(e.File, e.edit()) })
 }
