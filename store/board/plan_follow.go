@@ -196,6 +196,9 @@ func (tx *Tx) end(plan task.Task, steps []store.Row) error {
 			return tx.follow(plan, task.Blocked, fmt.Sprintf("its step %s is no task of this plan; if its file was deleted, restore that; then reopen the plan, or cancel it", id))
 		}
 	}
+	if plan.Steps == nil {
+		ids = plan.BlockedBy
+	}
 	results, err := tx.answers(ids)
 	if err != nil {
 		return err
