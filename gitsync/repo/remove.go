@@ -61,6 +61,8 @@ func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept stri
 	if err != nil || t.Branch == "" {
 		return "", err
 	}
+	// What was put on the target from the tree has not landed, and the person may take it off again.
+	bypassed := landedWork == "" && r.Bypassed(ctx, id) != nil
 	if t.GitDir != "" {
 		board := git.Person{Name: "taskboard", Email: "taskboard@localhost"}
 		if _, err := (leftovers{r, t, board, "Keep what was left in the work tree"}).commit(ctx); err != nil {
@@ -75,7 +77,7 @@ func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept stri
 	if err != nil {
 		return "", err
 	}
-	if user != "" {
+	if user != "" || bypassed && tip != "" {
 		return t.Branch, nil
 	}
 	if tip != "" && tip != landedWork {

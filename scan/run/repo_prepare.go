@@ -134,6 +134,15 @@ func (r *Repo) commitUnsaved(ctx context.Context, h *held, t task.Task) error {
 	if h.Unsaved == "" {
 		return nil
 	}
+	// No run's end has looked at what was done in the tree. A task that is done has had a person's override.
+	bypass, err := r.Bypass(ctx, h.ID)
+	if err == nil && bypass != "" && t.Marks.Status != task.Done {
+		comment := task.Comment{Author: task.System().Name, At: r.board.Now(), Kind: task.KindBoard, Text: bypass}
+		_, err = apply(ctx, r.board, h.ID, task.Event{Action: task.ActionRemark, Comments: []task.Comment{comment}, Bypass: bypass})
+	}
+	if err != nil && !errors.Is(err, task.ErrConflict) {
+		return err
+	}
 	return r.commit(ctx, h, t)
 }
 

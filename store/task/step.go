@@ -22,7 +22,7 @@ type Event struct {
 	Verified bool
 	// Tested is, with ActionFinish and ActionDone, the check of the work of a task in a repository.
 	Tested Tested
-	// Bypass says, with ActionFinish, how the target was moved from the task's work tree.
+	// Bypass says, with ActionFinish and ActionRemark, how the target was moved from the task's work tree.
 	Bypass string
 	// Landed is, with ActionLanded, the commit on the target.
 	Landed string
@@ -102,6 +102,9 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 	x := &transition{Change: Change{Task: t, Action: e.Action, Comments: slices.Clone(e.Comments)}, e: e, f: f}
 	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal || t.Trouble.Kind == NeedsHindsight) {
 		x.Task.Trouble = Attention{}
+	}
+	if e.Action == ActionRemark && e.Bypass != "" {
+		x.bypassed(false)
 	}
 	if rule.step != nil {
 		if err := rule.step(x); err != nil {

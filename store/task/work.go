@@ -161,7 +161,7 @@ func (x *transition) sendBack() {
 	x.Task.Marks.Again, x.Task.Marks.Returns, x.Task.Marks.KeptBy = true, returns, x.f.Clone
 }
 
-// bypassed ends a run that has moved the target itself. No further run could mend that, so a person is asked at once.
+// bypassed tells a person that the target was moved from the work tree. If a run holds the task, no other follows it: none could mend that.
 func (x *transition) bypassed(holds bool) {
 	why := OneLine(x.e.Bypass, 500)
 	if !holds {
