@@ -48,9 +48,24 @@ func (b *Board) old(ctx context.Context, v gitsync.View, age time.Duration) (old
 	if err != nil {
 		return nil, err
 	}
+	plans, err := plansByStep(v)
+	if err != nil {
+		return nil, err
+	}
 	var history map[string]time.Time
-	for _, row := range slices.DeleteFunc(rows, func(r store.Row) bool { return strings.HasPrefix(r.Path, "archive/") }) {
+	for _, row := range slices.DeleteFunc(rows, inArchive) {
 		t, err := v.Find(row.ID)
+		name, fault := path.Base(t.Path), t.Fault
+		// A step goes when its plan does, and keeps its folder.
+		if plan, isStep := plans[row.ID]; isStep {
+			t = plan
+			if path.Dir(row.Path) != path.Dir(plan.Path) {
+				name = path.Join(path.Base(path.Dir(row.Path)), name)
+			}
+		}
+		if err == nil && !t.Marks.Status.Closed() {
+			continue
+		}
 		if err == nil && t.Marks == (task.Marks{Status: t.Marks.Status}) {
 			t.Closed, err = closedAtOrigin(v, t)
 		}
@@ -63,13 +78,31 @@ func (b *Board) old(ctx context.Context, v gitsync.View, age time.Duration) (old
 		if t.Closed.IsZero() {
 			t.Closed = history[t.Path]
 		}
-		if t.Fault == "" && !t.Closed.IsZero() && !t.Closed.Add(age).After(v.Facts.Now) {
-			row.Path = path.Join("archive", t.Closed.In(v.Policy.Zone).Format("2006-01"), path.Base(t.Path))
+		if fault == "" && t.Fault == "" && !t.Closed.IsZero() && !t.Closed.Add(age).After(v.Facts.Now) {
+			row.Path = path.Join("archive", t.Closed.In(v.Policy.Zone).Format("2006-01"), name)
 			old = append(old, row)
 		}
 	}
 	return old, nil
 }
+
+// plansByStep gives the plan of each step and follow-up, for the plans that are not in the archive yet.
+func plansByStep(v gitsync.View) (map[task.ID]task.Task, error) {
+	rows, _, err := v.List(store.Filter{Types: []task.Type{task.Plan}, Statuses: task.Statuses()})
+	plans := map[task.ID]task.Task{}
+	for _, row := range slices.DeleteFunc(rows, inArchive) {
+		plan, err := v.Find(row.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range plan.StepIDs() {
+			plans[id], plans[task.FollowUp(id)] = plan, plan
+		}
+	}
+	return plans, err
+}
+
+func inArchive(r store.Row) bool { return strings.HasPrefix(r.Path, "archive/") }
 
 // closedAtOrigin gives the closing date of a task whose state is as it arrived: that in its source, if it was imported.
 func closedAtOrigin(v gitsync.View, t task.Task) (time.Time, error) {

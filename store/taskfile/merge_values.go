@@ -41,6 +41,11 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 			if theirs.Created.Before(ours.Created) {
 				want.Spec.Expires = theirs.Expires
 			}
+		case key == keyExpires && m.added && want.ID == task.FollowUp(ours.Parent) && !ours.Expires.IsZero() && !theirs.Expires.IsZero():
+			// Each clone has counted the approval's time from its own moment. The earlier end holds.
+			if theirs.Expires.Before(ours.Expires) {
+				want.Spec.Expires = theirs.Expires
+			}
 		case key == keyCreated && base.Created.IsZero():
 			if theirs.Created.Before(ours.Created) {
 				want.Spec.Created = theirs.Created
