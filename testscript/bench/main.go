@@ -30,6 +30,7 @@ func sections() []section {
 		{"ready", "Listing all ready work", ready},
 		{"reads", "Reading", reads},
 		{"writes", "Writing, each with its commit", writes},
+		{"plans", "A plan", plans},
 		{"hooks", "A person's commit", hooks},
 		{"peers", "One task, beside other boards", peers},
 		{"drain", "Draining trivial tasks", drain},
@@ -65,6 +66,8 @@ type scale struct {
 	claims int
 	// landed is the number of tasks that land in a repository of so many files.
 	landed, files int
+	// steps is the size of a plan.
+	steps int
 	// flood is how many bytes an agent prints.
 	flood int64
 	// The larger size of each shape.
@@ -75,7 +78,7 @@ func fullScale() scale {
 	return scale{
 		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32, landed: 100, files: 10_000,
+		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32, landed: 100, files: 10_000, steps: 500,
 	}
 }
 
@@ -83,7 +86,7 @@ func quickScale() scale {
 	return scale{
 		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second,
 		drained: 4, looped: 2, rounds: 1, workers: 3, perWorker: 1, idle: 50 * time.Millisecond, writeBacks: 8,
-		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4, landed: 2, files: 50,
+		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4, landed: 2, files: 50, steps: 5,
 	}
 }
 
