@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/proc"
 	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/task"
@@ -61,7 +60,6 @@ func begin(ctx context.Context, b *gitsync.Clone, id task.ID, force bool) (plan 
 		plan, err = tx.Begin(plan, force)
 		return err
 	})
-	proc.Step("plan.begun")
 	return plan, err
 }
 
