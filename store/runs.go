@@ -39,8 +39,8 @@ type RunFilter struct {
 	Family task.ID
 	// Tasks picks the runs of the tasks that it picks, closed and archived ones too.
 	Tasks Filter
-	// Since picks the runs that started then or later.
-	Since time.Time
+	// Since picks the runs that started then or later, and Before those that started earlier than that.
+	Since, Before time.Time
 }
 
 // Runs reads receipts, newest first.
@@ -60,6 +60,9 @@ func (r Reader) Runs(f RunFilter) ([]task.Run, error) {
 	}
 	if !f.Since.IsZero() {
 		c.and("started >= ?", f.Since.Unix())
+	}
+	if !f.Before.IsZero() {
+		c.and("started < ?", f.Before.Unix())
 	}
 	return all(r, scanRun, selectRun+c.String()+" ORDER BY started DESC, seq DESC", c.args...)
 }

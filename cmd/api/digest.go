@@ -61,25 +61,27 @@ type Waiting struct {
 
 // Digest sums up recent work.
 func (b *Board) Digest(ctx context.Context, f DigestFilter) (Digest, error) {
-	return query(ctx, b, func(v View) (Digest, error) {
-		since := v.Facts.Now.Add(-cmp.Or(time.Duration(f.Since), defaultDigest))
-		recent, err := b.clone.Recent(ctx, v.View, since)
-		if err != nil {
-			return Digest{}, err
-		}
-		totals := v.runsOf(recent.Runs, Paging{Limit: 1}).Totals
-		d := Digest{Since: since, Total: totals.Total, ByAgent: totals.ByAgent, Zone: v.Policy.Zone}
-		d.Done, err = v.finished(recent, totals, since)
-		if err != nil {
-			return Digest{}, err
-		}
-		d.Failed, err = v.failed(recent.Runs, totals)
-		if err != nil {
-			return Digest{}, err
-		}
-		d.Waiting, err = v.waiting()
-		return d, err
-	})
+	return query(ctx, b, func(v View) (Digest, error) { return v.digest(ctx, f) })
+}
+
+func (v View) digest(ctx context.Context, f DigestFilter) (Digest, error) {
+	since := v.Facts.Now.Add(-cmp.Or(time.Duration(f.Since), defaultDigest))
+	recent, err := v.board.clone.Recent(ctx, v.View, since)
+	if err != nil {
+		return Digest{}, err
+	}
+	totals := v.runsOf(recent.Runs, Paging{Limit: 1}).Totals
+	d := Digest{Since: since, Total: totals.Total, ByAgent: totals.ByAgent, Zone: v.Policy.Zone}
+	d.Done, err = v.finished(recent, totals, since)
+	if err != nil {
+		return Digest{}, err
+	}
+	d.Failed, err = v.failed(recent.Runs, totals)
+	if err != nil {
+		return Digest{}, err
+	}
+	d.Waiting, err = v.waiting()
+	return d, err
 }
 
 func (v View) finished(recent gitsync.Recent, totals Totals, since time.Time) ([]Worked, error) {

@@ -9,6 +9,7 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/scan"
+	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -35,6 +36,12 @@ type Paused struct {
 	// Warnings says, after a resumption, what still holds an agent back.
 	Warnings []string `json:"warnings"`
 }
+
+// What the feed calls a pause and a resumption, of an agent or of the clone.
+const (
+	actionPause  task.Action = "pause"
+	actionResume task.Action = "resume"
+)
 
 // runsPoll is how often a pause looks whether the runs have ended. One that dies sends no signal.
 const runsPoll = 200 * time.Millisecond
@@ -64,7 +71,7 @@ func (b *Board) Pause(ctx context.Context, p Pausing) (Paused, error) {
 		return Paused{}, err
 	}
 	// A claim reads the states under the write lock. One that missed the pause is stored before this returns.
-	err = b.Read(ctx, func(View) error { return b.clone.Write(ctx, func(*gitsync.Tx) error { return nil }) })
+	err = b.announce(ctx, actionPause)
 	if err != nil {
 		return Paused{}, err
 	}
@@ -102,6 +109,9 @@ func (b *Board) Resume(ctx context.Context, r Resuming) (Paused, error) {
 	if err != nil {
 		return Paused{}, err
 	}
+	if err := b.announce(ctx, actionResume); err != nil {
+		return Paused{}, err
+	}
 	standings, err := query(ctx, b, func(v View) (map[string]scan.Standing, error) { return scan.Standings(ctx, b.clone, v.View) })
 	if err != nil {
 		return Paused{}, err
@@ -114,6 +124,18 @@ func (b *Board) Resume(ctx context.Context, r Resuming) (Paused, error) {
 	}
 	running, err := b.running(ctx, agents)
 	return Paused{name, states.Paused != "", running, slices.Compact(warnings)}, err
+}
+
+// announce tells the feed, and so live pages, of a change that is no task's. It takes the write lock.
+func (b *Board) announce(ctx context.Context, action task.Action) error {
+	return b.Read(ctx, func(v View) error {
+		me, err := v.me(ctx)
+		if err != nil {
+			return err
+		}
+		event := store.Event{Action: action, Actor: b.clone.Masker().Mask(me.Name)}
+		return b.clone.Write(ctx, func(tx *gitsync.Tx) error { return tx.Publish(event) })
+	})
 }
 
 // pausable gives the agents that a request names, or nil for the whole clone.

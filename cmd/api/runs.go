@@ -45,30 +45,42 @@ type RunFilter struct {
 	Agent string  `json:"agent,omitzero"`
 	// Since, unless it is 0, picks the runs that started at most that long ago.
 	Since Duration `json:"since,omitzero"`
+	// Day picks those that started on a date, YYYY-MM-DD, in the policy's time zone.
+	Day string `json:"day,omitzero"`
 	// Filter picks the runs by their tasks, closed ones too, and the page.
 	Filter
 }
 
 // Runs lists receipts and adds up their cost.
 func (b *Board) Runs(ctx context.Context, f RunFilter) (Runs, error) {
-	return query(ctx, b, func(v View) (Runs, error) {
-		t, err := v.optional(f.ID)
-		if err != nil {
-			return Runs{}, err
+	return query(ctx, b, func(v View) (Runs, error) { return v.PickRuns(ctx, f) })
+}
+
+// PickRuns does that in this view.
+func (v View) PickRuns(ctx context.Context, f RunFilter) (Runs, error) {
+	t, err := v.optional(f.ID)
+	if err != nil {
+		return Runs{}, err
+	}
+	picked := store.RunFilter{Task: t.ID, Agent: f.Agent}
+	if t.Type == task.Plan {
+		picked.Task, picked.Family = "", t.ID
+	}
+	if f.Since > 0 {
+		picked.Since = v.Facts.Now.Add(-time.Duration(f.Since))
+	}
+	if f.Day != "" {
+		date, err := time.Parse(time.DateOnly, f.Day)
+		if err != nil || f.Since > 0 {
+			return Runs{}, task.Invalid("a day is a date such as 2027-01-31, and goes with no other period")
 		}
-		picked := store.RunFilter{Task: t.ID, Agent: f.Agent}
-		if t.Type == task.Plan {
-			picked.Task, picked.Family = "", t.ID
-		}
-		if f.Since > 0 {
-			picked.Since = v.Facts.Now.Add(-time.Duration(f.Since))
-		}
-		picked.Tasks, err = v.Resolve(ctx, f.Filter)
-		if err != nil {
-			return Runs{}, err
-		}
-		return v.receipts(ctx, picked, f.Paging)
-	})
+		picked.Since, picked.Before = v.dayOf(date)
+	}
+	picked.Tasks, err = v.Resolve(ctx, f.Filter)
+	if err != nil {
+		return Runs{}, err
+	}
+	return v.receipts(ctx, picked, f.Paging)
 }
 
 // Receipts reads runs, those that only git has among them. An argument that is zero picks all.

@@ -1,0 +1,86 @@
+package api
+
+import (
+	"context"
+
+	"taskboard/store"
+	"taskboard/store/task"
+)
+
+// Outline is a plan or a template in a list.
+type Outline struct {
+	Row
+	Steps     int  `json:"steps"`
+	Recurring bool `json:"recurring"`
+	// Progress counts its children, which for a recurring plan are its copies.
+	Progress Progress `json:"progress"`
+	// Spent adds up the runs of all its descendants.
+	Spent task.Total `json:"spent"`
+	// Startable says that a copy can be made, and that nothing in it waits for a person to look first.
+	Startable bool `json:"startable"`
+}
+
+// Plans reads one page of the open plans, or of the closed. Those under way come first, and then the newest.
+func (v View) Plans(ctx context.Context, closed bool, p Paging) (List[Outline], error) {
+	plans, total, err := v.View.Plans(closed, p.Limit, p.Offset)
+	if err != nil {
+		return List[Outline]{}, err
+	}
+	outlines, err := v.Outlines(ctx, plans...)
+	return List[Outline]{outlines, total}, err
+}
+
+// Templates reads one page of the tasks in backlog, plans first.
+func (v View) Templates(ctx context.Context, p Paging) (List[Outline], error) {
+	templates, total, err := v.View.Templates(p.Limit, p.Offset)
+	if err != nil {
+		return List[Outline]{}, err
+	}
+	outlines, err := v.Outlines(ctx, templates...)
+	return List[Outline]{outlines, total}, err
+}
+
+// Outlines gives the outline of each task.
+func (v View) Outlines(ctx context.Context, tasks ...task.Task) ([]Outline, error) {
+	if err := v.board.clone.ReadReceipts(ctx, v.View); err != nil {
+		return nil, err
+	}
+	outlines := []Outline{}
+	for _, t := range tasks {
+		progress, err := v.Progress(t.ID)
+		if err != nil {
+			return nil, err
+		}
+		runs, err := v.Runs(store.RunFilter{Family: t.ID})
+		if err != nil {
+			return nil, err
+		}
+		o := Outline{
+			Row: Row(store.RowOf(t)), Steps: len(t.Steps), Recurring: t.When.Recurring(), Progress: progress[t.ID],
+			Startable: t.Copyable() == nil && t.CopyHeld() == "",
+		}
+		for _, run := range runs {
+			o.Spent.Add(run)
+		}
+		outlines = append(outlines, o)
+	}
+	return outlines, nil
+}
+
+// ByPlan adds up totals by the outermost plan that their tasks belong to.
+func (v View) ByPlan(totals Totals) (map[task.ID]task.Total, error) {
+	members, err := v.PlanMembers()
+	byPlan := map[task.ID]task.Total{}
+	for plan, ids := range members {
+		var sum task.Total
+		for _, id := range ids {
+			t := totals.ByTask[string(id)]
+			sum.Runs, sum.TokensIn, sum.TokensOut = sum.Runs+t.Runs, sum.TokensIn+t.TokensIn, sum.TokensOut+t.TokensOut
+			sum.CostUSD, sum.EstimatedUSD = sum.CostUSD+t.CostUSD, sum.EstimatedUSD+t.EstimatedUSD
+		}
+		if sum.Runs > 0 {
+			byPlan[plan] = sum
+		}
+	}
+	return byPlan, err
+}
