@@ -68,6 +68,10 @@ func (b *Board) Diff(ctx context.Context, q DiffQuery) (Diff, error) {
 	if err != nil {
 		return Diff{}, err
 	}
+	return b.diffOf(ctx, t, q)
+}
+
+func (b *Board) diffOf(ctx context.Context, t task.Task, q DiffQuery) (Diff, error) {
 	if !t.InRepo() {
 		return Diff{}, task.NotFound("%s has no `work_in`, so it has no change to show", t.ID)
 	}

@@ -147,7 +147,7 @@ func (v View) waiting() ([]Waiting, error) {
 		if (task.Spec{Assignee: t.Assignee}).ForPerson(v.Facts.People) {
 			person = t.Assignee
 		}
-		waiting = append(waiting, Waiting{Entry{Row(store.RowOf(t)), item.Worded(v.board.wording), t.Version()}, person})
+		waiting = append(waiting, Waiting{v.entryOf(item), person})
 	}
 	return waiting, err
 }

@@ -147,11 +147,19 @@ func (v View) inbox(ctx context.Context, f Filter) ([]InboxEntry, error) {
 func (b *Board) Inbox(ctx context.Context, p Filter) (List[Entry], error) {
 	return query(ctx, b, func(v View) (List[Entry], error) {
 		items, err := v.inbox(ctx, p)
+		if err != nil {
+			return List[Entry]{}, err
+		}
 		list := List[Entry]{[]Entry{}, len(items)}
 		for _, item := range Page(items, p.Limit, p.Offset) {
-			list.Tasks = append(list.Tasks, Entry{Row(store.RowOf(item.Task)), item.Worded(b.wording), item.Task.Version()})
+			entry := v.entryOf(item)
+			entry.Run, err = v.FailedRun(ctx, item)
+			if err != nil {
+				return List[Entry]{}, err
+			}
+			list.Tasks = append(list.Tasks, entry)
 		}
-		return list, err
+		return list, nil
 	})
 }
 

@@ -34,6 +34,8 @@ type Request struct {
 	Version string   `json:"if_version,omitzero"`
 	Force   bool     `json:"force,omitzero"`
 	Lease   Duration `json:"lease,omitzero"`
+	// Run, if set, is the only run that Stop or Interrupt may end.
+	Run task.RunID `json:"if_run,omitzero"`
 }
 
 func (r Request) event(action task.Action) task.Event {

@@ -23,7 +23,7 @@ func (b *Board) Interrupt(ctx context.Context, r Request) (Changed, error) {
 }
 
 func (b *Board) halt(ctx context.Context, action task.Action, r Request) (Changed, error) {
-	return b.change(ctx, action, func(op *board.Operation) error { return op.Halt(r.ID, r.event(action)) })
+	return b.change(ctx, action, func(op *board.Operation) error { return op.Halt(r.ID, r.Run, r.event(action)) })
 }
 
 // awaitStop waits for the scanner to stop a run, and reports whether it has.

@@ -43,18 +43,22 @@ func (b *Board) Transcript(ctx context.Context, at TranscriptPosition) (Transcri
 		if err != nil {
 			return Transcript{}, err
 		}
-		t := Transcript{Run: run, Next: TranscriptPosition{string(run.ID), at.After}, Zone: v.Policy.Zone}
-		t, err = b.readOn(t, b.clone.Masker())
-		switch {
-		case !errors.Is(err, fs.ErrNotExist):
-			return t, err
-		case run.Clone != v.Facts.Clone:
-			return t, task.NotFound("run %s was made by another clone, %s, and its transcript is only there", run.ID, run.Clone)
-		case run.Outcome != task.Running:
-			return t, task.NotFound("run %s (%s) has no transcript: it was too old to keep, or could not be written", run.ID, run.Outcome)
-		}
-		return t, nil
+		return v.transcript(run, at.After)
 	})
+}
+
+func (v View) transcript(run task.Run, after int64) (Transcript, error) {
+	t := Transcript{Run: run, Next: TranscriptPosition{string(run.ID), after}, Zone: v.Policy.Zone}
+	t, err := v.board.readOn(t, v.board.clone.Masker())
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return t, err
+	case run.Clone != v.Facts.Clone:
+		return t, task.NotFound("run %s was made by another clone, %s, and its transcript is only there", run.ID, run.Clone)
+	case run.Outcome != task.Running:
+		return t, task.NotFound("run %s (%s) has no transcript: it was too old to keep, or could not be written", run.ID, run.Outcome)
+	}
+	return t, nil
 }
 
 func (v View) runNamed(ctx context.Context, ref string) (task.Run, error) {

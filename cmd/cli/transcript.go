@@ -93,7 +93,7 @@ func (p *transcriptPrinter) print(e agent.Event) {
 	case agent.EventToolResult:
 		p.toolResult(e)
 	case agent.EventResult:
-		if !repeats(e.Text, p.said) {
+		if !agent.Repeats(e.Text, p.said) {
 			p.entry("result", e.Text)
 		}
 	case agent.EventLimit:
@@ -113,13 +113,6 @@ func (p *transcriptPrinter) print(e agent.Event) {
 		p.endLine()
 		p.printf("\n%s%s", strings.TrimSuffix(string(e.Outcome)+": "+task.Fold(e.Text), ": "), spent(e.Usage))
 	}
-}
-
-// repeats reports whether a result ends as the text before it did, white space aside.
-func repeats(result, said string) bool {
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	result = squeeze(result)
-	return strings.HasSuffix(squeeze(said), result[max(len(result)-100, 0):])
 }
 
 func (p *transcriptPrinter) toolResult(e agent.Event) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"taskboard/store/task"
@@ -44,6 +45,7 @@ const (
 	EventStderr      Kind = "stderr"       // Text
 	EventCheck       Kind = "check"        // Tool starts to check the result
 	EventCheckOutput Kind = "check_output" // Tool, and what it printed in Text
+	EventChecked     Kind = "checked"      // Tool has ended; if it Failed, Text says how
 	EventCut         Kind = "cut"          // Text says what is left out here
 	EventEnd         Kind = "end"          // Outcome, its detail in Text, and Usage
 )
@@ -72,6 +74,13 @@ type Event struct {
 	Total   task.Usage   `json:"-"`
 	Until   time.Time    `json:"until,omitzero"`
 	Outcome task.Outcome `json:"outcome,omitzero"`
+}
+
+// Repeats reports whether a result ends as the text before it did, white space aside.
+func Repeats(result, said string) bool {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
+	result = squeeze(result)
+	return strings.HasSuffix(squeeze(said), result[max(len(result)-100, 0):])
 }
 
 // report is a run's events, folded. It is bounded however many there are.

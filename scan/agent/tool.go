@@ -63,8 +63,14 @@ func (c ToolCall) logged(ctx context.Context, job proc.Job, name string) error {
 	defer log.close()
 	log.add(Event{Kind: EventCheck, Tool: name})
 	printed := &output{like: Event{Kind: EventCheckOutput, Tool: name}, emit: log.add, burst: stdoutBurst}
-	defer printed.close()
-	return check(ctx, job, printed)
+	err := check(ctx, job, printed)
+	printed.close()
+	verdict := Event{Kind: EventChecked, Tool: name}
+	if err != nil {
+		verdict.Failed, verdict.Text = true, err.Error()
+	}
+	log.add(verdict)
+	return err
 }
 
 // Notify gives an inbox entry to the notify command, as one line on stdin, and allows it 30 seconds.

@@ -158,7 +158,7 @@ func (r *Repo) test(ctx context.Context, t task.Task, m repo.Merged, l Limits) (
 	failure = r.setUp(ctx, tree, t, l)
 	if failure == nil {
 		proc.Step("code.testing")
-		if err := r.runIn(ctx, tree, "tests", config.Tool{Command: r.settings.Test}, t, l); err != nil {
+		if err := r.runIn(ctx, tree, agent.TestsCheck, config.Tool{Command: r.settings.Test}, t, l); err != nil {
 			failure = fmt.Errorf("the tests failed: %w", err)
 			if unstarted(err) {
 				failure = fmt.Errorf("the tests did not start: %w", err)

@@ -21,7 +21,8 @@ func (tx *Tx) underWay(t task.Task) (task.RunID, error) {
 }
 
 // Halt is Do for the events that end the run under way: task.ActionStop and task.ActionInterrupt.
-func (op *Operation) Halt(ref string, e task.Event) error {
+// If only is set, that must be the run.
+func (op *Operation) Halt(ref string, only task.RunID, e task.Event) error {
 	t, err := op.tx.Get(ref)
 	if err != nil {
 		return err
@@ -29,6 +30,9 @@ func (op *Operation) Halt(ref string, e task.Event) error {
 	e.Run.ID, err = op.tx.underWay(t)
 	if err != nil {
 		return err
+	}
+	if only != "" && only != e.Run.ID {
+		return task.Conflict("run %s of %s is no longer under way, so nothing was done", only, t.ID)
 	}
 	if err := op.request(t, e); err != nil {
 		return err

@@ -1,0 +1,78 @@
+package api
+
+import (
+	"context"
+
+	"taskboard/scan/agent"
+	"taskboard/store/task"
+)
+
+// TestsResult says what a repository's tests made of a change.
+type TestsResult string
+
+// The results.
+const (
+	TestsPassed TestsResult = "passed"
+	TestsFailed TestsResult = "failed"
+	// TestsPending says that the change has yet to pass them, and TestsNone that the repository has none.
+	TestsPending TestsResult = "pending"
+	TestsNone    TestsResult = "none"
+)
+
+// Review is a task's change with its tests' result.
+type Review struct {
+	Diff
+	Tests TestsResult
+	// Run made the change, if a run did. Check is the last start of the tests in its transcript, or nil.
+	Run   task.RunID
+	Check *agent.CheckReport
+	// Decidable says that the change waits for a person. A decision with the Diff's Version is about this commit or nothing.
+	Decidable bool
+}
+
+// Review reads the change of a task as this view has it.
+func (v View) Review(ctx context.Context, t task.Task, q DiffQuery) (Review, error) {
+	d, err := v.board.diffOf(ctx, t, q)
+	if err != nil {
+		return Review{}, err
+	}
+	r := Review{Diff: d, Decidable: d.State == DiffWaiting && t.Marks.Status == task.InReview}
+	if err := v.readTests(ctx, t, &r); err != nil {
+		return Review{}, err
+	}
+	local, err := v.board.clone.Local()
+	switch {
+	case r.Check == nil && local.Repos[t.WorkIn].NoTest:
+		r.Tests = TestsNone
+	case d.State == DiffLanded, r.Decidable:
+		r.Tests = TestsPassed
+	case r.Check != nil && r.Check.Failure != "":
+		r.Tests = TestsFailed
+	case d.State == DiffWaiting && (t.Marks.Work.Approved || r.Check != nil && r.Check.Ended):
+		r.Tests = TestsPassed
+	default:
+		r.Tests = TestsPending
+	}
+	if r.Check != nil && (r.Tests == TestsPending || r.Tests == TestsPassed && r.Check.Failure != "") {
+		r.Check = nil // it was of other files
+	}
+	return r, err
+}
+
+func (v View) readTests(ctx context.Context, t task.Task, r *Review) error {
+	if err := v.board.clone.ReadReceipts(ctx, v.View); err != nil {
+		return err
+	}
+	run, err := v.LatestRun(t.ID)
+	if err != nil || run.ID == "" || t.Marks.HasWork() && t.Marks.Work.Run != run.ID {
+		return err
+	}
+	r.Run = run.ID
+	o, err := v.outline(run.ID)
+	for _, check := range o.Checks {
+		if check.Tool == agent.TestsCheck {
+			r.Check = &check
+		}
+	}
+	return err
+}
