@@ -36,23 +36,22 @@ func (r router) budget(name string) (*task.Wait, error) {
 	}
 	used, err := r.usedToday(name)
 	tokens := used.TokensIn + used.TokensOut
-	var why, option string
+	var why string
+	var means task.Means
 	switch {
 	case budget.Runs > 0 && used.Runs >= budget.Runs:
-		why, option = fmt.Sprintf("its daily budget of %d runs", budget.Runs), "--daily-runs N"
+		why, means = fmt.Sprintf("its daily budget of %d runs", budget.Runs), task.ByMoreRuns
 	case budget.USD > 0 && used.CostUSD >= budget.USD:
-		why, option = fmt.Sprintf("$%.2f of its daily budget of $%.2f", used.CostUSD, budget.USD), "--daily-usd DOLLARS"
+		why, means = fmt.Sprintf("$%.2f of its daily budget of $%.2f", used.CostUSD, budget.USD), task.ByMoreDollars
 		if used.EstimatedUSD > 0 {
 			why += fmt.Sprintf(", $%.2f of it by estimate", used.EstimatedUSD)
 		}
 	case budget.Tokens > 0 && tokens >= int64(budget.Tokens):
-		why, option = fmt.Sprintf("%d tokens of its daily budget of %d", tokens, budget.Tokens), "--daily-tokens N"
+		why, means = fmt.Sprintf("%d tokens of its daily budget of %d", tokens, budget.Tokens), task.ByMoreTokens
 	default:
 		return nil, err
 	}
 	_, end := r.today()
-	return &task.Wait{
-		Code: codeBudget, Why: fmt.Sprintf("agent %s has used %s", name, why),
-		Fix: fmt.Sprintf("it goes on at %s, or when `taskboard agent add %s %s` raises the budget", end.Format(time.RFC3339), name, option),
-	}, err
+	remedy := task.Remedy{Lead: "it goes on at " + end.Format(time.RFC3339) + ", or when", Means: means, Value: name, Effect: "raises the budget"}
+	return waitFor(codeBudget, fmt.Sprintf("agent %s has used %s", name, why), remedy), err
 }

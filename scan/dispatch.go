@@ -182,7 +182,7 @@ func (s *scanner) brakes(ctx context.Context, r router, braked []string) error {
 			return err
 		}
 		if wait != nil {
-			alert.Message = wait.String()
+			alert.Message, alert.Remedy = wait.Why, wait.Remedy
 			_, alert.Until = r.today()
 		}
 		if err := s.setAlert(ctx, r.View, alert); err != nil {

@@ -61,8 +61,7 @@ func (r router) openRepo(ctx context.Context, t task.Task, force bool) (*run.Rep
 		return nil, &task.Wait{Code: codeStopped, Why: err.Error()}, context.Cause(ctx)
 	}
 	if lacking != "" {
-		fix := fmt.Sprintf("it starts once that commit is there; or go on without it, with `taskboard update %s --remove-blocked-by ID`", t.ID)
-		return nil, &task.Wait{Code: codeBehind, Why: lacking, Fix: fix}, nil
+		return nil, waitFor(codeBehind, lacking, task.Remedy{Lead: "it starts once that commit is there; or", Means: task.ByDroppingBlocker, Task: t.ID}), nil
 	}
 	return opened, nil, nil
 }
@@ -81,7 +80,9 @@ func (j *job) reserveRepo(ctx context.Context, r router) (wait *task.Wait, err e
 	}
 	if wait.Code == codeBehind {
 		s.keeper(t.WorkIn).behind = true
-		return wait, s.setAlert(ctx, r.View, behindAlert(t.ID, wait.String()))
+		alert := behindAlert(t.ID, wait.Why)
+		alert.Remedy = wait.Remedy
+		return wait, s.setAlert(ctx, r.View, alert)
 	}
 	faults, err := run.ReadFaults(s.board)
 	if err != nil || faults[t.WorkIn][task.NeedsRepo] != "" {
@@ -103,8 +104,8 @@ func (r router) landingWait(t task.Task, wait *task.Wait) (*task.Wait, error) {
 	failing := faults[t.WorkIn][task.NeedsTarget]
 	switch {
 	case states.Paused != "":
-		paused := advice.Wait(*task.ClonePaused(states.Paused))
-		wait.Why, wait.Fix = "its work waits to land in "+t.WorkIn+", and "+paused.Why, paused.Fix
+		paused := task.ClonePaused(states.Paused)
+		wait.Why, wait.Remedy = "its work waits to land in "+t.WorkIn+", and "+paused.Why, paused.Remedy
 	case t.Trouble.Kind == task.NeedsLanding:
 	case failing != "":
 		wait.Why, wait.Fix = wait.Why+": "+failing, ""

@@ -11,6 +11,7 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
+	"taskboard/scan/advice"
 	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/config"
@@ -28,6 +29,11 @@ const (
 	codeArbiter    = "arbiter"
 	codeBusy       = "agent_busy"
 )
+
+// waitFor is a wait that a remedy ends, worded for the scanner's log.
+func waitFor(code, why string, remedy task.Remedy) *task.Wait {
+	return new(advice.Wait(task.Wait{Code: code, Why: why, Remedy: remedy}))
+}
 
 // router finds what in this clone would run a task.
 type router struct {
@@ -69,11 +75,11 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	agentless := t.WakesNobody(r.Facts.People)
 	switch {
 	case agentless != "":
-		return to, &task.Wait{Code: codeUnassigned, Why: agentless, Fix: fmt.Sprintf("`taskboard update %s --assignee @NAME` gives it one", t.ID)}, nil
+		return to, waitFor(codeUnassigned, agentless, t.Remedy(task.ByAssigning, "gives it one")), nil
 	case t.ForPerson(r.Facts.People):
-		return to, &task.Wait{Code: codePerson, Why: "it waits in the inbox for a person", Fix: fmt.Sprintf("`taskboard done %s -m ANSWER` answers it", t.ID)}, nil
+		return to, waitFor(codePerson, "it waits in the inbox for a person", t.Remedy(task.ByAnswering, "answers it")), nil
 	case t.Assignee == "":
-		return to, &task.Wait{Code: codeUnassigned, Why: "it has no assignee, so no agent is started", Fix: fmt.Sprintf("anyone may `taskboard claim %s`", t.ID)}, nil
+		return to, waitFor(codeUnassigned, "it has no assignee, so no agent is started", t.Remedy(task.ByAnyone, "")), nil
 	case t.Assignee == task.AnyFresh && t.Marks.Again && slices.Contains(names, t.LastHolder()):
 		to.name = t.LastHolder()
 	case t.Assignee == task.AnyFresh && len(names) != 1:
@@ -95,10 +101,10 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	}
 	if !known {
 		why := fmt.Sprintf("this clone has no agent %s (it has: %s)", to.name, cmp.Or(strings.Join(slices.Concat(names, r.local.Pools()), ", "), "none"))
-		return to, &task.Wait{Code: codeAgent, Why: why, Fix: fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", to.name, config.PolicyFile)}, nil
+		return to, waitFor(codeAgent, why, task.Remedy{Means: task.ByRegistering, Value: to.name}), nil
 	}
 	if err := r.find(to.agent.Tool); err != nil {
-		return to, to.explain(&task.Wait{Code: codeAgent, Why: fmt.Sprintf("agent %s cannot start: %v", to.name, err), Fix: "install its program and run `taskboard resume " + to.name + "`, or give it another with `taskboard agent add`"}), nil
+		return to, to.explain(waitFor(codeAgent, fmt.Sprintf("agent %s cannot start: %v", to.name, err), task.Remedy{Means: task.ByInstalling, Value: to.name})), nil
 	}
 	wait := cmp.Or(r.keptElsewhere(t), r.unknownRepo(t), r.tools(t))
 	if wait != nil || !t.HasOutput() {

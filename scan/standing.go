@@ -17,6 +17,8 @@ type Standing struct {
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitzero"`
 	Fix    string    `json:"fix,omitzero"`
+	// Remedy is what Fix says, for a front end that has other words.
+	Remedy task.Remedy `json:"-"`
 }
 
 // Ready reports whether nothing holds the agent back.
@@ -59,7 +61,7 @@ func (r router) standing(name string) (Standing, error) {
 	if wait == nil {
 		return Standing{State: "ready"}, err
 	}
-	return Standing{wait.Code, until, wait.Why, advice.Wait(*wait).Fix}, err
+	return Standing{wait.Code, until, wait.Why, advice.Wait(*wait).Fix, wait.Remedy}, err
 }
 
 // heldBack is the one rule for whether an agent may start a run: it gives its pause, rest or used-up budget, or nil.
@@ -68,7 +70,7 @@ func (r router) heldBack(name string) (*task.Wait, error) {
 	if err != nil || s.Ready() {
 		return nil, err
 	}
-	return &task.Wait{Code: s.State, Why: s.Reason, Fix: s.Fix}, nil
+	return &task.Wait{Code: s.State, Why: s.Reason, Fix: s.Fix, Remedy: s.Remedy}, nil
 }
 
 // pollsHeldBack says why no tool is polled, or is nil. One agent's pause or rest stops no poll: the output waits for it.

@@ -36,7 +36,7 @@ func (v Verdict) Starts() bool { return v.Code == "ready" }
 const shownBlockers = 8
 
 // Why says why a task is not running, and what would change that. It waits for a git remote only if askRemote is set.
-func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, askRemote bool) (Verdict, error) {
+func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, askRemote bool, wording task.Wording) (Verdict, error) {
 	r, err := budgetRouter(ctx, b, v)
 	if err != nil {
 		return Verdict{}, err
@@ -45,7 +45,7 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, ask
 	if err != nil {
 		return verdict, err
 	}
-	verdict.Warnings = slices.DeleteFunc(append(task.Warnings(t, v.Facts), r.unattended(t)...), func(warning string) bool {
+	verdict.Warnings = slices.DeleteFunc(append(task.Warnings(t, v.Facts), r.unattended(t, wording)...), func(warning string) bool {
 		return strings.HasPrefix(warning, verdict.Why)
 	})
 	if verdict.Warnings == nil {
@@ -60,6 +60,7 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, ask
 	if verdict.Starts() && !serving(b) {
 		verdict.Why, verdict.Fix = verdict.Why+", but no scanner is running", "`taskboard scan` or `taskboard serve` starts it"
 	}
+	verdict.Fix = verdict.Worded(wording).Fix
 	return verdict, nil
 }
 
@@ -99,18 +100,18 @@ func (verdict *Verdict) nameMachine(ctx context.Context, b *gitsync.Clone, v git
 }
 
 // Unattended says what this clone lacks to run an open task by itself.
-func Unattended(b *gitsync.Clone, v gitsync.View, t task.Task) ([]string, error) {
+func Unattended(b *gitsync.Clone, v gitsync.View, t task.Task, wording task.Wording) ([]string, error) {
 	r, err := newRouter(b, v)
-	return r.unattended(t), err
+	return r.unattended(t, wording), err
 }
 
-func (r router) unattended(t task.Task) (warnings []string) {
+func (r router) unattended(t task.Task, wording task.Wording) (warnings []string) {
 	if t.Marks.Status != task.Todo || t.Archived {
 		return nil
 	}
 	_, wait, _ := r.route(t)
 	if wait != nil && (wait.Code == codeAgent || wait.Code == codeTool || wait.Code == codeRepo) {
-		warnings = append(warnings, wait.String())
+		warnings = append(warnings, wait.Worded(wording).String())
 	}
 	if !t.When.IsZero() && (t.Type == task.Plan || t.Assignee != "" && !t.ForPerson(r.Facts.People)) && !serving(r.board) {
 		warnings = append(warnings, "it is scheduled, but no scanner is running; start `taskboard serve`")

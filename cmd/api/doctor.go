@@ -282,7 +282,7 @@ func (d *doctor) tasks(told []string) error {
 			// Asking reads the settings, and tasks that are alike in this lack the same.
 			kind := fmt.Sprintln(t.Marks.Status, t.Type, t.Assignee, t.Verify, t.ToolName, t.WorkIn, t.When.IsZero())
 			if _, asked := lacking[kind]; !asked {
-				lacking[kind], err = scan.Unattended(d.clone, d.view, t)
+				lacking[kind], err = scan.Unattended(d.clone, d.view, t, advice.Shell)
 				if err != nil {
 					return err
 				}

@@ -106,7 +106,7 @@ type Explained struct {
 // Why says why a task is not running.
 func (b *Board) Why(ctx context.Context, r Ref) (Explained, error) {
 	return queryTask(ctx, b, r.ID, func(v View, t task.Task) (Explained, error) {
-		verdict, err := scan.Why(ctx, b.clone, v.View, t, true)
+		verdict, err := scan.Why(ctx, b.clone, v.View, t, true, b.wording)
 		if err != nil {
 			return Explained{}, err
 		}
@@ -117,7 +117,7 @@ func (b *Board) Why(ctx context.Context, r Ref) (Explained, error) {
 
 // Why gives a task's verdict in this view.
 func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
-	return scan.Why(ctx, v.board.clone, v.View, t, false)
+	return scan.Why(ctx, v.board.clone, v.View, t, false, v.board.wording)
 }
 
 // InboxEntry is an Entry with its whole task, as a view gives it.

@@ -146,7 +146,7 @@ func (b *Board) define(ctx context.Context, action task.Action, e Edit, work fun
 	if err != nil {
 		return Changed{}, err
 	}
-	lacking, _ := query(ctx, b, func(v View) ([]string, error) { return scan.Unattended(b.clone, v.View, t) })
+	lacking, _ := query(ctx, b, func(v View) ([]string, error) { return scan.Unattended(b.clone, v.View, t, b.wording) })
 	stored.Warnings = append(stored.Warnings, lacking...)
 	changed := Changed{Task: taskOf(t), Stored: stored}
 	if e.Status == "" || !t.InRepo() || t.Claim.Holder == "" || t.Marks.Status != task.InProgress || t.Marks.Run != "" {

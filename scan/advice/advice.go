@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
@@ -63,6 +64,24 @@ func shell(r task.Remedy, actor string) string {
 		return "allow that with `taskboard agent add`"
 	case task.ByMakingBoard:
 		return "`taskboard init " + proc.Word(r.Value) + "`"
+	case task.ByAssigning:
+		return fmt.Sprintf("`taskboard update %s --assignee @NAME`", r.Task)
+	case task.ByAnswering:
+		return fmt.Sprintf("`taskboard done %s -m ANSWER`", r.Task)
+	case task.ByAnyone:
+		return "anyone may " + on("claim")
+	case task.ByRegistering:
+		return fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", r.Value, config.PolicyFile)
+	case task.ByInstalling:
+		return "install its program and run `taskboard resume " + r.Value + "`, or give it another with `taskboard agent add`"
+	case task.ByMoreRuns:
+		return "`taskboard agent add " + r.Value + " --daily-runs N`"
+	case task.ByMoreDollars:
+		return "`taskboard agent add " + r.Value + " --daily-usd DOLLARS`"
+	case task.ByMoreTokens:
+		return "`taskboard agent add " + r.Value + " --daily-tokens N`"
+	case task.ByDroppingBlocker:
+		return fmt.Sprintf("go on without it, with `taskboard update %s --remove-blocked-by ID`", r.Task)
 	case task.WithForce:
 		return "--force overrides that, on record"
 	case task.WithMessage:
@@ -87,5 +106,9 @@ func After(cause string, r task.Remedy) string { return task.Wording(Shell).Advi
 // Error gives an error with its remedy, if it has one.
 func Error(err error) string { return After(err.Error(), task.RemedyOf(err)) }
 
-// Wait returns the wait with its remedy worded as its fix.
-func Wait(w task.Wait) task.Wait { return w.Worded(Shell) }
+// Wait returns the wait with its remedy worded as its fix. It keeps the remedy, for a front end that has other words.
+func Wait(w task.Wait) task.Wait {
+	worded := w.Worded(Shell)
+	worded.Remedy = w.Remedy
+	return worded
+}

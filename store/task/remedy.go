@@ -1,5 +1,7 @@
 package task
 
+import "strings"
+
 // Means is a way out of a refusal or a wait. The model knows no command, flag,
 // tool or button: each front end says what a means is called there.
 type Means string
@@ -25,6 +27,19 @@ const (
 	ByMakingBoard Means = "init" // Value is the folder, if one was named.
 )
 
+// The means that let a ready task start in a clone.
+const (
+	ByAssigning       Means = "assign"
+	ByAnswering       Means = "answer"
+	ByAnyone          Means = "anyone"
+	ByRegistering     Means = "register" // Value is the agent, here and in the next four.
+	ByInstalling      Means = "install"
+	ByMoreRuns        Means = "more_runs"
+	ByMoreDollars     Means = "more_usd"
+	ByMoreTokens      Means = "more_tokens"
+	ByDroppingBlocker Means = "drop_blocker"
+)
+
 // The means that are something more to give with the same request.
 const (
 	WithForce       Means = "force"
@@ -41,6 +56,8 @@ type Remedy struct {
 	Means Means  `json:"means"`
 	Task  ID     `json:"task,omitzero"`
 	Value string `json:"value,omitzero"`
+	// Lead comes before the means, and says what ends the wait without it.
+	Lead string `json:"lead,omitzero"`
 	// Effect ends the sentence that the means begins, such as "starts it now".
 	Effect string `json:"effect,omitzero"`
 }
@@ -59,10 +76,10 @@ func (w Wording) Sentence(r Remedy) string {
 		return ""
 	}
 	means := w(r)
-	if means == "" || r.Effect == "" {
-		return means
+	if means == "" {
+		return ""
 	}
-	return means + " " + r.Effect
+	return strings.TrimSpace(r.Lead + " " + means + " " + r.Effect)
 }
 
 // Advise gives a cause, untouched, and after it the remedy.
