@@ -20,9 +20,12 @@ linters:
         cmd-web:
           files: ["${base-path}/cmd/web/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}]
+        cmd-httpapi:
+          files: ["${base-path}/cmd/httpapi/*.go", "!$test"]
+          deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}, {pkg: taskboard/cmd/web$}]
         # Front ends reach the board through cmd/api alone. Only what git itself runs, `hook`, goes past it.
         front-ends:
-          files: ["${base-path}/cmd/cli/*.go", "${base-path}/cmd/mcp/*.go", "${base-path}/cmd/web/*.go", "!${base-path}/cmd/cli/hook.go", "!$test"]
+          files: ["${base-path}/cmd/cli/*.go", "${base-path}/cmd/mcp/*.go", "${base-path}/cmd/web/*.go", "${base-path}/cmd/httpapi/*.go", "!${base-path}/cmd/cli/hook.go", "!$test"]
           deny: [{pkg: taskboard/hooks}, {pkg: taskboard/scan$}, {pkg: taskboard/scan/run}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/board}]
         cmd-api:
           files: ["${base-path}/cmd/api/*.go", "!$test"]

@@ -4,6 +4,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 
@@ -40,6 +41,13 @@ func New(clone *gitsync.Clone) *Board { return &Board{clone: clone, wording: adv
 
 // As gives the same board for another caller, to whom results give remedies in that wording.
 func (b *Board) As(c Caller, w task.Wording) *Board { return &Board{b.clone, c, w} }
+
+// Named is As for the same caller under another name, or with "" under its own.
+func (b *Board) Named(name string, w task.Wording) *Board {
+	c := b.caller
+	c.Name = cmp.Or(name, c.Name)
+	return b.As(c, w)
+}
 
 // Close releases the board's files, for all its callers.
 func (b *Board) Close() error { return b.clone.Close() }

@@ -94,7 +94,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	go s.feed.follow(ctx, s.board, changes)
 
 	server := &http.Server{
-		Handler:           s.withTriggers(s.gate.guard(s.routes())),
+		Handler:           s.withAPI(ctx, s.withTriggers(s.gate.guard(s.routes()))),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,
