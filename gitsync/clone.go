@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"taskboard/gitsync/git"
@@ -27,6 +28,8 @@ type Clone struct {
 	log      *slog.Logger
 	progress func(done, total int)
 	gate     gate
+	// authors remembers who made a task, by its id.
+	authors sync.Map
 }
 
 // Options are what a clone needs from the process.

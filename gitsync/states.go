@@ -3,7 +3,6 @@ package gitsync
 import (
 	"reflect"
 	"slices"
-	"time"
 
 	"taskboard/store"
 	"taskboard/store/config"
@@ -59,12 +58,12 @@ func (cl *Clone) followSettings(before, after map[string]config.Agent) error {
 
 // showStates makes the inbox's alerts say what the states do, also in a database that was rebuilt.
 func (cl *Clone) showStates(v View) error {
-	changes, err := cl.stateAlerts(v.Reader, v.Facts.Now)
+	changes, err := cl.stateAlerts(v.Reader, v.Facts)
 	if err != nil || len(changes) == 0 {
 		return err
 	}
 	return cl.Note(func(tx *store.Tx) error {
-		changes, err := cl.stateAlerts(tx.Reader, v.Facts.Now)
+		changes, err := cl.stateAlerts(tx.Reader, v.Facts)
 		for _, alert := range changes {
 			if _, err := tx.SetAlert(alert); err != nil {
 				return err
@@ -75,7 +74,7 @@ func (cl *Clone) showStates(v View) error {
 }
 
 // stateAlerts gives the alerts to set and, with no message, those to remove.
-func (cl *Clone) stateAlerts(r store.Reader, now time.Time) (changes []store.Alert, err error) {
+func (cl *Clone) stateAlerts(r store.Reader, f task.Facts) (changes []store.Alert, err error) {
 	const subject = "this clone"
 	states, unread := cl.States()
 	if unread != nil {
@@ -85,14 +84,22 @@ func (cl *Clone) stateAlerts(r store.Reader, now time.Time) (changes []store.Ale
 		changes = append(changes, store.Alert{Attention: task.ClonePaused(states.Paused).Attention(), Subject: subject})
 	}
 	for name, state := range states.Agents {
-		if a := state.Attention(name, now); a.Kind != "" {
+		if a := state.Attention(name, f.Now); a.Kind != "" {
 			changes = append(changes, store.Alert{Attention: a, Subject: "@" + name})
 		}
 	}
-	shown, err := r.Alerts(now)
+	shown, err := r.Alerts(f.Now)
 	for _, old := range shown {
 		i := slices.IndexFunc(changes, func(a store.Alert) bool { return a.Kind == old.Kind && a.Subject == old.Subject })
 		switch {
+		case old.Kind == task.NeedsAgent:
+			alert, err := cl.agentless(old.Task, r, f.People)
+			if err != nil {
+				return nil, err
+			}
+			if alert.Message != old.Message {
+				changes = append(changes, alert)
+			}
 		case old.Kind != task.NeedsResuming && old.Kind != task.NeedsQuota:
 		case i < 0:
 			changes = append(changes, store.AlertOf(old.Kind, old.Subject, "", nil))

@@ -16,12 +16,6 @@ func (r Reader) Pulled(holder string) ([]task.Task, error) {
 	return r.tasks("WHERE n IN (SELECT n FROM tasks INDEXED BY tasks_held WHERE state = 'in_progress' AND holder = ? AND lease_until IS NOT NULL AND NOT archived) ORDER BY lease_until DESC, n DESC LIMIT 1", holder)
 }
 
-// BehindCanceled reads the todo tasks that have a canceled blocker.
-func (r Reader) BehindCanceled() ([]task.Task, error) {
-	const canceled = "SELECT task FROM tasks b INDEXED BY tasks_canceled CROSS JOIN edges ON blocker = b.id WHERE b.state = 'canceled' AND NOT b.archived"
-	return r.tasks("WHERE id IN (" + canceled + ") AND state = 'todo' AND NOT archived")
-}
-
 // NeedingAttention reads the tasks whose own state asks something of a person.
 func (r Reader) NeedingAttention() ([]task.Task, error) { return r.tasks("WHERE need != ''") }
 

@@ -46,6 +46,9 @@ func (b *Board) operate(ctx context.Context, action task.Action, work func(*boar
 	if result.Stopping != "" && !b.awaitStop(ctx, result.Stopping) {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("run %s has not stopped yet; %s starts no other until it has", result.Stopping, t.ID))
 	}
+	if result.Approved {
+		result.Warnings = append(result.Warnings, b.unstaffed(ctx, t)...)
+	}
 	return t, storedOf(pending, result.Warnings), result.Refused
 }
 

@@ -61,11 +61,10 @@ func (in *inbox) own() error {
 }
 
 func (in *inbox) questions() error {
-	lanes, err := in.Lanes()
+	lanes, err := in.personLanes()
 	if err != nil {
 		return err
 	}
-	lanes = slices.DeleteFunc(lanes, func(lane string) bool { return !store.PersonLane(lane, in.facts.People) })
 	tasks, err := in.DueIn(lanes, in.facts.Now, -1, nil)
 	for _, t := range tasks {
 		if _, wait := task.Ready(t, in.facts); wait == nil {

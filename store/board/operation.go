@@ -40,6 +40,8 @@ type Result struct {
 	Check Check
 	// HandedIn says that the operation has left work to land.
 	HandedIn bool
+	// Approved says that a request or reviewed work has been approved.
+	Approved bool
 	// Stopping is the run that the operation has taken its task from.
 	Stopping task.RunID
 }
@@ -115,6 +117,7 @@ func (op *Operation) request(t task.Task, e task.Event) error {
 	}
 	change, err := op.tx.Apply(t, e)
 	op.Task, op.Refused = change.Task, change.Refused
+	op.Approved = e.Action == task.ActionApprove && change.Refused == nil
 	op.HandedIn = e.Action == task.ActionDone && change.Task.Marks.WaitsToLand() && !t.Marks.WaitsToLand()
 	if change.Task.Braked() && !t.Braked() {
 		op.Warnings = append(op.Warnings, change.Task.Reason+restsInBacklog)

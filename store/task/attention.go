@@ -28,6 +28,8 @@ const (
 	NeedsTarget  Need = "target_failing"
 	// NeedsRoom is a recurring plan whose occurrences are skipped, since too many of its copies are open.
 	NeedsRoom Need = "skipped"
+	// NeedsAgent is the follow-up of a request that was approved in a clone which has no agent for it.
+	NeedsAgent Need = "no_agent"
 	// NeedsRepo is a repository in which no task can be given a work tree.
 	NeedsRepo Need = "repo_stopped"
 )

@@ -38,6 +38,10 @@ func (x *transition) done() error {
 		return nil
 	}
 
+	if t.Type == HumanInput && !e.Force && strings.TrimSpace(e.Text) == "" {
+		return Invalid("%s is a question, and the answer is blank", t.ID).WithRemedy(Remedy{Means: WithMessage})
+	}
+
 	x.e.Run.ID = t.Marks.Run
 	x.comment(KindResult, e.Text)
 	switch {

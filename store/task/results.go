@@ -59,12 +59,15 @@ func GroundsOf(comments []Comment, results []Answered) (g Grounds) {
 		g.Current = "The approval rests on these results:\n\n" + JoinResults(results, RoomInApproval)
 	}
 	for _, c := range comments {
-		if strings.HasPrefix(c.ID, shownPrefix) {
+		if c.ShowsGrounds() {
 			g.Shown = c
 		}
 	}
 	return g
 }
+
+// ShowsGrounds reports whether an approval has shown its blockers' results in this comment.
+func (c Comment) ShowsGrounds() bool { return strings.HasPrefix(c.ID, shownPrefix) }
 
 // idPrefix opens the id of the comment that shows the current results.
 func (g Grounds) idPrefix() string { return shownPrefix + Digest(g.Current) }

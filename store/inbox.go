@@ -1,0 +1,39 @@
+package store
+
+import (
+	"database/sql"
+	"time"
+
+	"taskboard/store/task"
+)
+
+// InboxStub is an entry of the inbox without its texts. Task is empty if it is about no task.
+type InboxStub struct {
+	Task task.ID
+	Kind task.Need
+}
+
+// OwnStubs is NeedingAttention without reading the tasks.
+func (r Reader) OwnStubs() ([]InboxStub, error) {
+	return all(r, func(rows *sql.Rows) (s InboxStub, err error) {
+		err = rows.Scan(&s.Task, &s.Kind)
+		return s, err
+	}, "SELECT id, need FROM tasks WHERE need != ''")
+}
+
+// DueIDs is DueIn without reading the tasks, in no order.
+func (r Reader) DueIDs(lanes []string, now time.Time) ([]task.ID, error) {
+	return r.ids(`SELECT tasks.id FROM json_each(?1) AS lanes CROSS JOIN tasks INDEXED BY tasks_lane
+		WHERE lane = lanes.value AND lane != '' AND due IS NOT NULL AND open = 0 AND due <= ?2`, list(lanes), now.Unix())
+}
+
+const behindCanceled = `WHERE id IN (SELECT task FROM tasks b INDEXED BY tasks_canceled CROSS JOIN edges ON blocker = b.id
+	WHERE b.state = 'canceled' AND NOT b.archived) AND state = 'todo' AND NOT archived`
+
+// BehindCanceled reads the todo tasks that have a canceled blocker.
+func (r Reader) BehindCanceled() ([]task.Task, error) { return r.tasks(behindCanceled) }
+
+// BehindCanceledIDs is BehindCanceled without reading the tasks.
+func (r Reader) BehindCanceledIDs() ([]task.ID, error) {
+	return r.ids("SELECT id FROM tasks " + behindCanceled)
+}
