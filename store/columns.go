@@ -1,28 +1,53 @@
 package store
 
 import (
+	"database/sql"
 	"slices"
 
 	"taskboard/store/task"
 )
 
-// Column reads whole tasks of one status that are not archived, and says how
-// many the filter picks. Open ones come in the order of List, closed ones latest first.
-func (r Reader) Column(status task.Status, f Filter) (tasks []task.Task, total int, err error) {
+// Column is some of the tasks of one status, and how many the filter picks.
+type Column struct {
+	Status task.Status
+	Tasks  []task.Task
+	Total  int
+}
+
+// Columns reads, for each status, whole tasks that are not archived. The filter's window applies
+// to each column. Open tasks come in the order of List, closed ones latest first.
+func (r Reader) Columns(statuses []task.Status, f Filter) ([]Column, error) {
 	c := f.clause()
-	c.and("status = ? AND NOT archived", string(status))
-	if err := r.one("SELECT count(*) FROM tasks "+c.String(), c.args, &total); err != nil || total == 0 {
-		return nil, 0, err
+	c.and("NOT archived AND status IN "+among, list(statuses))
+	// One pass serves all columns, since a search costs as much for one status as for all.
+	type group struct {
+		status task.Status
+		total  int
+		rows   string
 	}
-	order := workOrder
-	if status.Closed() {
-		order = " ORDER BY (SELECT CAST(data AS TEXT) ->> '$.closed' FROM records WHERE n = tasks.n) DESC, since DESC, id"
+	groups, err := all(r, func(rows *sql.Rows) (g group, err error) {
+		err = rows.Scan(&g.status, &g.total, &g.rows)
+		return g, err
+	}, "SELECT status, count(*), json_group_array(n) FROM tasks "+c.String()+" GROUP BY status", c.args...)
+	if err != nil {
+		return nil, err
 	}
-	if f.Limit == 0 {
-		f.Limit = total
+	columns := make([]Column, len(statuses))
+	for i, status := range statuses {
+		columns[i].Status = status
 	}
-	tasks, err = r.tasks("WHERE n IN (SELECT n FROM tasks "+c.String()+order+" LIMIT ? OFFSET ?)"+order, append(c.args, f.Limit, f.Offset)...)
-	return tasks, total, err
+	for _, g := range groups {
+		order := workOrder
+		if g.status.Closed() {
+			order = " ORDER BY (SELECT CAST(data AS TEXT) ->> '$.closed' FROM records WHERE n = tasks.n) DESC, since DESC, id"
+		}
+		tasks, err := r.tasks("WHERE n IN (SELECT n FROM tasks WHERE n IN "+among+order+" LIMIT ? OFFSET ?)"+order, append(args{g.rows}, f.window()...)...)
+		if err != nil {
+			return nil, err
+		}
+		columns[slices.Index(statuses, g.status)] = Column{g.status, tasks, g.total}
+	}
+	return columns, nil
 }
 
 // Vocabulary lists, sorted, the assignees and the labels of the tasks that are not archived.

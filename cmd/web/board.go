@@ -48,12 +48,12 @@ func boardPage(r *request) error {
 		}
 		statuses, filter.Limit, filter.Offset = []task.Status{status}, pageCards, r.offset(pageCards)
 	}
-	for _, status := range statuses {
-		cards, total, err := r.view.Column(status, filter)
-		if err != nil {
-			return err
-		}
-		page.Columns, page.Total = append(page.Columns, column{status, cards, total}), page.Total+total
+	columns, err := r.view.Columns(statuses, filter)
+	if err != nil {
+		return err
+	}
+	for _, c := range columns {
+		page.Columns, page.Total = append(page.Columns, column{c.Status, c.Tasks, c.Total}), page.Total+c.Total
 	}
 	if alone != "" {
 		page.Pager = new(r.pager(pageCards, page.Total))
