@@ -25,7 +25,7 @@ func newMarkdown(keepLineEnds bool) func(string) template.HTML {
 	without := func(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
 		return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
 	}
-	options := []renderer.Option{renderer.WithNodeRenderers(util.Prioritized(links{}, 0))}
+	options := []renderer.Option{renderer.WithNodeRenderers(util.Prioritized(links{}, 0), util.Prioritized(checkboxes{}, 0))}
 	if keepLineEnds {
 		options = append(options, html.WithHardWraps())
 	}
@@ -34,6 +34,7 @@ func newMarkdown(keepLineEnds bool) func(string) template.HTML {
 			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
 			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
 			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+			parser.WithASTTransformers(util.Prioritized(focusableTables{}, 0)),
 		)),
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),

@@ -26,7 +26,7 @@ func TestMarkdownMakesNoScriptAndLoadsNothing(t *testing.T) {
 		`[a](other.md#"b)`:             `<p><a href="other.md#%22b" rel="noreferrer">a</a></p>`,
 		"![a](https://a.example/p)":    `<p><a href="https://a.example/p" rel="noreferrer">Image: a</a></p>`,
 		"<a@b.example>":                `<p><a href="mailto:a@b.example" rel="noreferrer">a@b.example</a></p>`,
-		"|a|\n|-:|":                    "<table>\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
+		"|a|\n|-:|":                    "<table tabindex=\"0\">\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
 	} {
 		if got := strings.TrimSpace(string(render(text))); got != want {
 			t.Errorf("%q gives %s, want %s", text, got, want)
