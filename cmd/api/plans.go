@@ -84,3 +84,26 @@ func (v View) ByPlan(totals Totals) (map[task.ID]task.Total, error) {
 	}
 	return byPlan, err
 }
+
+// Steps gives a plan's steps in their order, and its other children. A step that has not been made has no status.
+func (v View) Steps(plan task.Task) (steps, others []Row, err error) {
+	rows, _, err := v.List(store.Filter{Parent: plan.ID, All: true})
+	children := map[task.ID]store.Row{}
+	for _, row := range rows {
+		children[row.ID] = row
+	}
+	for _, step := range plan.StepTasks(plan.ID) {
+		row, made := children[step.ID]
+		if !made {
+			row = store.Row{ID: step.ID, Title: step.Spec.Title, Type: step.Spec.Type, Assignee: step.Spec.Assignee}
+		}
+		steps = append(steps, Row(row))
+		delete(children, step.ID)
+	}
+	for _, row := range rows {
+		if _, other := children[row.ID]; other && !row.Archived {
+			others = append(others, Row(row))
+		}
+	}
+	return steps, others, err
+}

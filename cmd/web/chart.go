@@ -26,6 +26,7 @@ type chart struct {
 type bar struct {
 	X, Y, Height float64
 	Colour, Text string
+	Date         string
 }
 
 type label struct {
@@ -66,7 +67,7 @@ func stack(title string, days []time.Time, all []series, unit float64, show func
 			if amount := s.byDay[day.Format(time.DateOnly)]; amount > 0 {
 				height := 100 * amount / top
 				y -= height
-				c.Bars = append(c.Bars, bar{middle - c.BarWidth/2, y, height, s.Colour, day.Format("Mon 2 Jan") + ", " + s.Name + ": " + show(amount)})
+				c.Bars = append(c.Bars, bar{middle - c.BarWidth/2, y, height, s.Colour, day.Format("Mon 2 Jan") + ", " + s.Name + ": " + show(amount), day.Format(time.DateOnly)})
 			}
 		}
 	}

@@ -27,24 +27,38 @@ type agentTotal struct {
 
 type runsData struct {
 	api.Runs
-	Days     int
-	Troubled int
-	Agents   []agentTotal
-	Charts   []chart
-	Titles   map[task.ID]string
-	Pager    pager
+	// Days is the length of the period, or 0 for a Day and for all of a Task's runs.
+	Days          int
+	Day           string
+	Task          task.Task
+	ByDay, ByPlan runGroups
+	Troubled      int
+	Agents        []agentTotal
+	Charts        []chart
+	Titles        map[task.ID]string
+	Pager         pager
 }
 
 func runsPage(r *request) error {
-	days, err := strconv.Atoi(cmp.Or(r.Form.Get("days"), strconv.Itoa(defaultDays)))
-	if err != nil || days < 1 || days > mostDays {
-		return task.Invalid("days must be a number from 1 to %d", mostDays)
-	}
-	runs, err := r.view.Receipts(r.Context(), "", r.Form.Get("agent"), r.day(1-days), api.Paging{Limit: runRows, Offset: r.offset(runRows)})
+	var d runsData
+	filter, err := d.pick(r)
 	if err != nil {
 		return err
 	}
-	d := runsData{Runs: runs, Days: days, Titles: map[task.ID]string{}, Pager: r.pager(runRows, runs.Total)}
+	d.Runs, err = r.view.PickRuns(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	d.Titles, d.Pager = map[task.ID]string{}, r.pager(runRows, d.Total)
+	if d.Day == "" {
+		d.ByDay = r.byDay(d.Totals)
+	}
+	if d.Task.ID == "" && d.Total > 0 {
+		d.ByPlan, err = r.byPlan(d.Totals)
+		if err != nil {
+			return err
+		}
+	}
 	for _, run := range d.Runs.Runs {
 		t, err := r.view.Find(run.Task)
 		if err != nil {
@@ -54,6 +68,31 @@ func runsPage(r *request) error {
 	}
 	d.plot(r)
 	return r.render("runs", "Runs", d)
+}
+
+// pick reads which runs are asked for.
+func (d *runsData) pick(r *request) (f api.RunFilter, err error) {
+	f = api.RunFilter{Agent: r.Form.Get("agent"), Day: r.Form.Get("day")}
+	f.Paging = api.Paging{Limit: runRows, Offset: r.offset(runRows)}
+	if ref := r.Form.Get("task"); ref != "" {
+		d.Task, err = r.view.Get(ref)
+		if err != nil {
+			return f, err
+		}
+		f.ID = &ref
+	}
+	switch {
+	case f.Day != "":
+		d.Day = dayName(f.Day)
+	case f.ID == nil || r.Form.Get("days") != "":
+		d.Days, err = strconv.Atoi(cmp.Or(r.Form.Get("days"), strconv.Itoa(defaultDays)))
+		if err != nil || d.Days < 1 || d.Days > mostDays {
+			return f, task.Invalid("days must be a number from 1 to %d", mostDays)
+		}
+		// At midnight today has no length, and a Since of 0 would pick all runs.
+		f.Since = api.Duration(max(r.view.Facts.Now.Sub(r.day(1-d.Days)), time.Nanosecond))
+	}
+	return f, nil
 }
 
 func (d *runsData) plot(r *request) {
@@ -84,6 +123,9 @@ func (d *runsData) plot(r *request) {
 			troubled.byDay[day] += n
 			d.Troubled += int(n)
 		}
+	}
+	if d.Days == 0 {
+		return
 	}
 	days := make([]time.Time, d.Days)
 	for i := range days {
