@@ -20,8 +20,8 @@ func parsePages() (map[string]*template.Template, error) {
 		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine, "advised": advised,
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"board", "inbox", "task", "editor", "graph", "schedule", "runs", "error"} {
-		page, err := template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
+	for _, name := range []string{"now", "plans", "board", "inbox", "task", "editor", "graph", "schedule", "runs", "error"} {
+		page, err := template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/plan_parts.html", "templates/"+name+".html")
 		if err != nil {
 			return nil, err
 		}

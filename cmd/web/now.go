@@ -48,8 +48,8 @@ func nowPage(r *request) error {
 	return r.render("now", "Now", d)
 }
 
-// steer pauses or resumes an agent or all of them, or begins the digest afresh.
-func steer(r *request) error {
+// steerAgents pauses or resumes an agent or all of them, or begins the digest afresh.
+func steerAgents(r *request) error {
 	var who api.Resuming
 	subject := "All agents are"
 	if r.PostForm.Has("agent") {

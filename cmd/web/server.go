@@ -122,18 +122,22 @@ func (s *Server) Serve(ctx context.Context) error {
 func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, answer := range map[string]func(*request) error{
-		"GET /{$}":              boardPage,
-		"GET /inbox":            inboxPage,
-		"GET /graph":            graphPage,
-		"GET /schedule":         schedulePage,
-		"GET /runs":             runsPage,
-		"GET /new":              editorPage,
-		"POST /new":             save,
-		"GET /tasks/{id}":       taskPage,
-		"POST /tasks/{id}":      act,
-		"GET /tasks/{id}/edit":  editorPage,
-		"POST /tasks/{id}/edit": save,
-		"GET /":                 func(r *request) error { return task.NotFound("there is no page %s", r.URL.Path) },
+		"GET /{$}":               boardPage,
+		"GET /now":               nowPage,
+		"POST /now":              steerAgents,
+		"GET /plans":             plansPage,
+		"POST /tasks/{id}/start": start,
+		"GET /inbox":             inboxPage,
+		"GET /graph":             graphPage,
+		"GET /schedule":          schedulePage,
+		"GET /runs":              runsPage,
+		"GET /new":               editorPage,
+		"POST /new":              save,
+		"GET /tasks/{id}":        taskPage,
+		"POST /tasks/{id}":       act,
+		"GET /tasks/{id}/edit":   editorPage,
+		"POST /tasks/{id}/edit":  save,
+		"GET /":                  func(r *request) error { return task.NotFound("there is no page %s", r.URL.Path) },
 	} {
 		mux.Handle(pattern, s.handler(answer))
 	}

@@ -3,6 +3,7 @@ import { ask } from "./cards.js";
 import { save } from "./editor.js";
 import "./keys.js";
 import "./live.js";
+import "./now.js";
 import { refresh, send, tell } from "./page.js";
 
 function filter(form) {
