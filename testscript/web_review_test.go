@@ -44,7 +44,7 @@ func TestWebReviewsAChange(t *testing.T) {
 	if page := b.page(200, "/tasks/edit/diff", nil, "has landed"); strings.Contains(page, `value="approve"`) {
 		t.Error("a change that has landed can be approved")
 	}
-	b.plant("words", "title: No code")
+	b.must("taskboard", "create", "No code", "--id", "words")
 	b.page(404, "/tasks/words/diff", nil, "no change to show")
 }
 
