@@ -18,9 +18,10 @@ func parsePages() (map[string]*template.Template, error) {
 		"page": func() *request { return nil }, "prose": newMarkdown(false), "message": newMarkdown(true),
 		"words": words, "number": number[int], "tokens": number[int64], "dollars": api.Dollars, "took": took, "quoted": quoted,
 		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine, "advised": advised,
+		"plain": plain, "filePath": filePath, "digest": task.Digest,
 	}
 	pages := map[string]*template.Template{}
-	for _, name := range []string{"now", "plans", "board", "inbox", "task", "editor", "graph", "schedule", "runs", "error"} {
+	for _, name := range []string{"now", "plans", "board", "inbox", "task", "run", "diff", "editor", "graph", "schedule", "runs", "error"} {
 		page, err := template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/plan_parts.html", "templates/"+name+".html")
 		if err != nil {
 			return nil, err

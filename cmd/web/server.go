@@ -131,6 +131,9 @@ func (s *Server) routes() http.Handler {
 		"GET /graph":             graphPage,
 		"GET /schedule":          schedulePage,
 		"GET /runs":              runsPage,
+		"GET /runs/{id}":         runPage,
+		"POST /runs/{id}":        steer,
+		"GET /tasks/{id}/diff":   diffPage,
 		"GET /new":               editorPage,
 		"POST /new":              save,
 		"GET /tasks/{id}":        taskPage,
@@ -141,6 +144,7 @@ func (s *Server) routes() http.Handler {
 	} {
 		mux.Handle(pattern, s.handler(answer))
 	}
+	mux.HandleFunc("GET /runs/{id}/news", s.runNews)
 	mux.Handle("GET /events", &s.feed)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	return mux

@@ -5,6 +5,7 @@ import "./keys.js";
 import "./live.js";
 import "./now.js";
 import { refresh, send, tell } from "./page.js";
+import "./run.js";
 
 function filter(form) {
   const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
