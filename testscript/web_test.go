@@ -326,35 +326,3 @@ func TestWebStreamsChangesAndStopsWithAStreamOpen(t *testing.T) {
 		t.Errorf("serve ended with %v", err)
 	}
 }
-
-// BenchmarkWebPages times whole pages on a board of 10,000 tasks, which holds
-// a chain of 5,000 and a task with 1,000 dependants.
-func BenchmarkWebPages(tb *testing.B) {
-	b := serveWeb(newBoard(tb))
-	var tasks []string
-	for i := range 10000 {
-		more := "status: " + []string{"backlog", "todo", "done", "done"}[i%4]
-		switch {
-		case i == 0:
-			more = "status: todo"
-		case i < 5000:
-			more = fmt.Sprintf("status: todo\nblocked_by: [t%d]", i-1)
-		case i < 6000:
-			more = "status: todo\nblocked_by: [t0]"
-		case i < 6050:
-			more = "status: todo\nwhen: {kind: every, value: 30m, tz: Europe/Berlin}"
-		case i < 6100:
-			more = "status: todo\ntype: approval"
-		}
-		tasks = append(tasks, fmt.Sprint("t", i), fmt.Sprintf("title: Task %d\nlabels: [l%d]\n%s\n\n%s", i, i%20, more, strings.Repeat("Some words. ", 25)))
-	}
-	b.plant(tasks...)
-	for _, path := range []string{"/", "/?q=words", "/inbox", "/tasks/t0", "/graph", "/graph?task=t2500", "/schedule", "/runs"} {
-		tb.Run(path, func(tb *testing.B) {
-			b.TB = tb
-			for tb.Loop() {
-				b.page(200, path, nil)
-			}
-		})
-	}
-}
