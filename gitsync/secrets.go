@@ -14,12 +14,17 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// Masker masks the secrets of this clone's commands, and those that this process inherited.
+// Masker masks the secrets of this clone's commands, the web board's token, and those that this process inherited.
 func (cl *Clone) Masker() secret.Masker { return masker(cl.repo, cl.gate.given) }
 
-func masker(repo *git.Repo, arbiter string) secret.Masker {
+// MaskerWith also masks those of a command that is not in the settings.
+func (cl *Clone) MaskerWith(tool config.Tool) secret.Masker {
+	return masker(cl.repo, cl.gate.given, slices.Concat(tool.Env, secret.Options(tool.Command))...)
+}
+
+func masker(repo *git.Repo, arbiter string, more ...string) secret.Masker {
 	local, _ := config.LoadLocal(repo.Home("local.yaml")) // whatever needs the settings says what is wrong with them
-	pairs := append(os.Environ(), "arbiter="+arbiter)
+	pairs := slices.Concat(os.Environ(), more, []string{"arbiter=" + arbiter}, webSecrets(repo).Pairs)
 	for name := range local.Repos {
 		pairs = append(pairs, copiedSecrets(repo, name)...)
 	}

@@ -2,17 +2,14 @@ package scan
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"time"
 
 	"taskboard/gitsync"
 	"taskboard/scan/advice"
-	"taskboard/scan/agent"
 	"taskboard/store"
 	"taskboard/store/board"
-	"taskboard/store/task"
 )
 
 const (
@@ -21,20 +18,6 @@ const (
 	// notifyRest keeps a busy board from spending its time on reading the inbox.
 	notifyRest = 200 * time.Millisecond
 )
-
-// notice is what the notify command reads.
-type notice struct {
-	Lead    string      `json:"lead"`
-	Board   string      `json:"board"`
-	Kind    task.Need   `json:"kind"`
-	ID      task.ID     `json:"id"`
-	Title   string      `json:"title"`
-	Status  task.Status `json:"status"`
-	Path    string      `json:"path"`
-	Message string      `json:"message"`
-	// Text is all of it as one line for people.
-	Text string `json:"text"`
-}
 
 // announcer passes new inbox entries on, beside the loop, so that a slow command holds up no tick.
 type announcer struct {
@@ -173,15 +156,17 @@ func (a *announcer) mark(notified bool, keys ...string) error {
 }
 
 func (a *announcer) pass(ctx context.Context, v gitsync.View, item board.InboxEntry) error {
-	t, masker := item.Task, a.board.Masker()
-	t.Title, item.Message = masker.Mask(t.Title), masker.Mask(item.Message)
+	masker := a.board.Masker()
+	item.Task.Title, item.Message = masker.Mask(item.Task.Title), masker.Mask(item.Message)
 	item.Attention = item.Worded(advice.Shell)
-	a.board.Log().Info("needs a person", "kind", item.Kind, "task", t.ID, "title", t.Title, "message", item.Message)
+	a.board.Log().Info("needs a person", "kind", item.Kind, "task", item.Task.ID, "title", item.Task.Title, "message", item.Message)
 	local, err := a.board.Local()
-	if err != nil || len(local.Notify) == 0 {
+	if err != nil || local.Notify.IsZero() {
 		return err
 	}
-	text := task.OneLine(string(item.Kind)+" "+string(t.ID)+" "+t.Title+": "+item.Message, 1000)
-	entry, _ := json.Marshal(notice{v.Policy.Lead, a.board.Dir(), item.Kind, t.ID, t.Title, t.Status(), t.Path, item.Message, text})
-	return agent.Notify(ctx, local.Notify, a.board.Workspace(), append(entry, '\n'))
+	notice, err := noticeOf(ctx, a.board, v, item, masker)
+	if err != nil {
+		return err
+	}
+	return notice.send(ctx, a.board, local.Notify, masker)
 }

@@ -132,7 +132,7 @@ func TestWebKeepsTypedTextAcrossARestart(t *testing.T) {
 	tab.save()
 	tab.says("did not answer")
 
-	restarted := serveWeb(tab.world, "--web", strings.TrimPrefix(tab.origin, "http://"))
+	restarted := serveWeb(tab.world, "--new-token", "--web", strings.TrimPrefix(tab.origin, "http://"))
 	tab.save()
 	tab.says("in another tab")
 	ctx, stop := chromedp.NewContext(tab.ctx, chromedp.WithNewWindow(true))

@@ -237,7 +237,7 @@ func (d *doctor) workTree() error {
 
 // commands checks the programs that this clone has registered, and gives the errors that it found.
 func (d *doctor) commands(local config.Local) (told []string) {
-	tools := map[string]config.Tool{"notify": {Command: local.Notify}}
+	tools := map[string]config.Tool{"notify": local.Notify.Tool}
 	for name, agent := range local.Agents {
 		tools["agent "+name] = agent.Tool
 	}

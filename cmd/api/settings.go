@@ -103,6 +103,30 @@ func (b *Board) register(ctx context.Context, kind string, n NewTool, tool *conf
 	if len(tool.Command) == 0 || tool.Command[0] == "" {
 		return nil, task.Invalid("a command is needed: taskboard %s add %s -- COMMAND...", kind, n.bare())
 	}
+	warnings, err = b.complete(n, tool)
+	if err != nil {
+		return nil, err
+	}
+	if err := tool.StoreSecrets(); err != nil {
+		return nil, err
+	}
+	if _, err := b.clone.Configure(func(l *config.Local) error { put(l); return nil }); err != nil {
+		tool.Secrets.Discard()
+		return nil, err
+	}
+	dir := cmp.Or(tool.Dir, b.clone.Workspace())
+	if strings.HasPrefix(tool.Secrets.File, dir+"/") {
+		warnings = append(warnings, fmt.Sprintf("it works in %s, which holds its secrets too; give it a folder of its own with --dir", dir))
+	}
+	// From now on this clone may start work while out of reach, which a newcomer must be able to learn.
+	if heldBack := b.clone.Introduce(ctx); heldBack != nil {
+		warnings = append(warnings, heldBack.Error())
+	}
+	return warnings, nil
+}
+
+// complete gives a command its variables and its folder, and finds its program.
+func (b *Board) complete(n NewTool, tool *config.Tool) (warnings []string, err error) {
 	if slices.ContainsFunc(n.Env, func(pair string) bool { return strings.Index(pair, "=") < 1 }) {
 		return nil, task.Invalid("--env takes KEY=VALUE")
 	}
@@ -127,20 +151,6 @@ func (b *Board) register(ctx context.Context, kind string, n NewTool, tool *conf
 		tool.Command[0] = here
 	default:
 		warnings = append(warnings, fmt.Sprintf("%v; its tasks cannot run until that is mended", missing))
-	}
-	if err := tool.StoreSecrets(); err != nil {
-		return nil, err
-	}
-	if _, err := b.clone.Configure(func(l *config.Local) error { put(l); return nil }); err != nil {
-		tool.Secrets.Discard()
-		return nil, err
-	}
-	if strings.HasPrefix(tool.Secrets.File, dir+"/") {
-		warnings = append(warnings, fmt.Sprintf("it works in %s, which holds its secrets too; give it a folder of its own with --dir", dir))
-	}
-	// From now on this clone may start work while out of reach, which a newcomer must be able to learn.
-	if heldBack := b.clone.Introduce(ctx); heldBack != nil {
-		warnings = append(warnings, heldBack.Error())
 	}
 	return warnings, nil
 }

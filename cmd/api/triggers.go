@@ -46,14 +46,7 @@ func (b *Board) Triggers() (Triggers, error) {
 
 // mayChangeTriggers refuses every agent: what it started through one would pass the limits on delegation.
 func (b *Board) mayChangeTriggers(ctx context.Context) error {
-	me, err := b.Me(ctx)
-	if err != nil {
-		return err
-	}
-	if !me.Person {
-		return task.Conflict("%s is an agent, and cannot add or remove a trigger; ask a person", me.Name)
-	}
-	return nil
+	return b.mustBePerson(ctx, "add or remove a trigger")
 }
 
 // AddTrigger registers a trigger with a new secret, or replaces one.

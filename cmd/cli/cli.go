@@ -48,7 +48,7 @@ func commands() []command {
 		listCommand(), readyCommand(), showCommand(), whyCommand(), inboxCommand(), graphCommand(), logCommand(), runsCommand(),
 		transcriptCommand(), diffCommand(), digestCommand(), nextCommand(),
 		claimCommand(), renewCommand(), releaseCommand(), doneCommand(), reopenCommand(), approveCommand(), rejectCommand(),
-		scanCommand(), serveCommand(), runCommand(), stopCommand(), pauseCommand(), resumeCommand(), agentCommand(), toolCommand(), triggerCommand(), repoCommand(), mcpCommand(), primeCommand(),
+		scanCommand(), serveCommand(), runCommand(), stopCommand(), pauseCommand(), resumeCommand(), agentCommand(), toolCommand(), triggerCommand(), notifyCommand(), repoCommand(), mcpCommand(), primeCommand(),
 		initCommand(), demoCommand(), checkCommand(), reconcileCommand(), syncCommand(), migrateCommand(), doctorCommand(), completionCommand(),
 		hookCommand(), completeCommand(), manCommand(),
 	}

@@ -11,7 +11,10 @@ import (
 func (s *Server) withAPI(serving context.Context, pages http.Handler) http.Handler {
 	programs := httpapi.Server{
 		Board: s.board, Operating: &s.operating,
-		IsToken: func(token string) bool { return same(token, s.gate.token) },
+		IsToken: func(given string) bool {
+			token, err := s.token()
+			return err == nil && same(given, token)
+		},
 		NextChange: func() <-chan struct{} {
 			_, over := s.feed.current()
 			return over

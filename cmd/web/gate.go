@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"net"
 	"net/http"
@@ -40,6 +41,8 @@ func newGate(host string, bound *net.TCPAddr, token, ownName string, public *url
 	}
 	if public != nil {
 		g.names = append(g.names, public.Hostname())
+		// The port behind a proxy may change without signing anyone out.
+		g.cookie = "taskboard-" + cmp.Or(public.Port(), public.Scheme)
 	}
 	if machine, err := os.Hostname(); err == nil && g.exposed {
 		g.names = append(g.names, strings.ToLower(machine))
@@ -49,6 +52,14 @@ func newGate(host string, bound *net.TCPAddr, token, ownName string, public *url
 	}
 	g.authority = net.JoinHostPort(host, port)
 	return g
+}
+
+// origin is where links to the board lead.
+func (g gate) origin() string {
+	if g.public != nil {
+		return g.public.String()
+	}
+	return "http://" + g.authority
 }
 
 // answersTo keeps out a site that has pointed its own name at this address.
@@ -81,11 +92,25 @@ func same(given, secret string) bool {
 
 func (g gate) admits(r *http.Request) bool {
 	// The page that turns a browser away needs these, and they hold nothing of the board.
-	if r.Method == http.MethodGet && slices.Contains([]string{"/static/door.js", "/static/icon.svg"}, r.URL.Path) {
+	if r.Method == http.MethodGet && slices.Contains([]string{"/static/door.js", "/static/door.css", "/static/base.css", "/static/icon.svg"}, r.URL.Path) {
 		return true
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.EqualFold(scheme, "Bearer") && same(token, g.token) || g.signedIn(r)
+}
+
+// guard reads the token for each request, so that a new one ends the old in every server of the clone.
+func (s *Server) guard(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		token, err := s.token()
+		if err != nil {
+			http.Error(w, "The board cannot read its token. Start `taskboard serve` again, which says why.", http.StatusInternalServerError)
+			return
+		}
+		g := s.gate
+		g.token = token
+		g.guard(next).ServeHTTP(w, r)
+	})
 }
 
 func (g gate) guard(next http.Handler) http.Handler {
@@ -97,6 +122,8 @@ func (g gate) guard(next http.Handler) http.Handler {
 		h.Set("Cross-Origin-Opener-Policy", "same-origin")
 		h.Set("Cross-Origin-Resource-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
+		// Otherwise nginx holds a stream of events back until its buffer is full.
+		h.Set("X-Accel-Buffering", "no")
 
 		switch {
 		case !g.answersTo(r.Host):
@@ -104,9 +131,11 @@ func (g gate) guard(next http.Handler) http.Handler {
 		case g.foreign(r):
 			http.Error(w, "This board takes requests from its own pages only.", http.StatusForbidden)
 		case r.Method == http.MethodGet && same(r.URL.Query().Get("token"), g.token):
-			g.signIn(w, r)
+			g.signIn(w, r, g.destination(r))
+		case r.Method == http.MethodPost && r.URL.Path == signInPath:
+			g.signInByForm(w, r)
 		case !g.admits(r):
-			turnAway(w, r)
+			g.turnAway(w, r)
 		default:
 			next.ServeHTTP(w, r)
 		}

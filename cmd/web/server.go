@@ -5,7 +5,6 @@ package web
 
 import (
 	"context"
-	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
@@ -33,10 +32,13 @@ type Server struct {
 	actor     string
 	listeners []net.Listener
 	gate      gate
-	pages     map[string]*template.Template
-	feed      feed
-	notices   noticeboard
-	intake    intake
+	// token reads the token as it is now, and unlink is called when the server stops.
+	token   func() (string, error)
+	unlink  func() error
+	pages   map[string]*template.Template
+	feed    feed
+	notices noticeboard
+	intake  intake
 	// operating is held for reading by each operation, so that Serve can outlast them.
 	operating sync.RWMutex
 }
@@ -64,29 +66,41 @@ func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.token, err = b.WebToken(ctx)
+	if err != nil {
+		return nil, err
+	}
+	token, err := s.token()
+	if err != nil {
+		return nil, err
+	}
 	s.listeners, err = listen(host, port)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve the web board: %w; `--web 0` picks a free port", err)
 	}
-	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), rand.Text(), name, public)
+	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), token, name, public)
+	s.unlink, err = b.LinkTo(ctx, s.gate.origin())
+	if err != nil {
+		closeAll(s.listeners)
+		return nil, fmt.Errorf("cannot keep the web board's address: %w", err)
+	}
+	// Links outlast the server, unless its port was picked for this start alone.
+	if public != nil || port != "0" {
+		s.unlink = func() error { return nil }
+	}
 	if s.gate.exposed {
 		b.Logger().Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
 	}
 	return s, nil
 }
 
-// URL is the link that opens the board. It holds the token, which lasts as long as the server.
-func (s *Server) URL() string {
-	origin := "http://" + s.gate.authority
-	if s.gate.public != nil {
-		origin = s.gate.public.String()
-	}
-	return origin + "/?token=" + s.gate.token
-}
+// URL is the link that signs a device in. It holds the token.
+func (s *Server) URL() string { return s.gate.origin() + "/?token=" + s.gate.token }
 
 // Serve answers requests until ctx ends. When it returns, no operation is under way.
 func (s *Server) Serve(ctx context.Context) error {
 	defer closeAll(s.listeners)
+	defer func() { _ = s.unlink() }()
 	changes, err := s.board.Changes(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot watch the board for the web page: %w", err)
@@ -94,7 +108,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	go s.feed.follow(ctx, s.board, changes)
 
 	server := &http.Server{
-		Handler:           s.withAPI(ctx, s.withTriggers(s.gate.guard(s.routes()))),
+		Handler:           s.withAPI(ctx, s.withTriggers(s.guard(s.routes()))),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10,

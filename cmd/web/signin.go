@@ -21,6 +21,11 @@ const (
 	arrived = "arrived"
 	// anyDevice stands for the device in a cookie that only the board is sent.
 	anyDevice = ""
+	// signInPath takes the door's form.
+	signInPath = "/sign-in"
+	// signedInFor is the longest that browsers keep a cookie, and awaitedFor how long the door remembers a decision. Both are in seconds.
+	signedInFor = 400 * 24 * 60 * 60
+	awaitedFor  = 60 * 60
 )
 
 // doorPage is all that is shown before signing in.
@@ -31,6 +36,10 @@ type door struct {
 	Onward string
 	// Typed is what a refused form held.
 	Typed url.Values
+	// To is the page to show after signing in.
+	To string
+	// Wrong says that what was pasted is not the token.
+	Wrong bool
 }
 
 func (d door) show(w http.ResponseWriter, status int) {
@@ -77,24 +86,71 @@ func (g gate) home(r *http.Request) *url.URL {
 	return &home
 }
 
-// signIn answers the link: it leads the browser home, and there exchanges the token for a cookie.
-func (g gate) signIn(w http.ResponseWriter, r *http.Request) {
-	query, home := r.URL.Query(), g.home(r)
-	cookie := &http.Cookie{Name: g.cookie, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode}
+// signIn answers whoever has shown the token: it leads the browser home, there exchanges the token for a cookie, and goes on to a page.
+func (g gate) signIn(w http.ResponseWriter, r *http.Request, to *url.URL) {
+	query, home := withoutToken(to.Query()), g.home(r)
+	cookie := &http.Cookie{Name: g.cookie, Path: "/", MaxAge: signedInFor, HttpOnly: true, SameSite: http.SameSiteLaxMode}
 	switch {
 	case home == nil:
 		cookie.Value = g.pass(hostOf(r.RemoteAddr))
-	case strings.EqualFold(home.Host, r.Host), query.Has(arrived):
+	case strings.EqualFold(home.Host, r.Host), r.URL.Query().Has(arrived), r.Header.Get("Origin") == home.String():
 		cookie.Value, cookie.Secure = g.pass(anyDevice), home.Scheme == "https"
 	default:
+		query.Set("token", g.token)
 		query.Set(arrived, "1")
-		leadTo(w, r, home.String()+local(r.URL.Path, query))
+		leadTo(w, r, home.String()+local(to.Path, query))
 		return
 	}
 	http.SetCookie(w, cookie)
+	if len(r.CookiesNamed(g.awaitedCookie())) > 0 {
+		http.SetCookie(w, &http.Cookie{Name: g.awaitedCookie(), Path: "/", MaxAge: -1})
+	}
+	http.Redirect(w, r, local(to.Path, query), http.StatusSeeOther)
+}
+
+func withoutToken(query url.Values) url.Values {
 	query.Del("token")
 	query.Del(arrived)
-	http.Redirect(w, r, local(r.URL.Path, query), http.StatusSeeOther)
+	return query
+}
+
+// signInByForm takes the link, or the token alone.
+func (g gate) signInByForm(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, mostForm)
+	to, err := url.Parse(r.PostFormValue("to"))
+	if err != nil {
+		to = &url.URL{}
+	}
+	pasted := strings.TrimSpace(r.PostFormValue("token"))
+	if !same(pasted[strings.LastIndex(pasted, "=")+1:], g.token) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		door{To: local(to.Path, to.Query()), Wrong: true}.show(w, http.StatusUnauthorized)
+		return
+	}
+	g.signIn(w, r, to)
+}
+
+func (g gate) awaitedCookie() string { return g.cookie + "-task" }
+
+// await remembers the decision that a notification led to, for a device that goes on to open the link. Under
+// 127.0.0.1 it does not, since other servers would be sent the cookie; there the form leads to the decision.
+func (g gate) await(w http.ResponseWriter, r *http.Request) {
+	id, home := r.URL.Query().Get("task"), g.home(r)
+	shared := home != nil && isLoopback(hostOf(home.Host)) && !strings.EqualFold(home.Host, r.Host)
+	if r.URL.Path != "/inbox" || id == "" || shared {
+		return
+	}
+	http.SetCookie(w, &http.Cookie{Name: g.awaitedCookie(), Value: url.QueryEscape(id), Path: "/", MaxAge: awaitedFor, HttpOnly: true, SameSite: http.SameSiteLaxMode})
+}
+
+// destination is the page that a link with the token names or, if it names none, the decision that this device awaits.
+func (g gate) destination(r *http.Request) *url.URL {
+	awaited, err := r.Cookie(g.awaitedCookie())
+	if err != nil || r.URL.Path != "/" {
+		return r.URL
+	}
+	id, _ := url.QueryUnescape(awaited.Value)
+	return &url.URL{Path: "/inbox", RawQuery: url.Values{"task": {id}}.Encode()}
 }
 
 // leadTo gives a browser a page, whose script remembers the way, and any other client a redirect.
@@ -108,12 +164,13 @@ func leadTo(w http.ResponseWriter, r *http.Request, link string) {
 }
 
 // turnAway answers a request that is not signed in, and gives back the text of its form.
-func turnAway(w http.ResponseWriter, r *http.Request) {
+func (g gate) turnAway(w http.ResponseWriter, r *http.Request) {
+	g.await(w, r)
 	r.Body = http.MaxBytesReader(w, r.Body, mostForm)
 	_ = r.ParseForm()
 	maps.DeleteFunc(r.PostForm, func(name string, values []string) bool {
 		return name == "version" || strings.HasPrefix(name, "was.") || slices.Contains([]string{"", "false"}, values[len(values)-1])
 	})
 	w.Header().Set("WWW-Authenticate", "Bearer")
-	door{Typed: r.PostForm}.show(w, http.StatusUnauthorized)
+	door{Typed: r.PostForm, To: local(r.URL.Path, withoutToken(r.URL.Query()))}.show(w, http.StatusUnauthorized)
 }

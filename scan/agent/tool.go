@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,9 +75,13 @@ func (c ToolCall) logged(ctx context.Context, job proc.Job, name string) error {
 }
 
 // Notify gives an inbox entry to the notify command, as one line on stdin, and allows it 30 seconds.
-func Notify(ctx context.Context, argv []string, dir string, entry []byte) error {
-	line := append(bytes.Clone(bytes.TrimSpace(entry)), '\n')
-	return check(ctx, proc.Job{Argv: argv, Dir: dir, Stdin: line, Timeout: notifyTimeout}, io.Discard)
+func Notify(ctx context.Context, tool config.Tool, dir string, m secret.Masker, entry []byte) error {
+	if tool.Secrets.Unread != nil {
+		return tool.Secrets.Unread
+	}
+	job := proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(tool.Secrets.Pairs, tool.Env), Masker: m, Timeout: notifyTimeout}
+	job.Stdin = append(bytes.Clone(bytes.TrimSpace(entry)), '\n')
+	return check(ctx, job, io.Discard)
 }
 
 // check runs a job whose output matters only if it fails.

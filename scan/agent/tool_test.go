@@ -10,6 +10,7 @@ import (
 
 	"taskboard/gitsync/proc"
 	"taskboard/scan/agent"
+	"taskboard/store/secret"
 	"taskboard/store/task"
 )
 
@@ -91,10 +92,10 @@ func TestVerify(t *testing.T) {
 
 func TestNotify(t *testing.T) {
 	dir := t.TempDir()
-	if err := agent.Notify(t.Context(), script("cat >got").Command, dir, []byte(`{"id":"t-1"}`)); err != nil || read(dir+"/got") != `{"id":"t-1"}`+"\n" {
+	if err := agent.Notify(t.Context(), script("cat >got"), dir, secret.Masker{}, []byte(`{"id":"t-1"}`)); err != nil || read(dir+"/got") != `{"id":"t-1"}`+"\n" {
 		t.Errorf("got %v, %q", err, read(dir+"/got"))
 	}
-	if err := agent.Notify(t.Context(), script("echo offline; exit 7").Command, dir, nil); err == nil || !strings.Contains(err.Error(), "code 7: offline") {
+	if err := agent.Notify(t.Context(), script("echo offline; exit 7"), dir, secret.Masker{}, nil); err == nil || !strings.Contains(err.Error(), "code 7: offline") {
 		t.Errorf("got %v", err)
 	}
 }

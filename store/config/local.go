@@ -16,8 +16,7 @@ type Local struct {
 	Repos  map[string]Repo  `yaml:"repos,omitempty"`
 	// Triggers are by the names in their URLs.
 	Triggers map[string]Trigger `yaml:"triggers,omitempty"`
-	// Notify is the command that is given each new inbox entry on stdin.
-	Notify []string `yaml:"notify,omitempty"`
+	Notify   Notifier           `yaml:"notify,omitempty"`
 	// Arbiter is the PostgreSQL connection string.
 	Arbiter string `yaml:"arbiter,omitempty"`
 }

@@ -67,7 +67,7 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 		case "triggers":
 			l.Triggers = named(&r, e, r.trigger)
 		case "notify":
-			l.Notify = r.command(e)
+			l.Notify = r.notifier(e)
 		case "arbiter":
 			l.Arbiter = r.text(e)
 		default:

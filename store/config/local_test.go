@@ -51,7 +51,7 @@ func TestFirstUseAndAppendedLines(t *testing.T) {
 		t.Fatalf("got %+v, %v", want, err)
 	}
 	path = write(t, read(t, path)+"notify: [say, @me, *.md, 012, null, '']\narbiter: postgres://u:p@db/x\n")
-	want.Notify, want.Arbiter = []string{"say", "@me", "*.md", "012", "null", ""}, "postgres://u:p@db/x"
+	want.Notify.Command, want.Arbiter = []string{"say", "@me", "*.md", "012", "null", ""}, "postgres://u:p@db/x"
 	if got, err := UpdateLocal(path, func(*Local) error { return nil }); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -173,7 +173,7 @@ func TestAnyTextIsStoredExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tool := Tool{Command: []string{"x", text.Draw(t, "arg")}, Dir: text.Draw(t, "dir"), Env: []string{"K=" + text.Draw(t, "env")}}
 		want := Local{
-			Format: newestFormat, Clone: "00123e45", Notify: []string{"x", text.Draw(t, "notify")}, Arbiter: text.Draw(t, "arbiter"),
+			Format: newestFormat, Clone: "00123e45", Notify: Notifier{Tool{Command: []string{"x", text.Draw(t, "notify")}}}, Arbiter: text.Draw(t, "arbiter"),
 			Tools:  map[string]Tool{"null": tool},
 			Agents: map[string]Agent{"1.0": {Tool: tool, Resume: tool.Command, Output: "claude", Pool: "null-1", Parallel: 2, DailyUSD: rapid.Float64Min(0).Draw(t, "usd"), DailyRuns: 3, DailyTokens: 4}},
 		}

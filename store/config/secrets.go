@@ -89,7 +89,8 @@ func (s Secrets) Loaded() Secrets {
 	return s
 }
 
-func (l Local) loadSecrets() {
+func (l *Local) loadSecrets() {
+	l.Notify.Secrets = l.Notify.Secrets.Loaded()
 	for name, a := range l.Agents {
 		a.Secrets = a.Secrets.Loaded()
 		l.Agents[name] = a
@@ -104,8 +105,9 @@ func (l Local) loadSecrets() {
 	}
 }
 
-// commands lists the agents and tools, and for each trigger one that only has its secret.
+// commands lists the agents, the tools and the notifier, and for each trigger one that only has its secret.
 func (l Local) commands() (all []Tool) {
+	all = append(all, l.Notify.Tool)
 	for _, a := range l.Agents {
 		all = append(all, a.Tool)
 	}
@@ -129,7 +131,7 @@ func (l Local) discardUnused(before []Tool) {
 
 // Masker masks the secrets of all commands here, and those among more KEY=VALUE pairs.
 func (l Local) Masker(more []string) secret.Masker {
-	pairs := slices.Concat(more, []string{"arbiter=" + l.Arbiter}, secret.Options(l.Notify))
+	pairs := slices.Concat(more, []string{"arbiter=" + l.Arbiter})
 	for _, t := range l.commands() {
 		pairs = slices.Concat(pairs, t.Env, t.Secrets.Pairs, secret.Options(t.Command))
 	}

@@ -2,7 +2,7 @@
 // so one visible tab holds the event stream and passes it on to the others.
 import { refresh } from "./page.js";
 
-const labels = { live: "Live", lost: "Reconnecting…", refused: "Open the new link" };
+const labels = { live: "Live", lost: "Reconnecting…", refused: "Sign in again" };
 const link = document.getElementById("link");
 const tabs = new BroadcastChannel("taskboard");
 let listening;
@@ -31,7 +31,7 @@ function stream(signal) {
       source.onerror = () => {
         const refused = source.readyState === EventSource.CLOSED;
         relay({ state: refused ? "refused" : "lost" });
-        // A restarted server has a new token, which this tab has once any tab has opened the new link.
+        // After the token is replaced, this tab is signed in again once any tab is. A proxy also refuses while the board restarts.
         if (refused) retry = setTimeout(connect, 3000);
       };
     };
