@@ -21,7 +21,9 @@ type service struct {
 	prepare func(*call, *api.Board) (work func(context.Context) error, err error)
 }
 
-func services() []service { return []service{tokenService(), webService(), watchService(), syncService()} }
+func services() []service {
+	return []service{tokenService(), webService(), watchService(), syncService()}
+}
 
 func serveCommand() command {
 	cmd := command{
