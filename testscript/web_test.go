@@ -236,7 +236,7 @@ func TestWebEditsSendOnlyWhatChanged(t *testing.T) {
 	b.page(400, "/new", blank, "choose which", "One\nTwo</textarea>")
 	b.page(200, "/new", webForm(blank, "when.kind", "cron"), "Saved.", "0 7 * * *")
 	id := string(ask[api.List[api.Row]](b.world, "list").Tasks[0].ID)
-	if n := strings.Count(b.page(200, "/schedule", nil, "Brief"), "07:00</title>"); n != 6 && n != 7 {
+	if n := strings.Count(b.page(200, "/schedule", nil, "Brief"), "07:00 UTC</title>"); n != 6 && n != 7 {
 		t.Errorf("a daily task has %d marks in the coming week", n)
 	}
 

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"taskboard/store"
 	"taskboard/store/task"
 )
 
@@ -31,4 +32,10 @@ func (v View) Names() (Names, error) {
 	used = slices.DeleteFunc(used, func(name string) bool { return slices.Contains(names.Assignees, name) })
 	names.Assignees = append(names.Assignees, used...)
 	return names, err
+}
+
+// Others lists up to limit open tasks, but one, that match a search.
+func (v View) Others(but task.ID, search string, limit int) ([]Row, error) {
+	rows, total, err := v.List(store.Filter{Text: search, Limit: limit})
+	return slices.DeleteFunc(listOf(rows, total).Tasks, func(row Row) bool { return row.ID == but }), err
 }

@@ -15,7 +15,7 @@ import (
 
 // act makes an event happen to a task, or moves it to a status.
 func act(r *request) error {
-	b, status, action := r.server.board, r.PostForm.Get("status"), task.Action(r.PostForm.Get("action"))
+	b, status, action := r.server.board.Worded(inForms), r.PostForm.Get("status"), task.Action(r.PostForm.Get("action"))
 	asked := api.Request{ID: r.PathValue("id"), Message: taskfile.Text([]byte(r.PostForm.Get("message"))), Version: r.PostForm.Get("version")}
 	decisions := []task.Action{task.ActionApprove, task.ActionReject, task.ActionDone}
 	do := map[task.Action]func(context.Context, api.Request) (api.Changed, error){

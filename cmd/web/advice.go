@@ -15,7 +15,7 @@ func inForms(r task.Remedy) string {
 	case task.ByInbox:
 		return "see the inbox"
 	case task.ByDiff:
-		return "its review page"
+		return "See the change, on its page,"
 	case task.ByClaiming:
 		return "moving it to In progress"
 	case task.ByReopening, task.ByRestarting:

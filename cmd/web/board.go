@@ -57,6 +57,8 @@ func boardPage(r *request) error {
 	}
 	if alone != "" {
 		page.Pager = new(r.pager(pageCards, page.Total))
+	} else if err := r.keep(page.Columns); err != nil {
+		return err
 	}
 	page.Assignees, page.Labels, err = r.view.Vocabulary()
 	if err != nil {
@@ -100,7 +102,8 @@ func (r *request) filter() api.Filter {
 
 // Due gives the time of an open task's next occurrence, or the zero time.
 func (r *request) Due(t task.Task) time.Time {
-	if next := t.Upcoming(r.view.Facts, r.view.Facts.Now, 1); len(next) > 0 && t.Marks.Status == task.Todo {
+	next := t.Upcoming(r.view.Facts, r.view.Facts.Now, 1)
+	if len(next) > 0 && t.Marks.Status == task.Todo && (t.Deadline().IsZero() || next[0].Before(t.Deadline())) {
 		return next[0]
 	}
 	return time.Time{}

@@ -38,28 +38,39 @@ func editorPage(r *request) error {
 		return err
 	}
 	page := struct {
-		Task      task.Task
-		Fields    map[string][]field
-		Assignees []string
+		Task   task.Task
+		Fields map[string][]field
+		api.Names
+		// Others are the tasks to suggest as blockers or parent.
+		Others []api.Row
 		// Unfolded says that a field under "More" is set.
 		Unfolded bool
 	}{Task: t, Fields: map[string][]field{}}
 	blank := r.fieldsOf(task.Defaults())
 	for i, f := range r.fieldsOf(t.Spec) {
 		if value, changed := r.typed(f); changed {
-			if was := r.PostForm.Get("was." + f.Name); was != "" && was != f.Was {
+			// A form that has been refused once carries the newer digest, and says so.
+			was := r.PostForm.Get("was." + f.Name)
+			if was != "" && was != f.Was || r.PostForm.Has("was."+f.Name+".contested") {
 				f.Theirs = new(f.Value)
 			}
 			f.Value = value
 		}
+		if f.Name == "steps" && f.Value == "" && t.Type != task.Plan {
+			f.Place = taskfile.PlaceMore
+		}
 		page.Fields[string(f.Place)] = append(page.Fields[string(f.Place)], f)
 		page.Unfolded = page.Unfolded || f.Place == taskfile.PlaceMore && f.Value != blank[i].Value
 	}
-	page.Assignees, _, err = r.view.Vocabulary()
+	page.Names, err = r.view.Names()
 	if err != nil {
 		return err
 	}
 	page.Assignees = choices(page.Assignees, string(task.Human))
+	page.Others, err = r.view.Others(t.ID, r.Form.Get("q"), mostChoices)
+	if err != nil {
+		return err
+	}
 	if t.ID == "" {
 		return r.render("editor", "New task", page)
 	}
@@ -95,7 +106,7 @@ func save(r *request) error {
 	if err != nil {
 		return err
 	}
-	b := r.server.board
+	b := r.server.board.Worded(inForms)
 	saved, err := r.operate(func(ctx context.Context) (api.Changed, error) {
 		e, err := r.edit(t.Spec)
 		switch {

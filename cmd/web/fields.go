@@ -21,6 +21,8 @@ type field struct {
 	// Control is "area", "check", or "" for a line of text or, with Options, a menu.
 	Control string
 	Options []option
+	// List is the id of its suggestions.
+	List string
 
 	Value string
 	// Was is the digest of the task's own value, which tells whether the person has changed the field.
@@ -37,7 +39,10 @@ func fields() []field {
 	priorities := []option{{"5", "5, highest"}, {"4", "4, high"}, {"3", "3, normal"}, {"2", "2, low"}, {"1", "1, lowest"}}
 	kinds := []option{{"", "Once, now"}, {"at", "Once, at a time"}, {"every", "At an interval"}, {"cron", "By a cron line"}}
 	options := map[task.Key][]option{"type": types, "priority": priorities}
-	controls := map[taskfile.Shape]string{taskfile.Paragraphs: "area", taskfile.Switch: "check"}
+	controls := map[taskfile.Shape]string{taskfile.Paragraphs: "area", taskfile.Steps: "area", taskfile.Switch: "check"}
+	lists := map[task.Key]string{
+		"assignee": "assignees", "then": "assignees", "blocked_by": "tasks", "parent": "tasks", "work_in": "repos", "verify": "tools", "tool_name": "tools",
+	}
 	all := []field{
 		{Name: whenKind, Label: "Runs", Place: taskfile.PlaceWhen, Options: kinds},
 		{Name: whenValue, Label: "Time, interval or line", Hint: "30m, 0 7 * * 1-5, 2027-01-05", Place: taskfile.PlaceWhen},
@@ -45,7 +50,7 @@ func fields() []field {
 	}
 	for _, f := range taskfile.Fields() {
 		if f.Place != "" {
-			all = append(all, field{Name: string(f.Key), Label: f.Label, Hint: f.Hint, Place: f.Place, Control: controls[f.Shape], Options: options[f.Key]})
+			all = append(all, field{Name: string(f.Key), Label: f.Label, Hint: f.Hint, Place: f.Place, Control: controls[f.Shape], Options: options[f.Key], List: lists[f.Key]})
 		}
 	}
 	return all
@@ -63,6 +68,9 @@ func (r *request) fieldsOf(spec task.Spec) []field {
 		f.Value = when[f.Name]
 		if f.Place != taskfile.PlaceWhen {
 			f.Value = taskfile.Show(spec, task.Key(f.Name))
+		}
+		if f.Name == "expires" && !spec.Expires.IsZero() {
+			f.Value = spec.Expires.In(r.Zone()).Format("2006-01-02 15:04:05 -07:00")
 		}
 		f.Was = digest(f.Value)
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -18,10 +17,20 @@ const (
 
 // timeline is a scheduled task with its coming occurrences.
 type timeline struct {
-	Task task.Task
-	// Next is zero if the task has no occurrence left.
-	Next  time.Time
+	api.Outlook
 	Spans []span
+}
+
+// Hindrance says why runs are left out, and what would change that.
+func (l timeline) Hindrance() string {
+	switch {
+	case l.Wait == nil:
+		return ""
+	case l.Wait.Remedy.Task == l.Task.ID && l.Wait.Remedy.Means != task.ByAssigning:
+		// Those controls are on the task's page.
+		return l.Wait.Why
+	}
+	return l.Wait.Worded(inForms).String()
 }
 
 // span is a stretch of a timeline.
@@ -48,14 +57,14 @@ type moment struct {
 }
 
 func schedulePage(r *request) error {
-	tasks, err := r.view.Scheduled()
+	outlooks, err := r.view.Outlooks(r.Context())
 	if err != nil {
 		return err
 	}
 	facts := r.view.Facts
-	lines := make([]timeline, len(tasks))
-	for i, t := range tasks {
-		lines[i] = timeline{Task: t, Next: cmp.Or(t.Upcoming(facts, facts.Now, 1)...)}
+	lines := make([]timeline, len(outlooks))
+	for i, outlook := range outlooks {
+		lines[i] = timeline{Outlook: outlook}
 	}
 	slices.SortStableFunc(lines, func(a, b timeline) int {
 		if a.Next.IsZero() || b.Next.IsZero() {
@@ -77,7 +86,7 @@ func schedulePage(r *request) error {
 	}
 	for i := range page.Lines {
 		line := &page.Lines[i]
-		for _, next := range line.Task.Sample(facts, end, grain) {
+		for _, next := range line.Sample(end, grain) {
 			line.mark(at(next), at(start.Add(grain)).X)
 		}
 	}

@@ -66,7 +66,7 @@ func taskPage(r *request) error {
 			d.Properties = append(d.Properties, property{all[i].Label, taskfile.Show(t.Spec, key)})
 		}
 	}
-	d.Verdict, err = r.view.Why(r.Context(), t)
+	d.Verdict, err = r.view.Worded(inForms).Why(r.Context(), t)
 	if err != nil {
 		return err
 	}

@@ -8,25 +8,39 @@ import (
 	"taskboard/store/schedule"
 )
 
-// Stamp gives a time in the board's zone, with the year unless it is this one.
+// Stamp gives a time in the board's zone, which it names, with the year unless it is this one.
 func (r *request) Stamp(t time.Time) string {
 	t = t.In(r.Zone())
 	if t.Year() != r.view.Facts.Now.In(r.Zone()).Year() {
-		return t.Format("Mon 2 Jan 2006, 15:04")
+		return t.Format("Mon 2 Jan 2006, 15:04 MST")
 	}
-	return t.Format("Mon 2 Jan, 15:04")
+	return t.Format("Mon 2 Jan, 15:04 MST")
 }
 
 // Localized rewrites the RFC 3339 times in one of the board's messages as Stamp does.
 func (r *request) Localized(message string) string {
 	parts := strings.Split(message, " ")
 	for i, part := range parts {
-		bare := strings.TrimRight(part, ",;.")
-		if t, err := time.Parse(time.RFC3339, bare); err == nil {
+		bare := strings.TrimRight(part, ",;.:)")
+		t, err := time.Parse(time.RFC3339, bare)
+		// A request that is refused before the board is read has no zone.
+		if err == nil && r.Zone() != nil {
 			parts[i] = r.Stamp(t) + part[len(bare):]
 		}
 	}
 	return strings.Join(parts, " ")
+}
+
+// Cadence gives a schedule in words. It names the schedule's zone where that decides the times.
+func (r *request) Cadence(w schedule.When) string {
+	if w.Kind == schedule.Cron {
+		return words(w.Words()) + " (" + w.TZ + ")"
+	}
+	once, err := schedule.Parse(w, time.Time{})
+	if w.Kind == schedule.At && err == nil {
+		return "Once, on " + r.Stamp(once.Next(time.Time{}))
+	}
+	return words(w.Words())
 }
 
 // Relative gives a time as "5 min ago" or "in 2 days".

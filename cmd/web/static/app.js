@@ -1,5 +1,5 @@
 // Every page works without script. This adds live updates, keys and dragging.
-import { ask } from "./cards.js";
+import { ask, catchUp } from "./cards.js";
 import { save } from "./editor.js";
 import "./keys.js";
 import "./live.js";
@@ -39,6 +39,7 @@ document.addEventListener("submit", async (event) => {
   if (!refusal) dialog?.close();
   else if (dialog) dialog.querySelector(".refusal").textContent = refusal;
   else tell("error", refusal);
+  if (refusal && form.matches("#move")) catchUp();
 });
 
 document.addEventListener("click", (event) => {

@@ -26,6 +26,27 @@ export async function save(form, submitter) {
   document.getElementById(focused.id)?.focus();
 }
 
+let suggesting;
+
+// suggest offers the tasks that match what follows the field's last comma. A browser
+// compares suggestions with the whole field, so each begins with what precedes that.
+async function suggest(field) {
+  const typed = field.value;
+  const [, before, search] = typed.match(/^(.*,\s*)?(.*)$/);
+  const response = await fetch(`${location.pathname}?${new URLSearchParams({ q: search })}`).catch(() => {});
+  if (!response?.ok) return;
+  const { options } = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("tasks");
+  if (field.value !== typed) return;
+  field.list.replaceChildren(...[...options].map(({ value, label }) => new Option((before ?? "") + label, (before ?? "") + value)));
+}
+
+for (const type of ["input", "focusin"]) {
+  document.addEventListener(type, ({ target }) => {
+    if (target.list?.id !== "tasks") return;
+    clearTimeout(suggesting);
+    suggesting = setTimeout(suggest, 120, target);
+  });
+}
 document.addEventListener("input", ({ target }) => {
   unsaved ||= target.form?.matches("#editor");
 });

@@ -1,5 +1,5 @@
 // The keyboard. The help dialog in the layout lists these keys.
-import { ask, move, statuses } from "./cards.js";
+import { ask, beside, move, statuses } from "./cards.js";
 
 const stops = (within) => [...within.querySelectorAll("[data-stop]")];
 
@@ -27,7 +27,8 @@ function actionOf({ key, shiftKey, target }) {
   const upright = { j: 1, k: -1, ...((onBoard || target.matches("[data-stop]")) && { ArrowDown: 1, ArrowUp: -1 }) }[key];
   const control = document.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-  if (card && sideways && shiftKey) return () => move(card, statuses()[statuses().indexOf(card.dataset.status) + sideways]);
+  // A key that is meant to move a card never picks another, which the next press would move.
+  if (sideways && shiftKey) return card && (() => move(card, beside(card, sideways)));
   if (card && /^[1-7]$/.test(key)) return () => move(card, statuses()[key - 1]);
   if (card && key === "m") return () => ask(card);
   if (key === "e" && target.matches("[data-stop]")) return () => location.assign(`${target.href}/edit`);

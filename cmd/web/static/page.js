@@ -28,7 +28,11 @@ function adopt(next) {
   document.title = next.title;
   document.body.dataset.revision = next.body.dataset.revision;
   morph(document.getElementById("nav"), next.getElementById("nav"));
-  if (document.body.dataset.page === "editor" || document.body.dataset.page !== next.body.dataset.page) return;
+  if (document.body.dataset.page !== next.body.dataset.page) return;
+  if (document.body.dataset.page === "editor") {
+    for (const part of document.querySelectorAll("[data-live]")) morph(part, next.getElementById(part.id));
+    return;
+  }
   for (const draft of morph(document.getElementById("main"), next.getElementById("main"))) {
     tell("warning draft", `That was settled while you were writing. You wrote:\n${draft}`);
   }
