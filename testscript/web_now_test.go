@@ -52,7 +52,7 @@ func TestWebNowShowsAndSteersAgents(t *testing.T) {
 	if strings.Contains(page, "--daily") {
 		t.Errorf("the page names a flag:\n%s", page)
 	}
-	b.page(404, "/now", webForm(nil, "action", "pause", "agent", "nobody"))
+	b.page(400, "/now", webForm(nil, "action", "pause", "agent", "nobody"), "no agent nobody")
 	b.page(400, "/now", webForm(nil, "action", "dance"), "pause, resume or seen")
 }
 
