@@ -74,6 +74,7 @@ func routes() []route {
 		to("GET /graph", "Graph", (*board).Graph, "Say which tasks wait for which"),
 		to("GET /log", "Log", (*board).Log, "Say who changed what"),
 		to("GET /digest", "Digest", (*board).Digest, "Sum up recent work"),
+		to("GET /now", "Now", (*board).Now, "Say who runs what, who is held back and what waits to land"),
 		to("GET /me", "Me", me, "Say who the caller is"),
 
 		to("GET /runs", "Runs", (*board).Runs, "List receipts, and add up their cost"),
