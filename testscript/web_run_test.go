@@ -101,7 +101,7 @@ func TestWebPagesThroughALongTranscript(t *testing.T) {
 	b := serveWeb(newBoard(t))
 	b.script("chatty", fmt.Sprintf("echo early >&2; seq -f 'this is line %%g of many' %d; exit 1", lines))
 	run := b.awaitRun("chatty", 1, task.Failed)
-	end := b.page(200, run, nil, `"Stderr">early</pre>`)
+	end := b.page(200, run, nil, `"Stderr">early</pre>`, fmt.Sprintf("line %d of many", lines))
 
 	said := regexp.MustCompile(`(?s)<b>Agent</b>.*?"said">(.*?)</p>`)
 	for direction, page := range map[string]string{"Earlier": end, "Later": b.page(200, linkTo(end, "Start"), nil)} {
@@ -116,7 +116,7 @@ func TestWebPagesThroughALongTranscript(t *testing.T) {
 			}
 			page = b.page(200, next, nil)
 		}
-		// The end of a line may be a page's first word, so only most are sure to be whole.
+		// A page may end in the middle of a word.
 		if seen > lines || seen < lines-pages || pages < 3 {
 			t.Errorf("%s shows %d lines on %d pages", direction, seen, pages)
 		}

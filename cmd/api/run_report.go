@@ -11,8 +11,12 @@ import (
 	"taskboard/store/task"
 )
 
-// stretchBytes is about how much of a transcript a report has.
-const stretchBytes = 256 << 10
+const (
+	// stretchBytes is about how much of a transcript a report has.
+	stretchBytes = 256 << 10
+	// eventFrame is about what an event's number, time and kind take of that.
+	eventFrame = 64
+)
 
 // Stretch picks a part of a transcript by the `seq` of its events. The zero value picks the end.
 type Stretch struct {
@@ -99,16 +103,17 @@ func (v View) readStretch(r *RunReport, s Stretch) (err error) {
 	}
 	t, err := v.transcript(r.Run, after)
 	r.Earlier, r.Later = after > 0, t.More
-	// Twice the size leaves room for what a run has added since Rewind.
+	// Twice the size leaves room for what a run has added since Rewind. The first event may be of any length.
 	left := 2 * stretchBytes
-	for _, e := range t.Events {
+	for i, e := range t.Events {
 		if e.Seq >= before || left <= 0 {
 			r.Later = true
 			break
 		}
-		// Its number, time and kind take no less than this in the file.
-		const frame = 64
-		r.Events, left = append(r.Events, e), left-frame-len(e.Text)-len(e.Input)-len(e.Output)
+		r.Events = append(r.Events, e)
+		if i > 0 {
+			left -= eventFrame + len(e.Text) + len(e.Input) + len(e.Output)
+		}
 	}
 	return err
 }

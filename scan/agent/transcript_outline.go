@@ -118,7 +118,7 @@ func ReadOutline(path string) (Outline, error) {
 	return o, nil
 }
 
-// Rewind gives the position from which about size bytes of events, and at least one, lead up to the one numbered before.
+// Rewind gives the position from which at least size bytes of events, if there are so many, lead up to the one numbered before.
 // A log of format 1 has no numbers to find, so for that it is the start.
 func Rewind(path string, before, size int64) (after int64, _ error) {
 	file, err := os.Open(path)
@@ -139,6 +139,7 @@ func Rewind(path string, before, size int64) (after int64, _ error) {
 	if end <= size || last == 0 {
 		return 0, nil
 	}
+	// The event before this one reaches into the stretch, and may be most of it.
 	_, seq := s.from(min(end-size, last))
-	return seq - 1, nil
+	return max(seq-2, 0), nil
 }
