@@ -211,7 +211,7 @@ func TestWebDecisionsAreTiedToWhatWasShown(t *testing.T) {
 	approve := webForm(webHidden(b.page(200, "/inbox", nil, "Buy 1000")), "action", "approve")
 	serveWeb(b.world, "--as", "robot").page(409, "/tasks/buy", approve, "only a person")
 
-	b.page(200, "/tasks/buy", approve, "is done")
+	b.page(200, "/tasks/buy", approve, "Approved “Buy 1000”.")
 	if d := b.show("buy"); d.Status != "done" || len(d.Blocks) != 1 || d.Comments[0].Author != "pat" {
 		t.Errorf("after the approval: %+v", d)
 	}

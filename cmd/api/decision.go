@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,7 +26,7 @@ type Case struct {
 	Result, Grounds string
 	// Criticism is why it was sent back before, and Comments all else that was said. Both are oldest first.
 	Criticism, Comments []task.Comment
-	// Run is the task's latest.
+	// Run is the one that the entry is about, or else the task's latest.
 	Run task.RunID
 	// Agentless says why nothing in this clone would carry out the request.
 	Agentless string
@@ -49,14 +50,14 @@ func (v View) Cases(ctx context.Context, items []InboxEntry) ([]Case, error) {
 		if item.Task.ID == "" {
 			continue
 		}
-		if err := cases[i].read(v); err != nil {
+		if err := cases[i].read(ctx, v); err != nil {
 			return nil, err
 		}
 	}
 	return cases, nil
 }
 
-func (c *Case) read(v View) error {
+func (c *Case) read(ctx context.Context, v View) error {
 	t := c.Task
 	comments, err := v.Comments(t.ID)
 	if err != nil {
@@ -86,7 +87,11 @@ func (c *Case) read(v View) error {
 	if err != nil {
 		return err
 	}
-	c.Run = run.ID
+	failed, err := v.FailedRun(ctx, c.InboxEntry)
+	if err != nil {
+		return err
+	}
+	c.Run = cmp.Or(failed, run.ID)
 	origin, err := v.Origin(t)
 	if err != nil || origin == "" {
 		return err

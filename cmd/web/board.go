@@ -111,7 +111,7 @@ func (r *request) Due(t task.Task) time.Time {
 
 // Need says what a task asks of a person, if it is in the inbox.
 func (r *request) Need(id task.ID) task.Need {
-	if i := slices.IndexFunc(r.Inbox, func(item api.InboxEntry) bool { return item.Task.ID == id }); i >= 0 {
+	if i := slices.IndexFunc(r.Inbox, func(stub api.InboxStub) bool { return stub.Task == id }); i >= 0 {
 		return r.Inbox[i].Kind
 	}
 	return ""

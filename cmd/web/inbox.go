@@ -1,17 +1,26 @@
 package web
 
 import (
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+
 	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
-const inboxEntries = 25
+const (
+	inboxEntries = 25
+	// entryComments is how many comments an entry shows among others. Alone it shows all.
+	entryComments = 8
+)
 
 // entry is an inbox item with all that a person needs to decide on it.
 type entry struct {
-	api.InboxEntry
-	// Result is the work under review.
-	Result string
+	api.Case
+	// Earlier is the number of comments left out.
+	Earlier int
 	// Draft is a message that was refused.
 	Draft string
 }
@@ -29,30 +38,117 @@ func (e entry) Decision() bool {
 	return e.Kind == task.NeedsApproval || e.Kind == task.NeedsReview || e.Kind == task.NeedsAnswer
 }
 
-// Stopped reports whether the entry is one that reopening the task is meant for.
-func (e entry) Stopped() bool {
-	switch e.Kind {
-	case task.NeedsUnblocking, task.NeedsFix, task.NeedsRerun, task.NeedsBrake, task.NeedsPermission:
-		return e.Task.ID != ""
+func (r *request) entries(items []api.InboxEntry) ([]entry, error) {
+	cases, err := r.view.Cases(r.Context(), items)
+	entries := make([]entry, len(cases))
+	for i, c := range cases {
+		entries[i].Case = c
 	}
-	return false
+	return entries, err
+}
+
+// entriesOf reads one task's entries.
+func (r *request) entriesOf(id task.ID) ([]entry, error) {
+	if r.Need(id) == "" {
+		return nil, nil
+	}
+	items, err := r.view.Inbox()
+	if err != nil {
+		return nil, err
+	}
+	return r.entries(slices.DeleteFunc(items, func(item api.InboxEntry) bool { return item.Task.ID != id }))
+}
+
+type inboxData struct {
+	Entries []entry
+	Pager   pager
+	// Alone is the task that was asked for, and Settled what became of it if it has no entry.
+	Alone   task.Task
+	Settled settlement
 }
 
 func inboxPage(r *request) error {
-	var entries []entry
-	for _, item := range api.Page(r.Inbox, inboxEntries, r.offset(inboxEntries)) {
-		e := entry{InboxEntry: item}
-		if item.Kind == task.NeedsReview {
-			comments, err := r.view.Comments(item.Task.ID)
-			if err != nil {
-				return err
-			}
-			e.Result = task.Result(comments)
-		}
-		entries = append(entries, e)
+	if ref := r.Form.Get("task"); ref != "" {
+		return decisionPage(r, ref)
 	}
-	return r.render("inbox", "Inbox", struct {
-		Entries []entry
-		Pager   pager
-	}{entries, r.pager(inboxEntries, len(r.Inbox))})
+	items, err := r.view.Inbox()
+	if err != nil {
+		return err
+	}
+	// The inbox shrinks under its reader, whose page may be gone.
+	if r.offset(inboxEntries) >= len(items) {
+		r.Form.Set("page", strconv.Itoa((len(items)+inboxEntries-1)/inboxEntries))
+	}
+	entries, err := r.entries(api.Page(items, inboxEntries, r.offset(inboxEntries)))
+	if err != nil {
+		return err
+	}
+	for i := range entries {
+		e := &entries[i]
+		e.Earlier = max(len(e.Comments)-entryComments, 0)
+		e.Comments = e.Comments[e.Earlier:]
+	}
+	return r.render("inbox", "Inbox", inboxData{Entries: entries, Pager: r.pager(inboxEntries, len(items))})
+}
+
+// settlement is how a task came to need nobody.
+type settlement struct {
+	api.Commit
+	// How is empty if nobody has decided anything.
+	How string
+	// Said is what was written with the decision.
+	Said string
+}
+
+// decisionPage shows one task's entries, or why it has none.
+func decisionPage(r *request, ref string) error {
+	t, err := r.view.Get(ref)
+	if err != nil {
+		return err
+	}
+	d := inboxData{Alone: t}
+	d.Entries, err = r.entriesOf(t.ID)
+	if err == nil && len(d.Entries) == 0 {
+		d.Settled, err = r.settlementOf(t)
+	}
+	if err != nil {
+		return err
+	}
+	return r.render("inbox", "Inbox", d)
+}
+
+func (r *request) settlementOf(t task.Task) (settlement, error) {
+	commit, err := r.view.Settlement(r.Context(), t)
+	if err != nil {
+		return settlement{}, err
+	}
+	action := task.Action(commit.Action)
+	s := settlement{Commit: commit, How: decided(action, t.Spec)}
+	kind := map[task.Action]task.CommentKind{
+		task.ActionApprove: task.KindApproval, task.ActionReject: task.KindRejection, task.ActionDone: task.KindResult, task.ActionReopen: task.KindReopen,
+	}[action]
+	comments, err := r.view.Comments(t.ID)
+	for _, c := range comments {
+		if c.Kind == kind && c.Author == commit.Author && !c.At.Before(commit.At) && c.Text != s.How+"." {
+			s.Said = c.Text
+		}
+	}
+	return s, err
+}
+
+// resumeFromInbox ends the pause or the rest that an entry tells of.
+func resumeFromInbox(r *request) error {
+	asked, said := api.Resuming{}, "Resumed this clone and its agents."
+	if agent := r.PostForm.Get("agent"); agent != "" {
+		asked.Agent, said = &agent, "Resumed "+agent+"."
+	}
+	resumed, err := r.operate(func(ctx context.Context) (api.Changed, error) {
+		paused, err := r.server.board.Resume(ctx, asked)
+		return api.Changed{Stored: api.Stored{Warnings: paused.Warnings}}, err
+	})
+	if err != nil {
+		return err
+	}
+	r.conclude(&url.URL{Path: "/inbox"}, said, resumed.Stored)
+	return nil
 }

@@ -25,7 +25,7 @@ type request struct {
 
 	Revision int
 	Notices  []notice
-	Inbox    []api.InboxEntry
+	Inbox    []api.InboxStub
 }
 
 func (s *Server) handler(answer func(*request) error) http.Handler {
@@ -67,7 +67,7 @@ func (r *request) begin() error {
 
 func (r *request) see(v api.View) (err error) {
 	r.view = v
-	r.Inbox, err = v.Inbox()
+	r.Inbox, err = v.InboxStubs()
 	return err
 }
 

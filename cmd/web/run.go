@@ -111,11 +111,11 @@ func steer(r *request) error {
 
 // FailedRun gives the run for which a task is in the inbox, or "".
 func (r *request) FailedRun(id task.ID) (task.RunID, error) {
-	for i := range r.Inbox {
-		if r.Inbox[i].Task.ID != id {
+	for _, stub := range r.Inbox {
+		if stub.Task != id {
 			continue
 		}
-		run, err := r.view.FailedRun(r.Context(), r.Inbox[i])
+		run, err := r.view.FailedRun(r.Context(), api.InboxEntry{Attention: task.Attention{Kind: stub.Kind}, Task: task.Task{ID: id}})
 		if run != "" || err != nil {
 			return run, err
 		}

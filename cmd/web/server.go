@@ -142,6 +142,7 @@ func (s *Server) routes() http.Handler {
 		"GET /plans":             plansPage,
 		"POST /tasks/{id}/start": start,
 		"GET /inbox":             inboxPage,
+		"POST /inbox/resume":     resumeFromInbox,
 		"GET /graph":             graphPage,
 		"GET /schedule":          schedulePage,
 		"GET /runs":              runsPage,

@@ -52,10 +52,9 @@ func taskPage(r *request) error {
 		return err
 	}
 	d := taskData{Task: t, Draft: r.PostForm.Get("message")}
-	for _, item := range r.Inbox {
-		if item.Task.ID == t.ID {
-			d.Entries = append(d.Entries, entry{InboxEntry: item})
-		}
+	d.Entries, err = r.entriesOf(t.ID)
+	if err != nil {
+		return err
 	}
 	if i := slices.IndexFunc(d.Entries, entry.Decision); i >= 0 && r.PostForm.Get("action") != string(task.ActionComment) {
 		d.Entries[i].Draft, d.Draft = d.Draft, ""

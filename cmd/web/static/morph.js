@@ -63,7 +63,8 @@ function settle(form) {
 // morph returns what was typed into fields that no longer exist.
 export function morph(old, next) {
   const focused = document.activeElement;
-  const drafts = [...old.querySelectorAll("textarea")].filter((field) => field.value.trim());
+  // What is being sent is no draft: the update may be its own result, come ahead of the answer.
+  const drafts = [...old.querySelectorAll("textarea")].filter((field) => field.value.trim() && !field.form?.sending);
   const statuses = [...old.querySelectorAll(".card, .node")].map((task) => [task, task.dataset.status]);
   const places = placesOf(old);
   patch(old, next, new Map([...old.querySelectorAll("[id]")].map((element) => [idOf(element), element])));

@@ -24,6 +24,8 @@ let fetching = false;
 let owed = false;
 let paused = false;
 
+const keep = (draft) => tell("warning draft", `That was settled while you were writing. You wrote:\n${draft}`);
+
 function adopt(next) {
   document.title = next.title;
   document.body.dataset.revision = next.body.dataset.revision;
@@ -33,9 +35,7 @@ function adopt(next) {
     for (const part of document.querySelectorAll("[data-live]")) morph(part, next.getElementById(part.id));
     return;
   }
-  for (const draft of morph(document.getElementById("main"), next.getElementById("main"))) {
-    tell("warning draft", `That was settled while you were writing. You wrote:\n${draft}`);
-  }
+  morph(document.getElementById("main"), next.getElementById("main")).forEach(keep);
 }
 
 export async function refresh() {
@@ -86,6 +86,8 @@ export async function post(address, fields) {
 export async function send(address, fields, form) {
   const { response, next, refusal } = await post(address, fields);
   if (refusal) {
+    const draft = form?.elements.message?.value;
+    if (draft?.trim() && !form.isConnected) keep(draft);
     refresh();
     return refusal;
   }
