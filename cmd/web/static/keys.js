@@ -31,7 +31,7 @@ function actionOf({ key, shiftKey, target }) {
   if (sideways && shiftKey) return card && (() => move(card, beside(card, sideways)));
   if (card && /^[1-7]$/.test(key)) return () => move(card, statuses()[key - 1]);
   if (card && key === "m") return () => ask(card);
-  if (key === "e" && target.matches("[data-stop]")) return () => location.assign(`${target.href}/edit`);
+  if (key === "e" && target.matches("[data-stop][href^='/tasks/']")) return () => location.assign(`${target.href}/edit`);
   if (onBoard && sideways) return () => across(sideways);
   if (upright) return () => down(upright);
   if (control) return () => (control.matches("input, textarea") ? control.focus() : control.click());
