@@ -54,6 +54,9 @@ func TestWebLeadsFromAFailureToItsRun(t *testing.T) {
 	if entries := ask[api.List[api.Entry]](b.world, "inbox").Tasks; len(entries) != 1 || "/runs/"+string(entries[0].Run) != run {
 		t.Errorf("the inbox is %+v", entries)
 	}
+	if strings.Contains(b.page(200, "/tasks/broken", nil), "<strong>disk") {
+		t.Error("the task's page reads stderr as Markdown")
+	}
 	page := b.page(200, run, nil, `id="cause"`, `"Stderr"># no **disk** &lt;script&gt;</pre>`, "Trying &lt;b&gt;hard&lt;/b&gt;")
 	if strings.Index(page, `id="cause"`) > strings.Index(page, `id="stderr"`) || strings.Contains(page, `value="stop"`) {
 		t.Errorf("the page of a run that has ended:\n%s", page)
