@@ -22,6 +22,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"taskboard/scan"
 )
 
@@ -256,5 +258,22 @@ func TestWebTokenLastsAndIsKeptFromAgents(t *testing.T) {
 	}
 	if serveWeb(b.world).token == b.token {
 		t.Error("a lost token is back")
+	}
+}
+
+func TestWebSignsInAtTheDoorInABrowser(t *testing.T) {
+	ctx := openChromium(t)
+	behind, public, _ := behindNginx(t)
+	public = strings.Replace(public, "example.com", "board.test", 1)
+	for _, flags := range [][]string{nil, {"--web", behind, "--web-url", public}} {
+		tab := webTab{webBoard: serveWeb(newBoard(t), flags...), ctx: ctx}
+		tab.must("taskboard", "create", "Buy 10", "--id", "buy", "--type", "approval")
+		tab.do(chromedp.Navigate(tab.origin + "/inbox?task=buy"))
+		tab.sees("#token")
+		tab.run(fmt.Sprintf(`document.getElementById("token").value = %q`, tab.link))
+		tab.click(".door button")
+		tab.until(`$("#link[data-state=live]") && location.search == "?task=buy" && $("main").textContent.includes("Buy 10")`)
+		tab.must("taskboard", "update", "buy", "--title", "Buy 20")
+		tab.until(`$("main").textContent.includes("Buy 20")`)
 	}
 }
