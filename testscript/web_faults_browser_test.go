@@ -74,6 +74,9 @@ func webSuggestions(tab webTab) {
 	tab.until(`$("#assignees [value='@novice']") && $("#underway").innerText.includes("kim is working") && $("#field-blocked_by").value == "f1, lo"`)
 	tab.press("w")
 	tab.save()
+	tab.says("Nothing was saved")
+	tab.sees("#field-blocked_by:focus")
+	tab.save()
 	tab.until(`$("#story")`)
 }
 
