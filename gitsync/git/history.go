@@ -22,9 +22,13 @@ type Person struct{ Name, Email string }
 func (r *Repo) User(ctx context.Context) Person {
 	p := Person{os.Getenv("GIT_AUTHOR_NAME"), os.Getenv("GIT_AUTHOR_EMAIL")}
 	if p.Name == "" || p.Email == "" {
-		out, _ := r.Run(ctx, "config", "-z", "--get-regexp", `^(user|author)\.(name|email)$`)
+		out, _, _ := r.asking.Do("user", func() (any, error) {
+			// One caller's leaving must not give the others a wrong name.
+			out, err := r.Run(context.WithoutCancel(ctx), "config", "-z", "--get-regexp", `^(user|author)\.(name|email)$`)
+			return string(out), err
+		})
 		config := map[string]string{}
-		for setting := range strings.SplitSeq(string(out), "\x00") {
+		for setting := range strings.SplitSeq(out.(string), "\x00") {
 			key, value, _ := strings.Cut(setting, "\n")
 			config[key] = value
 		}

@@ -23,6 +23,7 @@ import (
 	"syscall"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sync/singleflight"
 
 	"taskboard/gitsync/proc"
 )
@@ -49,6 +50,8 @@ type Repo struct {
 	objects  objectStore
 	untidy   atomic.Int64   // bytes written that tidy has not yet counted
 	repacks  sync.WaitGroup // those that Close waits for
+	// asking lets callers that come together share one git process.
+	asking singleflight.Group
 }
 
 // Open opens the work tree whose top is dir. It starts no process.
