@@ -64,7 +64,7 @@ func TestAPIAnswersAsDescribedAndAsCommandsDo(t *testing.T) {
 		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
 	for _, c := range []struct{ line, body, text, command string }{
-		{"POST /tasks", `{"id":"a","set":{"title":"A <b>","assignee":"@bot","timeout":"5m"},"when":{"kind":"at","value":"2099-01-01T00:00:00Z"}}`, `"timeout":"5m"`, ""},
+		{"POST /tasks", `{"id":"a","set":{"title":"A <b>","assignee":"@bot","timeout":"5m"},"when":{"kind":"at","value":"2099-01-01T00:00:00","tz":"UTC"}}`, `"timeout":"5m"`, ""},
 		{"POST /task-files", `{"id":"b","file":{"text":"LS0tCnRpdGxlOiBCCi0tLQo="},"add":{"blocked_by":["a"]}}`, `"title":"B"`, ""},
 		{"POST /tasks", `{"set":{"title":"May I?","type":"approval"}}`, `"in_review"`, ""},
 		{"GET /tasks/{id}/why", "", `"id":"a"`, ""},
@@ -81,6 +81,7 @@ func TestAPIAnswersAsDescribedAndAsCommandsDo(t *testing.T) {
 		{"GET /tasks/{id}/brief", "", `"brief"`, ""},
 		{"GET /me?as=bot", "", `{"name":"bot","person":false}`, ""},
 		{"POST /next?as=other", `{"lease":"5m"}`, `"holder":"other"`, ""},
+		{"GET /now", "", `"holder":"other"`, ""},
 		{"GET /work", "", `"id":"b"`, ""},
 		{"GET /scan", "", `"held"`, ""},
 		{"POST /scan", "", `"held"`, ""},
@@ -136,7 +137,7 @@ func TestAPIRefusesAndChangesNothing(t *testing.T) {
 		{"POST /tasks", `{"set":{"title":"A","priority":1}}`, 400, "JSON string"},
 		{"POST /tasks", `{"set":{"title":"A","colour":"red"}}`, 400, "colour"},
 		{"POST /tasks", `{"set":{"title":"A"},"add":{"colour":["red"]}}`, 400, "colour"},
-		{"POST /tasks", `{"set":{"title":"A"},"when":{"kind":"often","value":"1h"}}`, 400, "often"},
+		{"POST /tasks", `{"set":{"title":"A"},"when":{"kind":"often","value":"1h","tz":"UTC"}}`, 400, "often"},
 		{"POST /tasks", `{"set":{"title":"A"}} {}`, 400, "one JSON object"},
 		{"POST /tasks", "{\"set\":{\"title\":\"\xff\"}}", 400, "UTF-8"},
 		{"POST /tasks", strings.Repeat(" ", 8<<20+1), 413, "8 MiB"},
@@ -203,7 +204,7 @@ func TestAPIThroughAGeneratedClient(t *testing.T) {
 	client.must(node, filepath.Join(tools, "swagger-typescript-api"), "generate", "--path", "openapi.json", "--output", ".", "--name", "client.ts")
 	client.must(node, filepath.Join(tools, "tsc"), "--strict", "--skipLibCheck", "--target", "es2022", "--module", "nodenext", "main.ts")
 	got := client.must(node, "main.js", b.origin, b.token)
-	if want := "listed 1, held by worker, refused with 409 conflict, in_review, done: Looks right"; got != want {
+	if want := "listed 1, held by worker, refused with 409 conflict, in_review, done: Approved.\n\nLooks right"; got != want {
 		t.Errorf("the client says %q, want %q", got, want)
 	}
 }
@@ -235,7 +236,7 @@ func TestMetricsAreReadByPrometheus(t *testing.T) {
 	for _, want := range []string{
 		"gauge taskboard_tasks done 1.0", "gauge taskboard_tasks backlog 0.0", "gauge taskboard_tasks in_review 1.0", "gauge taskboard_ready_tasks 1.0",
 		"gauge taskboard_pending_changes 0.0", "gauge taskboard_agent_state bot paused 1.0", "gauge taskboard_agent_state bot ready 0.0",
-		"gauge taskboard_running bot 0.0", "counter taskboard_runs_total bot ok 1.0", "counter taskboard_cost_usd_total bot 0.0",
+		"gauge taskboard_running bot 0.0", "counter taskboard_runs_total bot succeeded 1.0", "counter taskboard_cost_usd_total bot 0.0",
 	} {
 		if !strings.Contains(samples, want+"\n") {
 			t.Errorf("no sample %q in\n%s", want, samples)

@@ -105,7 +105,7 @@ func TestAReaderThatStallsHoldsUpNothingAndMissesNothing(t *testing.T) {
 	stalled.expect("cancel a")
 	lively.expect("cancel a")
 
-	if _, err := db.Exec("DELETE FROM feed WHERE at = 0"); err != nil {
+	if _, err := db.Exec("DELETE FROM feed WHERE id <= ?", backlog); err != nil {
 		t.Fatal(err)
 	}
 	b.follow(start).expect("gap")

@@ -98,6 +98,9 @@ func routes() []route {
 		to("DELETE /repos/{name}", "RemoveRepo", (*board).RemoveRepo, "Forget a code repository"),
 		to("GET /triggers", "Triggers", setting((*board).Triggers), "List this clone's triggers"),
 		to("DELETE /triggers/{name}", "RemoveTrigger", (*board).RemoveTrigger, "Remove a trigger"),
+		to("GET /notify", "Notifier", setting((*board).Notifier), "Read the notify command"),
+		waiting(to("POST /notify/test", "TestNotifier", (*board).TestNotifier, "Send a test message")),
+		to("DELETE /notify", "RemoveNotifier", (*board).RemoveNotifier, "Remove the notify command"),
 	}
 }
 

@@ -11,11 +11,11 @@ import (
 
 // leftOut has the methods of api.Board that have no route, by the reason.
 var leftOut = map[string][]string{
-	"it defines a command on the machine, or reads its files": {"AddAgent", "AddRepo", "AddTool", "AddTrigger", "Equip", "Migrate"},
+	"it defines a command on the machine, or reads its files": {"AddAgent", "AddRepo", "AddTool", "AddTrigger", "Equip", "Migrate", "SetNotifier"},
 	"it is served in another form":                            {"Events", "FeedEnd", "Metrics", "ReadTranscript", "Names"},
 	"it is part of a trigger's delivery":                      {"Deliver", "Delivered", "TriggerWithSecret"},
-	"it is the server's own work":                             {"Changes", "KeepSynced", "Serve", "Watcher"},
-	"it is no request":                                        {"As", "Close", "Dir", "Home", "Logger", "Named", "Read"},
+	"it is the server's own work":                             {"Changes", "KeepSynced", "LinkTo", "NewWebToken", "Serve", "Watcher", "WebToken"},
+	"it is no request":                                        {"As", "Close", "Dir", "Home", "Logger", "Named", "Read", "Worded"},
 }
 
 func TestEveryMethodHasARouteOrAReason(t *testing.T) {

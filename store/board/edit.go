@@ -231,7 +231,13 @@ func (op *Operation) edited(spec task.Spec, e Edit) (task.Spec, error) {
 		}
 		set["parent"] = id
 	}
-	for _, key := range []task.Key{"blocked_by", "labels"} {
+	lists := []task.Key{"blocked_by", "labels"}
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(e.Add)), slices.Sorted(maps.Keys(e.Remove))) {
+		if !slices.Contains(lists, key) {
+			return spec, task.Invalid("items can be added to and removed from blocked_by and labels, not %q", key)
+		}
+	}
+	for _, key := range lists {
 		if err := op.editList(spec, key, e, set); err != nil {
 			return spec, err
 		}

@@ -7,8 +7,8 @@ async function main() {
   const [baseUrl, token] = process.argv.slice(2);
   const { api } = new Api({ baseUrl, securityWorker: () => ({ headers: { Authorization: `Bearer ${token}` } }) });
 
-  const { id } = (await api.create({ set: { title: "Write it", labels: "docs", require_approval: "true" } })).data;
-  await api.create({ set: { title: "Another" } });
+  const { id } = (await api.create({}, { set: { title: "Write it", labels: "docs", require_approval: "true" } })).data;
+  await api.create({}, { set: { title: "Another" } });
   const listed = (await api.list({ labels: ["docs"], status: ["todo", "done"] })).data;
   const { claim } = (await api.claimNext({ as: "worker" }, { labels: ["docs"], lease: "5m" })).data;
   const refusal = await api.claim(id, { as: "rival" }).then(
