@@ -27,7 +27,7 @@ const mostBody = 8 * taskfile.MaxSize
 // actorParameter names who acts, on every route.
 const actorParameter = "as"
 
-var errTooLarge = fmt.Errorf("the body is larger than %d MiB", mostBody>>20)
+var errTooLarge = errors.New("the body is larger than 8 MiB")
 
 // takeActor refuses an empty name, with which an agent would act as the person who serves the board.
 func takeActor(query url.Values) (string, error) {
