@@ -71,7 +71,7 @@ func webSuggestions(tab webTab) {
 	tab.until(`[...$("#tasks").options].map((option) => option.value).join("|") == "f1, low"`)
 	tab.must("taskboard", "agent", "add", "novice", "--", "true")
 	tab.must("taskboard", "claim", "f0", "--as", "kim")
-	tab.until(`$("#assignees [value='@novice']") && $("#underway").innerText.includes("kim is working") && $("#field-blocked_by").value == "f1, lo"`)
+	tab.until(`$("#assignees [value='@novice']") && $("#underway").textContent.includes("kim is working") && $("#field-blocked_by").value == "f1, lo"`)
 	tab.press("w")
 	tab.save()
 	tab.says("Nothing was saved")
