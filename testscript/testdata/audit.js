@@ -21,7 +21,9 @@ window.audit = async (scheme) => {
   const faults = violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .flatMap(({ id, nodes }) => nodes.slice(0, 5).map((node) => `${id} at ${node.target}: ${node.failureSummary.replace(/\s+/g, " ")}`));
-  const { scrollWidth, clientWidth } = document.documentElement;
-  if (scrollWidth > clientWidth) faults.push(`the page is ${scrollWidth} px wide, in a window of ${clientWidth}`);
+  // On a phone the navigation is fixed, so what it cuts off does not widen the page.
+  for (const { localName, scrollWidth, clientWidth } of document.querySelectorAll("html, #nav")) {
+    if (scrollWidth > clientWidth) faults.push(`<${localName}> needs ${scrollWidth} px, and has ${clientWidth}`);
+  }
   return faults.join("\n");
 };
