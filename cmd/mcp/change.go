@@ -32,6 +32,9 @@ func create(c call) (object, error) {
 	if c.text("file") != "" {
 		return changed(c.board.CreateFile(c.ctx, api.FileEdit{Edit: c.edit(), File: api.File{Text: []byte(c.text("file"))}}))
 	}
+	if strings.TrimSpace(c.text("title")+c.text("from")) == "" {
+		return nil, task.Invalid("task_create needs the argument `title`, unless it has `file` or `from`")
+	}
 	return changed(c.board.Create(c.ctx, c.edit()))
 }
 
