@@ -117,30 +117,43 @@ func TestARepairAsServeStartsKeepsItsLink(t *testing.T) {
 
 // damageTable overwrites the first page of a table and of each of its indexes.
 func (w world) damageTable(table string) {
-	db, err := sql.Open("sqlite3", w.path(".git/taskboard/board.db"))
-	if err != nil {
-		w.Fatal(err)
+	check := func(err error) {
+		if err != nil {
+			w.Fatal(err)
+		}
 	}
-	if _, err := db.Exec("PRAGMA wal_checkpoint(TRUNCATE)"); err != nil {
-		w.Fatal(err)
+	path := w.path(".git/taskboard/board.db")
+	// Closing the file would drop SQLite's locks, so it is closed last.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	check(err)
+	db, err := sql.Open("sqlite3", path+"?_txlock=immediate")
+	check(err)
+
+	// A page in the log would hide the damage, so the write lock is taken while the log is empty.
+	var tx *sql.Tx
+	for {
+		_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+		check(err)
+		tx, err = db.Begin()
+		check(err)
+		log, err := os.Stat(path + "-wal")
+		check(err)
+		if log.Size() == 0 {
+			break
+		}
+		check(tx.Rollback())
 	}
 	var list string
-	err = db.QueryRow("SELECT json_group_array(rootpage) FROM sqlite_schema WHERE tbl_name = ? AND rootpage > 0", table).Scan(&list)
-	var pages []int
-	if err := errors.Join(err, json.Unmarshal([]byte(list), &pages)); err != nil {
-		w.Fatal(err)
+	check(tx.QueryRow("SELECT json_group_array(rootpage) FROM sqlite_schema WHERE tbl_name = ? AND rootpage > 0", table).Scan(&list))
+	var pages []int64
+	check(json.Unmarshal([]byte(list), &pages))
+	for _, page := range pages {
+		_, err = file.WriteAt(garbageBytes(databasePage), (page-1)*databasePage)
+		check(err)
 	}
-	w.damageDatabase(func(db []byte) []byte {
-		for _, page := range pages {
-			copy(db[(page-1)*databasePage:], garbageBytes(databasePage))
-		}
-		return db
-	})
 	// A write makes running processes forget the pages that they have cached.
-	_, err = db.Exec("INSERT INTO meta VALUES ('damaged', '')")
-	if err := errors.Join(err, db.Close()); err != nil {
-		w.Fatal(err)
-	}
+	_, err = tx.Exec("INSERT INTO meta VALUES ('damaged', '')")
+	check(errors.Join(err, tx.Commit(), db.Close(), file.Close()))
 }
 
 func TestDoctorFindsAReadOnlyRepository(t *testing.T) {
