@@ -91,6 +91,9 @@ func (b *bench) machines(g graph, n int, postgres string) (machines []place, err
 		if err != nil {
 			return nil, err
 		}
+		if err := p.do("git", "remote", "add", "origin", remote.dir); err != nil {
+			return nil, err
+		}
 		p.env = append(slices.Clone(p.env), "TASKBOARD_ARBITER="+postgres)
 		machines = append(machines, p)
 	}

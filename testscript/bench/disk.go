@@ -34,6 +34,9 @@ func disk(b *bench, t *table) error {
 	if err != nil {
 		return err
 	}
+	if err := p.do("git", "tag", "start"); err != nil {
+		return err
+	}
 	g, each := typical(b.size()), b.writeBacks/diskWriters
 	times := make([]time.Duration, each*diskWriters)
 	ended := make(chan []error)
@@ -59,7 +62,7 @@ func disk(b *bench, t *table) error {
 	if err := errors.Join(p.do("taskboard", "scan"), p.wantCommitted("Action: comment", len(times)), p.awaitRepack()); err != nil {
 		return err
 	}
-	commits, err := p.run("git", "rev-list", "--count", "origin/main..")
+	commits, err := p.run("git", "rev-list", "--count", "start..")
 	if err != nil {
 		return err
 	}
