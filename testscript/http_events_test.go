@@ -110,3 +110,26 @@ func TestAReaderThatStallsHoldsUpNothingAndMissesNothing(t *testing.T) {
 	}
 	b.follow(start).expect("gap")
 }
+
+func TestANewTokenEndsOpenStreams(t *testing.T) {
+	t.Parallel()
+	b := serveWeb(newBoard(t))
+	program, page := b.follow(""), bufio.NewScanner(b.open("/events", nil).Body)
+	program.expect("start")
+	renewed := serveWeb(b.world, "--new-token")
+	current := renewed.follow("")
+	current.expect("start")
+	b.must("taskboard", "create", "A", "--id", "a")
+	current.expect("create a")
+	for program.lines.Scan() {
+		if line := program.lines.Text(); line != ":" {
+			t.Fatalf("the old token is still sent %q", line)
+		}
+	}
+	// The page may have been sent a revision or two before the token changed.
+	for lines := 0; page.Scan(); lines++ {
+		if lines > 9 {
+			t.Fatal("a page with the old token is still sent revisions")
+		}
+	}
+}

@@ -75,3 +75,15 @@ func TestWebPagesThroughALargeChange(t *testing.T) {
 	big := linkTo(b.page(200, "/tasks/large/diff", nil), "There is more: read the whole file’s change")
 	b.page(200, big+"&page=34", nil, `data-n="50000">&#43;50000<`)
 }
+
+func TestWebSaysOfTestsOnlyWhatIsOnRecord(t *testing.T) {
+	t.Parallel()
+	b := serveShop(t)
+	shop := b.path("../shop")
+	b.must("taskboard", "repo", "add", "shop", shop, "--no-test")
+	b.script("edit", `echo 'pie 4' >>prices.txt`, "--work-in", "shop", "--require-approval")
+	b.awaitRun("edit", 1, task.Succeeded)
+	b.page(200, "/tasks/edit/diff", nil, "The repository has no tests")
+	b.must("taskboard", "repo", "add", "shop", shop, "--", "false")
+	b.page(200, "/tasks/edit/diff", nil, "No result of the tests is on record", `value="approve"`)
+}

@@ -11,6 +11,6 @@ func TestWebVerifiesWhatItFinishes(t *testing.T) {
 
 	b.must("taskboard", "tool", "add", "has-source", "--", "grep", "-q", "https://")
 	b.page(409, "/tasks/ask", webForm(answer, "message", "Trust me"), "verify has-source")
-	b.page(409, "/tasks/ask", webForm(nil, "status", "done", "version", answer.Get("version")), "verify has-source")
+	b.page(409, "/tasks/ask", webForm(nil, "status", "done", "message", "Trust me", "version", answer.Get("version")), "verify has-source")
 	b.page(200, "/tasks/ask", webForm(answer, "message", "See https://example.com"), "Answered “Which source?”.")
 }

@@ -64,7 +64,7 @@ func TestTheGraphEndsAtAClosedBlocker(t *testing.T) {
 	must(b.Done(t.Context(), Request{ID: "a"}))
 	must(b.Done(t.Context(), Request{ID: "b"}))
 	for all, want := range map[bool]int{false: 3, true: 4} {
-		g := must(b.Graph(t.Context(), GraphFilter{ID: new("c"), All: all}))
+		g := must(b.Graph(t.Context(), GraphFilter{ID: new("c"), Filter: Filter{All: all}}))
 		if g.Total != want || len(g.Edges) != want-1 || !slices.Contains(g.Edges, Edge{"c", "d"}) {
 			t.Errorf("with All %v the graph is %+v", all, g)
 		}

@@ -17,6 +17,8 @@ const (
 	// TestsPending says that the change has yet to pass them, and TestsNone that the repository has none.
 	TestsPending TestsResult = "pending"
 	TestsNone    TestsResult = "none"
+	// TestsUnrecorded says that the change has got past them, but that this clone has no verdict. They may have been off.
+	TestsUnrecorded TestsResult = "unrecorded"
 )
 
 // Review is a task's change with its tests' result.
@@ -41,19 +43,22 @@ func (v View) Review(ctx context.Context, t task.Task, q DiffQuery) (Review, err
 		return Review{}, err
 	}
 	local, err := v.board.clone.Local()
+	failed := r.Check != nil && r.Check.Failure != ""
 	switch {
 	case r.Check == nil && local.Repos[t.WorkIn].NoTest:
 		r.Tests = TestsNone
+	case d.State != DiffDraft && r.Check != nil && r.Check.Ended && !failed:
+		r.Tests = TestsPassed
 	case d.State == DiffLanded, r.Decidable:
-		r.Tests = TestsPassed
-	case r.Check != nil && r.Check.Failure != "":
+		r.Tests = TestsUnrecorded
+	case failed:
 		r.Tests = TestsFailed
-	case d.State == DiffWaiting && (t.Marks.Work.Approved || r.Check != nil && r.Check.Ended):
-		r.Tests = TestsPassed
+	case d.State == DiffWaiting && t.Marks.Work.Approved:
+		r.Tests = TestsUnrecorded
 	default:
 		r.Tests = TestsPending
 	}
-	if r.Check != nil && (r.Tests == TestsPending || r.Tests == TestsPassed && r.Check.Failure != "") {
+	if r.Tests == TestsPending || r.Tests == TestsUnrecorded && failed {
 		r.Check = nil // it was of other files
 	}
 	return r, err

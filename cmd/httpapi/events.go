@@ -40,7 +40,8 @@ func (s Server) stream(w http.ResponseWriter, r *http.Request) (err error) {
 	if resumed == "" {
 		text = append([]byte(notice("start", at)), text...)
 	}
-	for err == nil && r.Method != http.MethodHead {
+	// The token is checked after each reading, so nothing that happens after it was replaced is sent.
+	for err == nil && r.Method != http.MethodHead && s.admits(r) {
 		_ = connection.SetWriteDeadline(time.Now().Add(patience))
 		if _, err := w.Write(text); err != nil || connection.Flush() != nil {
 			break

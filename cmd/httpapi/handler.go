@@ -73,8 +73,7 @@ func (s Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || !s.IsToken(token) {
+		if !s.admits(r) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			fail(w, http.StatusUnauthorized, api.Error{Code: unauthorized,
 				Message: "send `Authorization: Bearer TOKEN`, with the token in the link that `taskboard serve --web` prints"})
@@ -82,6 +81,11 @@ func (s Server) guard(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+func (s Server) admits(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.EqualFold(scheme, "Bearer") && s.IsToken(token)
 }
 
 func (s Server) answer(serving context.Context, route route, w http.ResponseWriter, r *http.Request) error {

@@ -24,8 +24,6 @@ func inForms(r task.Remedy) string {
 		return "Approve or Reject"
 	case task.ByFinishing:
 		return "moving it to Done"
-	case task.ByOverriding:
-		return "moving it to Todo and then to Done"
 	case task.ByUnblocking:
 		return "reopen that, or take " + r.Value + " out of Blocked by in this task's editor"
 	case task.ByDroppingBlocker:

@@ -68,12 +68,13 @@ func (f *feed) follow(ctx context.Context, b *api.Board, changes <-chan struct{}
 	}
 }
 
-func (f *feed) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// revisions streams the feed to a page, for as long as its token is the board's.
+func (s *Server) revisions(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	stream := http.NewResponseController(w)
 	_ = stream.SetReadDeadline(time.Time{})
-	for r.Method != http.MethodHead {
-		revision, over := f.current()
+	for r.Method != http.MethodHead && s.stillAdmits(r) {
+		revision, over := s.feed.current()
 		if _, err := fmt.Fprintf(w, "retry: 2000\ndata: %d\n\n", revision); err != nil || stream.Flush() != nil {
 			return
 		}

@@ -113,6 +113,14 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	})
 }
 
+// stillAdmits is for a request that may outlast the token with which it came in.
+func (s *Server) stillAdmits(r *http.Request) bool {
+	token, err := s.token()
+	g := s.gate
+	g.token = token
+	return err == nil && g.admits(r)
+}
+
 func (g gate) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()

@@ -160,7 +160,7 @@ func (s *Server) routes() http.Handler {
 		mux.Handle(pattern, s.handler(answer))
 	}
 	mux.HandleFunc("GET /runs/{id}/news", s.runNews)
-	mux.Handle("GET /events", &s.feed)
+	mux.HandleFunc("GET /events", s.revisions)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	return mux
 }
