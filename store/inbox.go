@@ -37,3 +37,32 @@ func (r Reader) BehindCanceled() ([]task.Task, error) { return r.tasks(behindCan
 func (r Reader) BehindCanceledIDs() ([]task.ID, error) {
 	return r.ids("SELECT id FROM tasks " + behindCanceled)
 }
+
+// NeedingAttentionAmong is NeedingAttention for some tasks.
+func (r Reader) NeedingAttentionAmong(ids []task.ID) ([]task.Task, error) {
+	return r.tasks("WHERE id IN "+among+" AND +need != ''", list(ids))
+}
+
+// BehindCanceledAmong is BehindCanceled for some tasks.
+func (r Reader) BehindCanceledAmong(ids []task.ID) ([]task.Task, error) {
+	return r.tasks(behindCanceled+" AND id IN "+among, list(ids))
+}
+
+// Rank is what gives a task's entries their place in the inbox.
+type Rank struct {
+	ID       task.ID
+	Priority int
+	Since    time.Time
+}
+
+// Ranks reads that much of some tasks. The column `since` will not do: it holds when a task is due.
+func (r Reader) Ranks(ids []task.ID) ([]Rank, error) {
+	return all(r, func(rows *sql.Rows) (rank Rank, err error) {
+		var since sql.NullString
+		err = rows.Scan(&rank.ID, &rank.Priority, &since)
+		if err == nil && since.Valid {
+			rank.Since, err = time.Parse(time.RFC3339, since.String)
+		}
+		return rank, err
+	}, "SELECT id, priority, CAST(data AS TEXT) ->> '$.since' FROM tasks JOIN records USING (n) WHERE id IN "+among, list(ids))
+}

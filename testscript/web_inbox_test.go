@@ -3,6 +3,7 @@ package testscript
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"taskboard/cmd/api"
+	"taskboard/store/task"
 )
 
 // decide presses a button of a task's entry, and expects the texts on the page that follows.
@@ -87,6 +89,51 @@ func TestWebInboxHasNoEmptyPageWhileEntriesWait(t *testing.T) {
 	b.plant(tasks...)
 	if n := strings.Count(b.page(200, "/inbox?page=2", nil), `class="panel entry"`); n != 25 {
 		t.Errorf("the page past the last shows %d of 25 entries", n)
+	}
+}
+
+func TestWebInboxPagesInTheOrderOfTheCommand(t *testing.T) {
+	t.Parallel()
+	b := serveWeb(newBoard(t))
+	tasks := []string{"gone", "title: Gone\nstatus: canceled"}
+	for i := range 60 {
+		kind := []string{"status: todo\ntype: human_input", "status: blocked", "status: todo\nblocked_by: [gone]"}[i%3]
+		tasks = append(tasks, fmt.Sprint("q", i), fmt.Sprintf("title: Q\npriority: %d\ncreated: 2020-01-%02dT00:00:00Z\n%s", 1+i%5, 28-i%7, kind))
+	}
+	b.plant(tasks...)
+	var got, want []string
+	for _, e := range ask[api.List[api.Entry]](b.world, "inbox", "--limit", "100").Tasks {
+		want = append(want, fmt.Sprint(e.Kind, "-", e.ID))
+	}
+	for _, page := range []string{"1", "2", "3"} {
+		for _, m := range regexp.MustCompile(`id="entry-([^"]+)"`).FindAllStringSubmatch(b.page(200, "/inbox?page="+page, nil), -1) {
+			got = append(got, m[1])
+		}
+	}
+	if len(want) != 60 || !slices.Equal(got, want) {
+		t.Errorf("the pages have\n%v, and the command\n%v", got, want)
+	}
+}
+
+func TestWebInboxDismissesWhatWasDenied(t *testing.T) {
+	t.Parallel()
+	w, programs := newBoard(t), newWorld(t)
+	programs.write("claude", `#!/bin/sh
+echo '{"type":"result","subtype":"success","session_id":"s","result":"Guessed.","permission_denials":[{"tool_name":"WebFetch","tool_input":{}}]}'
+`)
+	programs.must("chmod", "+x", "claude")
+	w = w.with("PATH=" + programs.dir + ":" + w.must("sh", "-c", "echo $PATH"))
+	w.must("taskboard", "agent", "add", "bot", "--preset", "claude")
+	w.must("taskboard", "create", "Look", "--id", "look", "--assignee", "@bot")
+	b := serveWeb(w)
+	run := b.awaitRun("look", 1, task.Succeeded)
+	page := b.page(200, "/inbox", nil, `data-need="denied"`, "bot was denied WebFetch", `value="reopen"`)
+	if to := linkTo(page, "See the run"); to != run {
+		t.Errorf("the entry leads to %q, want %s", to, run)
+	}
+	b.decide(200, "look", "dismiss", "", "Dismissed “Look”.")
+	if page := b.page(200, "/inbox", nil); strings.Contains(page, "data-need=") || b.show("look").Status != task.Done {
+		t.Errorf("the entry stays, or the task is no longer done:\n%s", page)
 	}
 }
 

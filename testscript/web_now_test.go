@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
+	"taskboard/store/task"
 )
 
 // awaitPage loads a page until it holds a text.
@@ -56,6 +57,22 @@ func TestWebNowShowsAndSteersAgents(t *testing.T) {
 	b.page(400, "/now", webForm(nil, "action", "dance"), "pause, resume or seen")
 }
 
+func TestWebNowShowsARestAndWhatWaitsToLand(t *testing.T) {
+	t.Parallel()
+	b := serveShop(t)
+	b.script("tired", "exit 75")
+	b.awaitRun("tired", 1, task.Limited)
+	b.awaitPage("/now", `id="agent-tired" data-standing="resting"`)
+	b.page(200, "/now", nil, ">Resting<", "resting until", `aria-label="Resume tired"`)
+
+	// An edit that is not committed keeps the work from landing.
+	b.write("../shop/prices.txt", "tea 9\n")
+	b.script("edit", `echo 'pie 4' >>prices.txt`, "--work-in", "shop")
+	b.awaitPage("/now", `id="landing-edit"`)
+	b.awaitPage("/now", "prices.txt")
+	b.page(200, "/now", nil, `Waits to land <span class="count">1<`, `href="/tasks/edit/diff"`)
+}
+
 func TestWebNowRemembersTheLastVisit(t *testing.T) {
 	t.Parallel()
 	b := serveWeb(newBoard(t))
@@ -78,6 +95,11 @@ func TestWebNowRemembersTheLastVisit(t *testing.T) {
 		if !strings.HasPrefix(cookie, fmt.Sprint(now-3600, ":")) || !strings.Contains(page, "Since your last visit") || !strings.Contains(page, "done-job") {
 			t.Fatalf("a later visit leaves %q and shows\n%s", cookie, page)
 		}
+	}
+	b.must("taskboard", "reopen", "job")
+	page, _ = load(cookie, nil)
+	if strings.Contains(page, "done-job") {
+		t.Errorf("a refresh shows the digest from before a change:\n%s", page)
 	}
 	_, cookie = load(cookie, webForm(nil, "action", "seen", "at", time.Unix(now, 0).UTC().Format(time.RFC3339)))
 	if !strings.HasPrefix(cookie, fmt.Sprint(now, ":")) {

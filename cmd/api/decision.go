@@ -16,6 +16,14 @@ type InboxStub = store.InboxStub
 // InboxStubs is for counting the inbox and marking its tasks, which it does at a fraction of the cost of reading it.
 func (v View) InboxStubs() ([]InboxStub, error) { return board.InboxStubs(v.Reader, v.Facts) }
 
+// InboxOf reads the entries of one task.
+func (v View) InboxOf(id task.ID) ([]InboxEntry, error) { return board.InboxOf(v.Reader, v.Facts, id) }
+
+// InboxPage reads one page of the inbox that has these stubs.
+func (v View) InboxPage(stubs []InboxStub, limit, offset int) ([]InboxEntry, error) {
+	return board.InboxPage(v.Reader, v.Facts, stubs, limit, offset)
+}
+
 // Case is an inbox entry with all that a person needs to decide on it.
 type Case struct {
 	InboxEntry
@@ -107,33 +115,40 @@ func (v View) Settlement(ctx context.Context, t task.Task) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	history, err := v.Commits(ctx, t)
-	if err != nil {
-		return Commit{}, err
-	}
-	for _, e := range pending {
-		history = slices.Insert(history, 0, Commit{Author: e.Actor.Name, At: e.At, Action: string(e.Action)})
-	}
-	var edit Commit
-	for i, commit := range history {
-		switch task.Action(commit.Action) {
-		case task.ActionDone:
-			if t.RequireApproval {
-				return edit, nil // that only asked for a review
-			}
-			return commit, nil
-		case task.ActionApprove, task.ActionReject, task.ActionCancel, task.ActionReopen, task.ActionShelve, task.ActionDrop, "expire":
-			return commit, nil
-		case "ask", "fail", task.ActionBlock:
-			return edit, nil
-		case "edit":
-			// The oldest commit only made the file.
-			if edit.Action == "" && i < len(history)-1 {
-				edit = commit
-			}
+	for _, e := range slices.Backward(pending) {
+		if decides(e.Action, t) {
+			return Commit{Author: e.Actor.Name, At: e.At, Action: string(e.Action)}, nil
+		}
+		if asks(e.Action) {
+			return Commit{}, nil
 		}
 	}
-	return edit, nil
+	last, err := v.board.clone.LastOf(ctx, v.View, t.ID, func(a task.Action) bool { return decides(a, t) || asks(a) })
+	if err != nil || decides(task.Action(last.Action), t) {
+		return last, err
+	}
+	// Only an edit by hand needs the trees of the whole history compared.
+	history, err := v.Commits(ctx, t)
+	for i, commit := range history {
+		if asks(task.Action(commit.Action)) {
+			break
+		}
+		// The oldest commit only made the file.
+		if commit.Action == "edit" && i < len(history)-1 {
+			return commit, nil
+		}
+	}
+	return Commit{}, err
+}
+
+func decides(a task.Action, t task.Task) bool {
+	always := []task.Action{task.ActionApprove, task.ActionReject, task.ActionCancel, task.ActionReopen, task.ActionShelve, task.ActionDrop, "expire"}
+	return slices.Contains(always, a) || a == task.ActionDone && !t.RequireApproval
+}
+
+// asks reports whether an action that decides nothing calls for a decision, as finishing does for a review.
+func asks(a task.Action) bool {
+	return slices.Contains([]task.Action{task.ActionDone, "ask", "fail", task.ActionBlock}, a)
 }
 
 // unstaffed warns, and has the inbox say, that an approval has made a follow-up which nothing here would start.

@@ -65,7 +65,16 @@ func (b *Board) Digest(ctx context.Context, f DigestFilter) (Digest, error) {
 }
 
 func (v View) digest(ctx context.Context, f DigestFilter) (Digest, error) {
-	since := v.Facts.Now.Add(-cmp.Or(time.Duration(f.Since), defaultDigest))
+	d, err := v.Lately(ctx, v.Facts.Now.Add(-cmp.Or(time.Duration(f.Since), defaultDigest)))
+	if err != nil {
+		return Digest{}, err
+	}
+	d.Waiting, err = v.waiting()
+	return d, err
+}
+
+// Lately is a digest without what waits. It changes only when the branch moves or the feed grows.
+func (v View) Lately(ctx context.Context, since time.Time) (Digest, error) {
 	recent, err := v.board.clone.Recent(ctx, v.View, since)
 	if err != nil {
 		return Digest{}, err
@@ -77,10 +86,6 @@ func (v View) digest(ctx context.Context, f DigestFilter) (Digest, error) {
 		return Digest{}, err
 	}
 	d.Failed, err = v.failed(recent.Runs, totals)
-	if err != nil {
-		return Digest{}, err
-	}
-	d.Waiting, err = v.waiting()
 	return d, err
 }
 

@@ -31,7 +31,7 @@ func (b *Board) Metrics(ctx context.Context) (Metrics, error) {
 }
 
 func (m *Metrics) countTasks(v View) error {
-	inbox, err := v.Inbox()
+	inbox, err := v.InboxStubs()
 	if err != nil {
 		return err
 	}

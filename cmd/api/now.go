@@ -60,11 +60,18 @@ type AgentNow struct {
 
 // Now says who runs what, who is held back, what waits to land and what has happened lately.
 func (b *Board) Now(ctx context.Context, f DigestFilter) (Now, error) {
-	return query(ctx, b, func(v View) (Now, error) { return v.Now(ctx, f) })
+	return query(ctx, b, func(v View) (Now, error) {
+		now, err := v.Present(ctx)
+		if err != nil {
+			return Now{}, err
+		}
+		now.Digest, err = v.digest(ctx, f)
+		return now, err
+	})
 }
 
-// Now gives that for this view.
-func (v View) Now(ctx context.Context, f DigestFilter) (Now, error) {
+// Present is Now without its digest.
+func (v View) Present(ctx context.Context) (Now, error) {
 	now := Now{At: v.Facts.Now}
 	local, err := v.board.clone.Local()
 	if err != nil {
@@ -82,10 +89,7 @@ func (v View) Now(ctx context.Context, f DigestFilter) (Now, error) {
 	if err != nil {
 		return Now{}, err
 	}
-	if err := v.addAgents(ctx, &now, local); err != nil {
-		return Now{}, err
-	}
-	now.Digest, err = v.digest(ctx, f)
+	err = v.addAgents(ctx, &now, local)
 	return now, err
 }
 

@@ -3,7 +3,6 @@ package web
 import (
 	"context"
 	"net/url"
-	"slices"
 	"strconv"
 
 	"taskboard/cmd/api"
@@ -52,11 +51,11 @@ func (r *request) entriesOf(id task.ID) ([]entry, error) {
 	if r.Need(id) == "" {
 		return nil, nil
 	}
-	items, err := r.view.Inbox()
+	items, err := r.view.InboxOf(id)
 	if err != nil {
 		return nil, err
 	}
-	return r.entries(slices.DeleteFunc(items, func(item api.InboxEntry) bool { return item.Task.ID != id }))
+	return r.entries(items)
 }
 
 type inboxData struct {
@@ -71,15 +70,16 @@ func inboxPage(r *request) error {
 	if ref := r.Form.Get("task"); ref != "" {
 		return decisionPage(r, ref)
 	}
-	items, err := r.view.Inbox()
+	total := len(r.Inbox)
+	// The inbox shrinks under its reader, whose page may be gone.
+	if r.offset(inboxEntries) >= total {
+		r.Form.Set("page", strconv.Itoa((total+inboxEntries-1)/inboxEntries))
+	}
+	items, err := r.view.InboxPage(r.Inbox, inboxEntries, r.offset(inboxEntries))
 	if err != nil {
 		return err
 	}
-	// The inbox shrinks under its reader, whose page may be gone.
-	if r.offset(inboxEntries) >= len(items) {
-		r.Form.Set("page", strconv.Itoa((len(items)+inboxEntries-1)/inboxEntries))
-	}
-	entries, err := r.entries(api.Page(items, inboxEntries, r.offset(inboxEntries)))
+	entries, err := r.entries(items)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func inboxPage(r *request) error {
 		e.Earlier = max(len(e.Comments)-entryComments, 0)
 		e.Comments = e.Comments[e.Earlier:]
 	}
-	return r.render("inbox", "Inbox", inboxData{Entries: entries, Pager: r.pager(inboxEntries, len(items))})
+	return r.render("inbox", "Inbox", inboxData{Entries: entries, Pager: r.pager(inboxEntries, total)})
 }
 
 // settlement is how a task came to need nobody.

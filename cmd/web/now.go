@@ -27,17 +27,45 @@ func (d nowData) Elapsed(run api.LiveRun) string {
 	return schedule.FormatDuration(d.At.Sub(run.Started))
 }
 
+// keptDigest saves a page that refreshes itself from reading history again. It is never changed.
+type keptDigest struct {
+	api.Digest
+	tip string
+	end api.Cursor
+}
+
+// digestSince gives what has happened, newest first.
+func (r *request) digestSince(since time.Time) (api.Digest, error) {
+	// Read before the digest, so that what happens in between outdates it.
+	end, err := r.view.FeedEnd()
+	if err != nil {
+		return api.Digest{}, err
+	}
+	tip, kept := r.view.Tip.String(), r.server.digest.Load()
+	if kept != nil && kept.tip == tip && kept.end == end && kept.Since.Equal(since) {
+		return kept.Digest, nil
+	}
+	d, err := r.view.Lately(r.Context(), since)
+	if err != nil {
+		return api.Digest{}, err
+	}
+	slices.Reverse(d.Done)
+	slices.Reverse(d.Failed)
+	r.server.digest.Store(&keptDigest{d, tip, end})
+	return d, nil
+}
+
 func nowPage(r *request) error {
 	d := nowData{Visit: r.visit()}
 	var err error
-	// A digest over no time at all would be one of the default length.
-	back := max(r.view.Facts.Now.Sub(d.Visit.Since), time.Nanosecond)
-	d.Now, err = r.view.Now(r.Context(), api.DigestFilter{Since: api.Duration(back)})
+	d.Now, err = r.view.Present(r.Context())
 	if err != nil {
 		return err
 	}
-	slices.Reverse(d.Digest.Done)
-	slices.Reverse(d.Digest.Failed)
+	d.Digest, err = r.digestSince(d.Visit.Since)
+	if err != nil {
+		return err
+	}
 	limit := shownWorked
 	if r.Form.Get("all") != "" {
 		limit = 0

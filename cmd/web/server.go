@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"taskboard/cmd/api"
@@ -39,6 +40,7 @@ type Server struct {
 	feed    feed
 	notices noticeboard
 	intake  intake
+	digest  atomic.Pointer[keptDigest]
 	// operating is held for reading by each operation, so that Serve can outlast them.
 	operating sync.RWMutex
 }

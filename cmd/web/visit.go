@@ -49,7 +49,8 @@ func (r *request) visit() visit {
 		v = visit{Since: time.Unix(served, 0)}
 	}
 	if now.Sub(v.Since) > longestAbsence {
-		return visit{now.Add(-longestAbsence), true}
+		// A whole hour, so that the next refresh asks for the same digest.
+		return visit{now.Add(time.Hour - longestAbsence).Truncate(time.Hour), true}
 	}
 	return v
 }

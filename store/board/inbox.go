@@ -31,29 +31,82 @@ func (e InboxEntry) IsFor(name string, people []string) bool {
 type inbox struct {
 	store.Reader
 	facts task.Facts
+	// only, unless it is nil, has the tasks whose entries are wanted. "" stands for the entries about no task.
+	only  []task.ID
 	items []InboxEntry
 }
 
+// boardPriority is that of an entry about no task.
+const boardPriority = 5
+
 func (in *inbox) add(t task.Task, a task.Attention, key ...any) {
-	in.items = append(in.items, InboxEntry{a, t, fmt.Sprintln(a.Kind, t.ID, key)})
+	if in.only == nil || slices.Contains(in.only, t.ID) {
+		in.items = append(in.items, InboxEntry{a, t, fmt.Sprintln(a.Kind, t.ID, key)})
+	}
 }
 
 // Inbox reads everything that needs a person, most urgent first.
 func Inbox(r store.Reader, f task.Facts) ([]InboxEntry, error) {
-	in := &inbox{Reader: r, facts: f}
+	return (&inbox{Reader: r, facts: f}).read()
+}
+
+// InboxOf reads the entries of one task.
+func InboxOf(r store.Reader, f task.Facts, id task.ID) ([]InboxEntry, error) {
+	return (&inbox{Reader: r, facts: f, only: []task.ID{id}}).read()
+}
+
+// InboxPage reads one stretch of Inbox, given all its stubs, and no task that is not in it.
+func InboxPage(r store.Reader, f task.Facts, stubs []store.InboxStub, limit, offset int) ([]InboxEntry, error) {
+	if offset >= len(stubs) {
+		return nil, nil
+	}
+	var ids []task.ID
+	for _, stub := range stubs {
+		ids = append(ids, stub.Task)
+	}
+	ranks, err := r.Ranks(ids)
+	if err != nil {
+		return nil, err
+	}
+	rankOf := map[task.ID]store.Rank{"": {Priority: boardPriority}}
+	for _, rank := range ranks {
+		rankOf[rank.ID] = rank
+	}
+	slices.SortFunc(ids, func(a, b task.ID) int { return byUrgency(rankOf[a], rankOf[b]) })
+	items, err := (&inbox{Reader: r, facts: f, only: ids[offset:min(offset+limit, len(ids))]}).read()
+	// The first task may have entries on the page before, and the last on the next.
+	items = items[min(offset-slices.Index(ids, ids[offset]), len(items)):]
+	return items[:min(limit, len(items))], err
+}
+
+func byUrgency(a, b store.Rank) int {
+	return cmp.Or(b.Priority-a.Priority, a.Since.Compare(b.Since), cmp.Compare(a.ID, b.ID))
+}
+
+func (e InboxEntry) rank() store.Rank {
+	return store.Rank{ID: e.Task.ID, Priority: e.Task.Priority, Since: e.Task.Since}
+}
+
+func (in *inbox) read() ([]InboxEntry, error) {
 	for _, part := range []func() error{in.own, in.ahead, in.questions, in.behindCanceled, in.quarantined, in.alerts} {
 		if err := part(); err != nil {
 			return nil, err
 		}
 	}
-	slices.SortStableFunc(in.items, func(a, b InboxEntry) int {
-		return cmp.Or(b.Task.Priority-a.Task.Priority, a.Task.Since.Compare(b.Task.Since), cmp.Compare(a.Task.ID, b.Task.ID))
-	})
+	slices.SortStableFunc(in.items, func(a, b InboxEntry) int { return byUrgency(a.rank(), b.rank()) })
 	return in.items, nil
 }
 
+// wanted reads with one query or the other.
+func (in *inbox) wanted(all func() ([]task.Task, error), among func([]task.ID) ([]task.Task, error)) ([]task.Task, error) {
+	if in.only == nil {
+		return all()
+	}
+	return among(in.only)
+}
+
 func (in *inbox) own() error {
-	tasks, err := in.NeedingAttention()
+	tasks, err := in.wanted(in.NeedingAttention, in.NeedingAttentionAmong)
 	for _, t := range tasks {
 		in.add(t, t.Attention(), t.Marks.Round, t.Marks.Step)
 	}
@@ -65,7 +118,7 @@ func (in *inbox) questions() error {
 	if err != nil {
 		return err
 	}
-	tasks, err := in.DueIn(lanes, in.facts.Now, -1, nil)
+	tasks, err := in.DueAmong(store.Filter{IDs: in.only}, lanes, in.facts.Now, -1, nil)
 	for _, t := range tasks {
 		if _, wait := task.Ready(t, in.facts); wait == nil {
 			in.add(t, task.Attention{Kind: task.NeedsAnswer, Message: "do it or answer it, then mark it done"}, t.Marks.Round, t.Marks.Step)
@@ -75,7 +128,7 @@ func (in *inbox) questions() error {
 }
 
 func (in *inbox) behindCanceled() error {
-	tasks, err := in.BehindCanceled()
+	tasks, err := in.wanted(in.BehindCanceled, in.BehindCanceledAmong)
 	for _, t := range tasks {
 		rows, _, err := in.List(store.Filter{IDs: t.BlockedBy, Statuses: []task.Status{task.Canceled}})
 		if err != nil {
@@ -122,7 +175,7 @@ func (in *inbox) alerts() error {
 func (in *inbox) about(id task.ID, otherwise string) (task.Task, error) {
 	t, err := in.Find(id)
 	if t.ID == "" {
-		t.Title, t.Priority = otherwise, 5
+		t.Title, t.Priority = otherwise, boardPriority
 	}
 	return t, err
 }
