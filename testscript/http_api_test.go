@@ -12,8 +12,11 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"taskboard/store/task"
 )
 
 // request sends a body to a path below /api/v1 with the token. It may be called from any goroutine.
@@ -242,4 +245,70 @@ func TestMetricsAreReadByPrometheus(t *testing.T) {
 			t.Errorf("no sample %q in\n%s", want, samples)
 		}
 	}
+}
+
+func TestAPITakesATaskThroughReview(t *testing.T) {
+	t.Parallel()
+	b := serveShop(t)
+	b.replies("POST /tasks", `{"id":"a","set":{"title":"A","work_in":"shop"}}`, 200, "")
+	b.replies("PATCH /tasks/a", `{"set":{"title":"Pie","require_approval":"true"},"add":{"labels":["menu"]}}`, 200, `"labels":["menu"]`)
+	b.replies("PATCH /tasks/a", `{"set":{"title":"Late"},"if_version":"stale"}`, 409, "conflict")
+	b.replies("PATCH /tasks/a", "", 400, "nothing to change")
+	b.replies("POST /tasks/a/claim?as=one", `{"lease":"5m"}`, 200, `"title":"Pie"`)
+	lease := *b.show("a").Claim.ExpiresAt
+	b.replies("POST /tasks/a/renew?as=two", "", 409, "conflict")
+	b.replies("POST /tasks/a/renew?as=one", `{"lease":"2h"}`, 200, `"holder":"one"`)
+	if renewed := b.show("a").Claim.ExpiresAt; renewed.Sub(lease) < time.Hour {
+		t.Errorf("the lease until %v is renewed until %v", lease, renewed)
+	}
+	b.replies("POST /tasks/a/release?as=one", "", 200, `"status":"todo"`)
+
+	claimed, _ := b.replies("POST /tasks/a/claim?as=two", "", 200, `"workdir"`).(map[string]any)
+	if err := os.WriteFile(filepath.Join(fmt.Sprint(claimed["workdir"]), "pie.txt"), []byte("pie 4\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	b.replies("GET /tasks/a/diff?stat=true", "", 200, `"state":"draft"`)
+	b.replies("POST /tasks/a/done?as=two", "", 200, `"status":"in_review"`)
+	b.replies("GET /tasks/a/diff?file=pie.txt", "", 200, "+pie 4")
+	b.replies("GET /tasks/a/diff?file=other.txt", "", 404, "has no file")
+	b.replies("POST /tasks/a/reject", `{"message":"Too dear"}`, 200, `"status":"todo"`)
+	b.replies("GET /tasks/a", "", 200, "Too dear")
+	b.replies("POST /tasks/a/cancel", "", 200, `"status":"canceled"`)
+	b.replies("POST /tasks/a/reopen", "", 200, `"status":"todo"`)
+}
+
+func TestAPIEndsOnlyTheRunThatIsMeant(t *testing.T) {
+	t.Parallel()
+	b := serveWeb(newBoard(t))
+	b.script("slow", "sleep 600")
+	naming := func(address string) string {
+		return fmt.Sprintf(`{"if_run":%q,"message":"Go left"}`, strings.TrimPrefix(address, "/runs/"))
+	}
+	first := naming(b.awaitRun("slow", 1, task.Running))
+	b.replies("POST /tasks/slow/interrupt", first, 200, "")
+	second := naming(b.awaitRun("slow", 2, task.Running))
+	b.replies("POST /tasks/slow/interrupt", first, 409, "no longer under way")
+	b.replies("POST /tasks/slow/stop", first, 409, "no longer under way")
+	if n := b.countComments("slow", "Go left"); n != 1 {
+		t.Errorf("the message is there %d times", n)
+	}
+	b.replies("POST /tasks/slow/stop", second, 200, `"status":"blocked"`)
+	b.awaitPage("/now", "No agent is running")
+}
+
+func TestAPITellsWhatAFailedSyncDecided(t *testing.T) {
+	t.Parallel()
+	w, remote := newBoard(t), newWorld(t)
+	remote.must("git", "clone", "-q", "--bare", w.dir, "board.git")
+	remote.must("git", "clone", "-q", "board.git", "other")
+	other := remote.in("other")
+	other.write("same.md", "---\nid: theirs\ntitle: Theirs\n---\n")
+	other.commit("Add theirs")
+	other.must("git", "push", "-q")
+	remote.write("board.git/hooks/pre-receive", "#!/bin/sh\nexit 1\n")
+	remote.must("chmod", "+x", "board.git/hooks/pre-receive")
+	w.write("same.md", "---\nid: ours\ntitle: Ours\n---\n")
+	w.commit("Add ours")
+	w.must("git", "remote", "add", "origin", remote.path("board.git"))
+	serveWeb(w).replies("POST /sync", "", 500, `"},"warnings":["two files were named same.md`)
 }

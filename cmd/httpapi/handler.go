@@ -103,6 +103,9 @@ func (s Server) answer(serving context.Context, route route, w http.ResponseWrit
 		return err
 	}
 	out, err := s.call(serving, route, r, s.Board.Named(name, inRequests), in)
+	if synced, is := out.(api.Synced); is && err != nil {
+		return warned{err, synced.Warnings}
+	}
 	if err != nil {
 		return err
 	}
@@ -127,7 +130,17 @@ func (s Server) call(serving context.Context, route route, r *http.Request, b *a
 // failure is the answer to a request that failed.
 type failure struct {
 	Error api.Error `json:"error"`
+	// Warnings tell what a sync decided before it failed. The next will not tell that again.
+	Warnings []string `json:"warnings,omitempty"`
 }
+
+// warned is an error with warnings beside it.
+type warned struct {
+	error
+	warnings []string
+}
+
+func (w warned) Unwrap() error { return w.error }
 
 func (s Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	problem := api.ErrorOf(err, inRequests)
@@ -146,11 +159,12 @@ func (s Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	case r.Context().Err() == nil:
 		s.Board.Logger().Warn("the API cannot answer", "path", r.URL.Path, "cause", err)
 	}
-	fail(w, status, problem)
+	beside, _ := errors.AsType[warned](err)
+	fail(w, status, problem, beside.warnings...)
 }
 
-func fail(w http.ResponseWriter, status int, problem api.Error) {
-	_ = send(w, status, failure{problem})
+func fail(w http.ResponseWriter, status int, problem api.Error, warnings ...string) {
+	_ = send(w, status, failure{problem, warnings})
 }
 
 // send writes nothing if it fails.
