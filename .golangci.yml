@@ -29,7 +29,7 @@ linters:
           deny: [{pkg: taskboard/hooks}, {pkg: taskboard/scan$}, {pkg: taskboard/scan/run}, {pkg: taskboard/gitsync}, {pkg: taskboard/store$}, {pkg: taskboard/store/board}]
         cmd-api:
           files: ["${base-path}/cmd/api/*.go", "!$test"]
-          deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}, {pkg: taskboard/cmd/web$}]
+          deny: [{pkg: taskboard/cmd/taskboard$}, {pkg: taskboard/cmd/cli$}, {pkg: taskboard/cmd/mcp$}, {pkg: taskboard/cmd/web$}, {pkg: taskboard/cmd/httpapi$}]
         hooks:
           files: ["${base-path}/hooks/*.go", "!$test"]
           deny: [{pkg: taskboard/cmd}]
