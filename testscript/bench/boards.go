@@ -33,7 +33,7 @@ func (s *stream) file(name, text string) {
 func streamOf(g graph) *stream {
 	s := &stream{at: time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)}
 	s.commit("Plan the work\n")
-	s.file(".taskboard.yaml", "format: 1\nbranch: main\ntimezone: UTC\n")
+	s.file(".taskboard.yaml", "format: 2\nbranch: main\ntimezone: UTC\n")
 	for at, it := range g {
 		s.file(it.file(), g.text(at))
 	}

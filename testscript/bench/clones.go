@@ -76,7 +76,7 @@ func (b *bench) machines(g graph, n int, postgres string) (machines []place, err
 	history := streamOf(g)
 	if postgres != "" {
 		history.commit("Name the board\n")
-		history.file(".taskboard.yaml", fmt.Sprintf("format: 1\nbranch: main\ntimezone: UTC\narbiter: of-%d\n", n))
+		history.file(".taskboard.yaml", fmt.Sprintf("format: 2\nbranch: main\ntimezone: UTC\narbiter: of-%d\n", n))
 	}
 	remote := b.home.in(filepath.Join(b.scratch, fmt.Sprintf("remote-%d.git", len(b.clones))))
 	b.clones = append(b.clones, remote)
