@@ -63,7 +63,7 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		}
 	}
 	if was.ID != "" || len(file.Comments) > 0 {
-		v.lacking, err = tx.UniteComments(t, file.Comments)
+		v.lacking, err = im.uniteComments(t, file.Comments)
 		if err != nil {
 			return err
 		}
@@ -154,6 +154,9 @@ func (im *importer) answer(id task.ID) error {
 	was.Seen.Reason = v.file.Reason
 	change, err := im.tx.Apply(was, task.Event{Action: task.ActionReconcile, Actor: task.System(), Request: v.request})
 	if err != nil {
+		return err
+	}
+	if err := im.reportAgentless(change.Task); err != nil {
 		return err
 	}
 	return im.bringInLine(was, change.Task, v)

@@ -52,3 +52,15 @@ func (cl *Clone) ReportAgentless(v View, approval task.ID) (string, error) {
 		return err
 	})
 }
+
+// reportAgentless does the same for a request whose status was typed into its file. A check has no inbox.
+func (im *importer) reportAgentless(t task.Task) error {
+	if im.tip.IsZero() || t.Then == "" || t.Marks.Status != task.Done {
+		return nil
+	}
+	alert, err := im.clone.agentless(task.FollowUp(t.ID), im.tx.Reader, im.tx.Facts.People)
+	if err == nil {
+		_, err = im.tx.SetAlert(alert)
+	}
+	return err
+}

@@ -158,6 +158,7 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, base git.Hash, s source, isA
 	// The policy that is being changed does not decide who may change what.
 	policy := tx.Policy
 	im := newImporter(ctx, cl, tx, s)
+	im.shown = &shownResults{tx: tx, before: map[task.ID][]string{}}
 	im.inspect = func(was task.Task, v version) {
 		found.Tasks++
 		found.Problems = append(found.Problems, cl.formatFaults(policy, tx, base, was, v)...)
@@ -180,7 +181,7 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, base git.Hash, s source, isA
 		return found, err
 	}
 	found.Problems = append(found.Problems, policyFormatFaults(policy, tx.Policy)...)
-	found.Reserved = append(found.Reserved, guardPolicy(policy, tx.Policy)...)
+	found.Reserved = slices.Concat(found.Reserved, im.shown.edits, guardPolicy(policy, tx.Policy))
 	if barred := slices.Concat(found.Reserved, found.Restarts); len(barred) > 0 && isAgent != nil && isAgent(policy) {
 		found.Problems = append(found.Problems, barred...)
 	}

@@ -30,6 +30,8 @@ type importer struct {
 	reread bool
 	// inspect, if set, is shown each valid file before its state is stored.
 	inspect func(was task.Task, v version)
+	// shown, if set, is told of the comments that are taken in.
+	shown *shownResults
 	// warnings are those of the files that were parsed.
 	warnings task.Problems
 

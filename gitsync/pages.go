@@ -20,6 +20,9 @@ func (im *importer) pages(changes []git.Change) error {
 			continue
 		}
 		im.unsettled[id] = true
+		if err := im.shown.remember(id); err != nil {
+			return err
+		}
 		take := im.readPage
 		if c.New.IsZero() {
 			take = im.restorePage

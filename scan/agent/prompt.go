@@ -143,24 +143,35 @@ func blockerFrames(blockers []Input) []string {
 	return frames
 }
 
-// commentFrames keeps the newest comments that fit, in their order.
+// commentFrames keeps the newest comments that fit, in their order. The results that were approved are never crowded out.
 func commentFrames(comments []task.Comment, id task.ID) []string {
 	var frames []string
 	room := maxComments
+	shown := task.GroundsOf(comments, nil).Shown
+	if shown.ID != "" {
+		room -= len(commentFrame(shown, id))
+	}
 	for _, c := range slices.Backward(comments) {
-		at := ""
-		if !c.At.IsZero() {
-			at = c.At.Format(time.RFC3339)
+		if shown.ID != "" && c.ID == shown.ID {
+			frames = append(frames, commentFrame(c, id))
+		} else if room >= 0 {
+			piece := commentFrame(c, id)
+			room -= len(piece)
+			if room >= 0 {
+				frames = append(frames, piece)
+			}
 		}
-		piece := frame(bounded(c.Text, maxPiece, id), "kind", string(c.Kind), "author", c.Author, "at", at)
-		room -= len(piece)
-		if room < 0 {
-			break
-		}
-		frames = append(frames, piece)
 	}
 	slices.Reverse(frames)
 	return frames
+}
+
+func commentFrame(c task.Comment, id task.ID) string {
+	at := ""
+	if !c.At.IsZero() {
+		at = c.At.Format(time.RFC3339)
+	}
+	return frame(bounded(c.Text, maxPiece, id), "kind", string(c.Kind), "author", c.Author, "at", at)
 }
 
 func bounded(text string, limit int, id task.ID) string {

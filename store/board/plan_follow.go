@@ -7,6 +7,7 @@ import (
 
 	"taskboard/store"
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // followStirred makes plans and their steps fit each other. That follows from their marks alone,
@@ -229,5 +230,8 @@ func (tx *Tx) groundsOf(approval task.Task) (task.Grounds, error) {
 		return task.GroundsOf(comments, nil), err
 	}
 	results, err := tx.answers(approval.BlockedBy)
-	return task.GroundsOf(comments, slices.DeleteFunc(results, func(r task.Answered) bool { return r.Answer == "" })), err
+	grounds := task.GroundsOf(comments, slices.DeleteFunc(results, func(r task.Answered) bool { return r.Answer == "" }))
+	// It is compared with a stored comment, and would be asked anew for ever if storing changed it.
+	grounds.Current = taskfile.Text([]byte(grounds.Current))
+	return grounds, err
 }

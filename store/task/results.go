@@ -72,8 +72,9 @@ func (c Comment) ShowsGrounds() bool { return strings.HasPrefix(c.ID, shownPrefi
 // idPrefix opens the id of the comment that shows the current results.
 func (g Grounds) idPrefix() string { return shownPrefix + Digest(g.Current) }
 
+// changed reports whether what is shown is not the current results, because those or the comment were edited.
 func (g Grounds) changed() bool {
-	return g.Current != "" && !strings.HasPrefix(g.Shown.ID, g.idPrefix())
+	return g.Current != "" && g.Shown.Text != g.Current
 }
 
 // ask puts an approval up for review, with the results that it rests on. That gives it a new version.
