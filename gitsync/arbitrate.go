@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -65,7 +66,7 @@ func (g *gate) close() {
 	}
 }
 
-// RemoteArbitrates reports whether the git remote is the board's arbiter. It starts no process.
+// RemoteArbitrates reports whether the git remote is the board's arbiter.
 func (cl *Clone) RemoteArbitrates(p config.Policy) bool {
 	return p.Arbiter == "" && !p.NoArbiter && cl.repo != nil && cl.repo.HasRemote()
 }
@@ -232,10 +233,38 @@ func (cl *Clone) endLapsed(ctx context.Context, v View, keeper arbiter.Keeper) e
 	if _, err := cl.propose(ctx, v.Policy, alive); err != nil || len(lapsed) == 0 {
 		return err
 	}
+	return cl.endClaims(ctx, v, lapsed, "its lease at the arbiter ran out")
+}
+
+// EndUnstored ends the runs of these tasks that this clone won at the arbiter, in a process that died before storing them.
+func (cl *Clone) EndUnstored(ctx context.Context, v View, runs map[task.ID]task.RunID) error {
+	maps.DeleteFunc(runs, func(_ task.ID, run task.RunID) bool { return proc.Held(cl.RunLock(run)) })
+	if len(runs) == 0 {
+		return nil
+	}
+	keeper, err := cl.Arbiter(ctx, v.Policy)
+	if err != nil {
+		return err
+	}
+	// The arbiter is asked after the locks, since a process may give its win back and then end.
+	entries, err := keeper.Look(ctx, sorted(runs)...)
+	var dead []arbiter.Lease
+	for _, id := range sorted(entries) {
+		if entry := entries[id]; entry.Run != nil && entry.Run.ID == runs[id] {
+			dead = append(dead, arbiter.Lease{Task: id, Entry: entry})
+		}
+	}
+	if err != nil || len(dead) == 0 {
+		return err
+	}
+	return cl.endClaims(ctx, v, dead, "its process died")
+}
+
+func (cl *Clone) endClaims(ctx context.Context, v View, lapsed []arbiter.Lease, why string) error {
 	var ended []task.Task
-	err = cl.Write(ctx, func(tx *Tx) error {
+	err := cl.Write(ctx, func(tx *Tx) error {
 		for _, lease := range lapsed {
-			if err := cl.lapse(tx, lease); err != nil {
+			if err := cl.lapse(tx, lease, why); err != nil {
 				return err
 			}
 			if t, err := tx.Find(lease.Task); err != nil {
@@ -253,7 +282,7 @@ func (cl *Clone) endLapsed(ctx context.Context, v View, keeper arbiter.Keeper) e
 }
 
 // lapse ends one such claim, unless this clone knows how it ended, or does not know the task yet.
-func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease) error {
+func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease, why string) error {
 	t, err := tx.Find(lease.Task)
 	if err != nil || t.ID == "" || t.Marks.Compare(lease.Marks) > 0 {
 		return err
@@ -263,7 +292,7 @@ func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease) error {
 		return err
 	}
 	if lease.Run != nil && lease.Run.ID == t.Marks.Run {
-		return cl.interrupt(tx, *lease.Run, "its lease at the arbiter ran out")
+		return cl.interrupt(tx, *lease.Run, why)
 	}
 	if t.Archived {
 		return nil

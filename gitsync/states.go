@@ -3,6 +3,7 @@ package gitsync
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"taskboard/store"
 	"taskboard/store/config"
@@ -99,6 +100,14 @@ func (cl *Clone) stateAlerts(r store.Reader, f task.Facts) (changes []store.Aler
 			}
 			if alert.Message != old.Message {
 				changes = append(changes, alert)
+			}
+		case old.Kind == task.NeedsSync && strings.HasPrefix(old.Subject, "plan "):
+			plan, err := r.Find(old.Task)
+			if err != nil {
+				return nil, err
+			}
+			if old.Subject != begunSubject(plan) {
+				changes = append(changes, store.AlertOf(old.Kind, old.Subject, old.Task, nil))
 			}
 		case old.Kind != task.NeedsResuming && old.Kind != task.NeedsQuota:
 		case i < 0:

@@ -11,6 +11,9 @@ import (
 	"taskboard/store/task"
 )
 
+// awaitSteps is how long after a plan's time it is no news that another clone has its steps.
+const awaitSteps = 10 * time.Minute
+
 // beginPlans turns the plans that are due into tasks, each in a transaction of its own.
 func (s *scanner) beginPlans(ctx context.Context, r router) error {
 	if s.picked != nil || r.PolicyFault != nil {
@@ -34,20 +37,28 @@ func (s *scanner) beginPlans(ctx context.Context, r router) error {
 		}
 		_, err := begin(ctx, s.board, plan.ID, false)
 		if errors.Is(err, task.ErrConflict) {
-			s.passOverPlan(plan, r, err)
-		} else if err != nil {
+			err = s.passOverPlan(ctx, plan, r, err)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// passOverPlan notes that another process or clone was quicker.
-func (s *scanner) passOverPlan(plan task.Task, r router, refusal error) {
-	if s.board.Arbitrated(r.Policy) {
-		s.notBefore[plan.ID] = time.Now().Add(lostFor)
-		s.hold(plan, route{}, task.Wait{Code: codeArbiter, Why: refusal.Error(), Fix: syncFix})
+// passOverPlan notes that another process or clone was quicker. A beginning has no lease,
+// so the inbox says if that of a one-off is long in arriving.
+func (s *scanner) passOverPlan(ctx context.Context, plan task.Task, r router, refusal error) error {
+	if !s.board.Arbitrated(r.Policy) {
+		return nil
 	}
+	s.notBefore[plan.ID] = time.Now().Add(lostFor)
+	s.hold(plan, route{}, task.Wait{Code: codeArbiter, Why: refusal.Error(), Fix: syncFix})
+	due, _ := plan.Due()
+	if plan.When.Recurring() || min(r.Facts.Now.Sub(due), r.Facts.Now.Sub(plan.Since)) < awaitSteps {
+		return nil
+	}
+	return s.setAlert(ctx, r.View, gitsync.BegunElsewhereAlert(plan))
 }
 
 // begin gives the one-off plan that is under way for the plan with this id.

@@ -220,6 +220,8 @@ type claimed struct {
 // start claims reserved jobs in one transaction, begins those that win, and releases the others.
 func (s *scanner) start(ctx context.Context, r router, jobs []*job) ([]claimed, error) {
 	results := make([]claimed, len(jobs))
+	// own are the runs of this clone to which a claim has lost.
+	own := map[task.ID]task.RunID{}
 	err := s.board.Write(ctx, func(tx *gitsync.Tx) error {
 		for i, j := range jobs {
 			var wait *task.Wait
@@ -234,6 +236,9 @@ func (s *scanner) start(ctx context.Context, r router, jobs []*job) ([]claimed, 
 				return err
 			}
 			results[i] = claimed{j.to.explain(wait), err}
+			if known := tx.Heard[j.due.ID].Marks; err != nil && known.Clone == tx.Facts.Clone && known.Run != "" {
+				own[j.due.ID] = known.Run
+			}
 		}
 		return nil
 	})
@@ -247,6 +252,9 @@ func (s *scanner) start(ctx context.Context, r router, jobs []*job) ([]claimed, 
 		} else {
 			j.release()
 		}
+	}
+	if err := s.board.EndUnstored(ctx, r.View, own); err != nil {
+		s.complain("a run that never began stays at the arbiter until its lease runs out", "cause", err)
 	}
 	return results, nil
 }
