@@ -73,6 +73,7 @@ type Task struct {
 	RequireApproval    bool           `json:"require_approval"`
 	Acceptance         string         `json:"acceptance"`
 	Timeout            string         `json:"timeout,omitzero"`
+	ThenWhenMarketOpen bool           `json:"then_when_market_open,omitzero"`
 	ExpiresAfter       string         `json:"expires_after,omitzero"`
 	Steps              []Step         `json:"steps,omitzero"`
 
@@ -93,7 +94,7 @@ func taskOf(t task.Task) Task {
 		Row: Row(store.RowOf(t)), definition: definition{t.With(task.Spec{}, "body")},
 		CatchUp: t.CatchUp, OnlyWhenMarketOpen: t.OnlyWhenMarketOpen, RequireApproval: t.RequireApproval,
 		Acceptance: t.Acceptance, Timeout: taskfile.Show(t.Spec, "timeout"),
-		ExpiresAfter: taskfile.Show(t.Spec, "expires_after"), Steps: stepsOf(t.Spec),
+		ExpiresAfter: taskfile.Show(t.Spec, "expires_after"), Steps: stepsOf(t.Spec), ThenWhenMarketOpen: t.ThenWhenMarketOpen,
 		BlockedReason: t.Reason, Quarantined: t.Fault, Round: t.Marks.Round, Version: t.Version(),
 		Work: t.Marks.Work, Landed: t.Marks.Landed,
 	}

@@ -45,7 +45,8 @@ func (ClearRestarts) effect() {}
 func (x *transition) approved(how string) {
 	if t := x.Task; t.Type == Approval && t.Then != "" {
 		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "timeout", "verify", "work_in", "created")
-		spec = spec.With(t.Spec, "onlyWhenMarketOpen", "market", "input")
+		spec = spec.With(t.Spec, "market", "input")
+		spec.OnlyWhenMarketOpen = t.OnlyWhenMarketOpen || t.ThenWhenMarketOpen
 		spec.Expires = t.Deadline()
 		spec.Assignee, spec.Parent, spec.BlockedBy = t.Then, t.ID, []ID{t.ID}
 		x.Effects = append(x.Effects, CreateTask{FollowUp(t.ID), spec})

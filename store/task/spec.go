@@ -98,6 +98,7 @@ type Spec struct {
 	Verify             string        `json:"verify,omitzero"`
 	WorkIn             string        `json:"work_in,omitzero"`
 	Then               Assignee      `json:"then,omitzero"`
+	ThenWhenMarketOpen bool          `json:"then_when_market_open,omitzero"`
 	Expires            time.Time     `json:"expires,omitzero"`
 	ExpiresAfter       time.Duration `json:"expires_after,omitzero"` // counts from when the task is ready
 	ToolName           string        `json:"tool_name,omitzero"`

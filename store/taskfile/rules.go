@@ -21,6 +21,9 @@ func (r *reader) checkRules() {
 		"the task is blocked by itself, a cycle", "take its own id out of `blocked_by`", keyBlockedBy)
 	refuse(s.OnlyWhenMarketOpen && s.Market == "" && r.context.Market == "",
 		"onlyWhenMarketOpen names no market", "set `market`, such as NYSE, in the task or in .taskboard.yaml", keyMarketOpen, keyMarket)
+	refuse(s.ThenWhenMarketOpen && s.Market == "" && r.context.Market == "",
+		"then_when_market_open names no market", "set `market`, such as NYSE, in the task or in .taskboard.yaml", keyThenMarketOpen, keyMarket)
+	refuse(s.ThenWhenMarketOpen && s.Then == "", "then_when_market_open has no follow-up to hold", "set `then`, or remove it", keyThenMarketOpen, keyThen)
 
 	job := s.Type == task.ToolJob
 	refuse(job && s.ToolName == "", "a tool_job has no tool_name", "set `tool_name` to the name of a tool", keyType, keyToolName)

@@ -42,7 +42,10 @@ func Fields() []Field { return table }
 
 type spec = task.Spec
 
-const keyWorkIn task.Key = "work_in"
+const (
+	keyWorkIn         task.Key = "work_in"
+	keyThenMarketOpen task.Key = "then_when_market_open"
+)
 
 var table = []Field{
 	{Key: keyTitle, Value: word(func(s *spec) *string { return &s.Title }, readLine),
@@ -95,6 +98,8 @@ var table = []Field{
 		Usage: "for a tool job: a `WORD` that the tool is given", Place: PlaceMore, Label: "Job type"},
 	{Key: keyMarketOpen, Value: value(Switch, func(s *spec) *bool { return &s.OnlyWhenMarketOpen }, readBool, strconv.FormatBool),
 		Flag: "only-when-market-open", Usage: "skip occurrences while the market is closed", Place: PlaceMore, Label: "Market hours only"},
+	{Key: keyThenMarketOpen, Value: value(Switch, func(s *spec) *bool { return &s.ThenWhenMarketOpen }, readBool, strconv.FormatBool), Format2: true,
+		Usage: "for an approval: its follow-up waits until the market is open", NoArgument: true},
 	{Key: "catchUp", Value: value(Switch, func(s *spec) *bool { return &s.CatchUp }, readBool, strconv.FormatBool),
 		Flag: "catch-up", Usage: "make up the latest missed occurrence (the default); --catch-up=false does not", Place: PlaceMore, Label: "Catch up"},
 	{Key: keyInput, Value: paragraphs(func(s *spec) *string { return &s.Input }), Format2: true,
