@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -41,9 +42,19 @@ func TestWebReviewsAChange(t *testing.T) {
 	second := b.page(200, "/tasks/edit/diff", nil, `class="added" data-n="4"`)
 	b.page(200, "/tasks/edit", webForm(webHidden(second), "action", "approve"))
 	eventually(func() bool { return b.show("edit").Status == task.Done })
-	if page := b.page(200, "/tasks/edit/diff", nil, "has landed"); strings.Contains(page, `value="approve"`) {
+	if page := b.page(200, "/tasks/edit/diff", nil, "has landed", "The tests passed"); strings.Contains(page, `value="approve"`) {
 		t.Error("a change that has landed can be approved")
 	}
+	// The run's verdict is not about what somebody lands later, untested.
+	b.must("taskboard", "repo", "add", "shop", b.path("../shop"), "--no-test")
+	b.must("taskboard", "update", "edit", "--status", "backlog", "--assignee", "@puller")
+	b.must("taskboard", "update", "edit", "--status", "todo")
+	b.must("touch", ask[api.Claimed](b.world, "claim", "edit", "--as", "puller").Workdir+"/soup.txt")
+	b.must("taskboard", "done", "edit", "--as", "puller")
+	b.must("taskboard", "approve", "edit")
+	b.awaitPage("/tasks/edit/diff", "has landed")
+	b.page(200, "/tasks/edit/diff", nil, "soup.txt", "The repository has no tests")
+
 	b.must("taskboard", "create", "No code", "--id", "words")
 	b.page(404, "/tasks/words/diff", nil, "no change to show")
 }

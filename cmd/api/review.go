@@ -72,6 +72,13 @@ func (v View) readTests(ctx context.Context, t task.Task, r *Review) error {
 	if err != nil || run.ID == "" || t.Marks.HasWork() && t.Marks.Work.Run != run.ID {
 		return err
 	}
+	// The marks of landed work no longer name its run, and it may have been pulled after the latest.
+	if r.State == DiffLanded {
+		handed, err := v.board.clone.LastOf(ctx, v.View, t.ID, func(a task.Action) bool { return a == "hand-in" })
+		if err != nil || handed.Run != run.ID {
+			return err
+		}
+	}
 	r.Run = run.ID
 	o, err := v.outline(run.ID)
 	for _, check := range o.Checks {
