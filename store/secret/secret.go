@@ -5,6 +5,7 @@ package secret
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // minLength is the length of the shortest secret. Anything shorter also occurs in ordinary text.
@@ -23,11 +24,14 @@ var (
 	// One key in 64 that is written in base64 starts with a slash.
 	base64Text = regexp.MustCompile(`^[A-Za-z0-9+/]{20,}=*$`)
 	jumbled    = regexp.MustCompile(`[+=]|([A-Z][a-z0-9]{0,2}){4}`)
-
-	// urlPassword has one group that matches: the password. It never takes in a
-	// quote or a backslash, so masking it leaves JSON well formed.
-	urlPassword = regexp.MustCompile(`://(?:[^\s/:"\\?#]{0,256}:([^\s/"\\?#]{1,1000})@|[^\s"\\]{0,1000}?[?&]password=([^\s"'\\&#]{1,1000}))`)
 )
+
+// urlPassword has one group that matches: the password. It never takes in a
+// quote or a backslash, so masking it leaves JSON well formed. Its counted
+// repeats take milliseconds to compile, which few commands need to spend.
+var urlPassword = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`://(?:[^\s/:"\\?#]{0,256}:([^\s/"\\?#]{1,1000})@|[^\s"\\]{0,1000}?[?&]password=([^\s"'\\&#]{1,1000}))`)
+})
 
 // In reports whether a KEY=VALUE pair holds a secret: it is named like one, or has a URL with a password.
 func In(pair string) bool {
@@ -77,7 +81,11 @@ func Options(command []string) (pairs []string) {
 type span struct{ from, start, end, to int }
 
 func urlPasswords(text string) (spans []span) {
-	for _, at := range urlPassword.FindAllStringSubmatchIndex(text, -1) {
+	_, rest, _ := strings.Cut(text, "://")
+	if !strings.Contains(rest, "@") && !strings.Contains(rest, "password=") {
+		return nil
+	}
+	for _, at := range urlPassword().FindAllStringSubmatchIndex(text, -1) {
 		start, end := max(at[2], at[4]), max(at[3], at[5])
 		if !placeholder.MatchString(text[start:end]) {
 			spans = append(spans, span{at[0], start, end, at[1]})
