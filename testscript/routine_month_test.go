@@ -95,7 +95,7 @@ func TestAMonthOfMorningTrades(t *testing.T) {
 	r.draw()
 	r.clones[0].must("git", "config", "--global", "maintenance.auto", "false")
 	r.clones[0].must("git", "config", "--global", "receive.autoGC", "false")
-	r.setClock(6, 0)
+	r.setClock(6)
 	for i := range r.clones {
 		for name, script := range routineAgents() {
 			r.at(i).must("taskboard", "agent", "add", name, "--", "sh", "-c", script)
@@ -109,7 +109,7 @@ func TestAMonthOfMorningTrades(t *testing.T) {
 		r.live(&r.days[r.today])
 	}
 	r.today = routineDays
-	r.setClock(18, 0)
+	r.setClock(18)
 	r.sync(0, 1, 0)
 	r.expectOrders()
 	r.expectBoard()
@@ -139,8 +139,8 @@ func (r *routine) draw() {
 	plain[4].killSync, plain[5].killSync = "sync.fetched", "sync.landed"
 }
 
-func (r *routine) setClock(hour, minute int) {
-	r.now = time.Date(2027, time.November, r.today, hour, minute, 0, 0, r.zone)
+func (r *routine) setClock(hour int) {
+	r.now = time.Date(2027, time.November, r.today, hour, 0, 0, 0, r.zone)
 }
 
 // at gives a clone as it is now. Each command is a little later than the last.
@@ -188,7 +188,7 @@ func (r *routine) kill(clone int, step string, args ...string) {
 }
 
 func (r *routine) live(day *routineDay) {
-	r.setClock(7, 0)
+	r.setClock(7)
 	if day.fate != dayApproved || day.killPlan != "" {
 		r.race(day)
 		return
@@ -197,7 +197,7 @@ func (r *routine) live(day *routineDay) {
 	r.scan()
 	if routineWeekday(r.today) {
 		r.findCopy()
-		r.setClock(10, 0)
+		r.setClock(10)
 		r.attend()
 		r.scan()
 	}
@@ -213,10 +213,10 @@ func (r *routine) race(day *routineDay) {
 	r.sync(other, desk)
 	r.findCopy()
 
-	r.setClock(10, 0)
+	r.setClock(10)
 	r.attend()
 	if day.fate == dayApprovedAfterClose {
-		r.setClock(17, 0)
+		r.setClock(17)
 		r.attend()
 	}
 	r.sync(desk)

@@ -187,11 +187,14 @@ func (m *mapping) loose(remarks []string) []entry {
 	return entries
 }
 
-func (m *mapping) scalar(key task.Key) (string, *fault) {
-	if at := m.index(key); at >= 0 {
-		return m.entries[at].scalar()
+// scalar gives a key's value, or "" if it has none that is a scalar.
+func (m *mapping) scalar(key task.Key) string {
+	at := m.index(key)
+	if at < 0 {
+		return ""
 	}
-	return "", nil
+	text, _ := m.entries[at].scalar()
+	return text
 }
 
 // remark is the YAML comment on the key's own line, with the blanks before it.

@@ -32,7 +32,7 @@ func ParseNew(name string, data []byte, c Context) (File, task.Problems) {
 	if f.Comments != nil {
 		r.report(faultf("move their text into the body, above any `## Comments` heading", "a new task has no comments").at(d.bodyLine), false)
 	}
-	if status, _ := d.front.scalar(keyStatus); isBlank(status) {
+	if isBlank(d.front.scalar(keyStatus)) {
 		f.Status = task.Todo
 	}
 	if f.Spec.Title == "" {

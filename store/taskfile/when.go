@@ -78,7 +78,7 @@ func (m *mapping) putWhen(w schedule.When) {
 		_, below := e.parts()
 		inner, _ := splitMapping(below, 0, m.eol, whenKey)
 		for i, key := range keys {
-			if old, _ := inner.scalar(key); old != texts[i] && (key != keyKind || task.Bare(old) != texts[i]) {
+			if old := inner.scalar(key); old != texts[i] && (key != keyKind || task.Bare(old) != texts[i]) {
 				inner.put(key, writeScalar(texts[i]))
 			}
 		}
