@@ -1,7 +1,6 @@
 package taskfile
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -12,15 +11,21 @@ import (
 
 const restoreMarks = "restore the line from git history; to move the task, edit `status`"
 
-// markFields gives each key of the `board` line the field of m that it sets.
-func markFields(m *task.Marks) map[task.Key]any {
-	return map[task.Key]any{
-		keyStatus: &m.Status, "round": &m.Round, "step": &m.Step, "again": &m.Again,
-		"spent": &m.Spent, "floor": &m.Floor, "rewinds": &m.Rewinds, "floor_rewinds": &m.FloorRewinds,
-		"fails": &m.Fails, "attempts": &m.Attempts, "not_before": &m.NotBefore, "deadline": &m.Deadline,
-		"holder": &m.Holder, "clone": &m.Clone, "run": &m.Run, "poller": &m.Poller,
-		"work": &m.Work.Commit, "work_clone": &m.Work.Clone, "work_by": &m.Work.Agent, "work_run": &m.Work.Run,
-		"approved": &m.Work.Approved, "returns": &m.Returns, "kept_by": &m.KeptBy, "landed": &m.Landed,
+// markField is a key of the `board` line, and the field that it sets.
+type markField struct {
+	key   task.Key
+	field any
+}
+
+// markFields lists those of m. It runs for every file, where filling a map would cost more than the reading.
+func markFields(m *task.Marks) []markField {
+	return []markField{
+		{keyStatus, &m.Status}, {"round", &m.Round}, {"step", &m.Step}, {"again", &m.Again},
+		{"spent", &m.Spent}, {"floor", &m.Floor}, {"rewinds", &m.Rewinds}, {"floor_rewinds", &m.FloorRewinds},
+		{"fails", &m.Fails}, {"attempts", &m.Attempts}, {"not_before", &m.NotBefore}, {"deadline", &m.Deadline},
+		{"holder", &m.Holder}, {"clone", &m.Clone}, {"run", &m.Run}, {"poller", &m.Poller},
+		{"work", &m.Work.Commit}, {"work_clone", &m.Work.Clone}, {"work_by", &m.Work.Agent}, {"work_run", &m.Work.Run},
+		{"approved", &m.Work.Approved}, {"returns", &m.Returns}, {"kept_by", &m.KeptBy}, {"landed", &m.Landed},
 	}
 }
 
@@ -28,7 +33,10 @@ func markFields(m *task.Marks) map[task.Key]any {
 func (e entry) marks() (task.Marks, *fault) {
 	var m task.Marks
 	known := markFields(&m)
-	keys := slices.Collect(maps.Keys(known))
+	keys := make([]task.Key, len(known))
+	for i, k := range known {
+		keys[i] = k.key
+	}
 	fields, bad := e.fields(func(name string) task.Key { return match(name, keys) }, "")
 	if bad != nil {
 		return task.Marks{}, faultf(restoreMarks, "the `board` line is damaged: %s", bad.cause).at(bad.line)
@@ -38,7 +46,7 @@ func (e entry) marks() (task.Marks, *fault) {
 			return task.Marks{}, faultf("upgrade taskboard", "the `board` line has the key %s, which belongs to a newer format", excerpt(f.name)).at(f.line)
 		}
 		repeated := slices.ContainsFunc(fields[:i], func(other entry) bool { return other.key == f.key })
-		if text, bad := f.scalar(); bad != nil || repeated || !setMark(known[f.key], f.key, text) {
+		if text, bad := f.scalar(); bad != nil || repeated || !setMark(known[slices.Index(keys, f.key)].field, f.key, text) {
 			return task.Marks{}, faultf(restoreMarks, "the `board` line has a bad or repeated %s", f.key).at(f.line)
 		}
 	}
