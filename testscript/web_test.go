@@ -217,7 +217,7 @@ func TestWebDecisionsAreTiedToWhatWasShown(t *testing.T) {
 	}
 
 	b.plant("ask", "title: Which one?\nstatus: todo\ntype: human_input")
-	answer := webForm(webHidden(b.page(200, "/inbox", nil, "Which one?")), "action", "done", "message", "The red\r\none")
+	answer := webForm(webHidden(b.page(200, "/inbox?task=ask", nil, "Which one?")), "action", "done", "message", "The red\r\none")
 	b.page(400, "/tasks/ask", webForm(nil, "status", "blocked", "version", answer.Get("version")), "needs a reason")
 	b.write(".git/index.lock", "")
 	b.page(200, "/tasks/ask", answer, "the commit is pending")
