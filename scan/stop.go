@@ -25,6 +25,9 @@ func (haltError) Unwrap() error { return errTaken }
 // stopTaken stops the jobs whose tasks were taken from them.
 func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 	for id, j := range s.jobs {
+		if j.run != nil && j.run.Over.Load() {
+			continue // its own end would look like someone else's change
+		}
 		t, err := v.Find(id)
 		if err != nil {
 			return err

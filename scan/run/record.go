@@ -14,6 +14,7 @@ import (
 
 // record stores the run's end. If that fails for good, the run is later found dead and recorded as interrupted.
 func (r *Run) record(ctx context.Context) {
+	r.Over.Store(true)
 	b := r.Board
 	if r.result.Lost {
 		r.outcome.Detail = task.OneLine("Its conversation was lost, so it started fresh. "+r.outcome.Detail, 500)

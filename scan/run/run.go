@@ -5,6 +5,7 @@ package run
 import (
 	"context"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"taskboard/gitsync"
@@ -49,6 +50,8 @@ type Run struct {
 	Receipt task.Run
 	// Took is how long the agent's program ran.
 	Took time.Duration
+	// Over is set once the run has only its end left to store, and so nothing to stop.
+	Over atomic.Bool
 
 	brief        agent.Brief
 	conversation agent.Conversation
