@@ -12,8 +12,9 @@ import (
 
 // version is a valid file, merged into its task.
 type version struct {
-	task task.Task
-	file taskfile.File
+	task   task.Task
+	record store.Record
+	file   taskfile.File
 	// request is the status that a person set by hand, if any.
 	request task.Marks
 	// lacking are the task's comments that the file does not have.
@@ -37,17 +38,34 @@ func (im *importer) adopt(id task.ID, path string, was task.Task, file taskfile.
 		t.Marks = file.Marks
 	}
 	v := version{file: file}
-	v.task, v.request, err = im.readState(t.Redefine(spec, tx.Facts.Now), filed(file))
-	if err != nil {
-		return err
-	}
+	v.task, v.request = im.readState(t.Redefine(spec, tx.Facts.Now), filed(file))
 	if was.Seen.Status != "" && was.Seen.Marks == file.Marks {
 		v.task = v.task.Rescheduled(was.When, tx.Facts.Now)
 	}
+	v.record = store.RecordOf(&v.task)
+	return im.keep(was, v, displaced)
+}
+
+// firstVersion is what adopt makes of a file whose task has no past, in the database or in git. It is nil
+// for a file that needs more than reading. It uses no transaction, so the second core can do it.
+func firstVersion(p parsed, facts task.Facts) *version {
+	if p.err != nil || p.file.ID == "" || p.file.Format2Keys != nil || p.problems.Faults() != nil {
+		return nil
+	}
+	v := &version{file: p.file}
+	t := task.Task{ID: p.file.ID, Path: p.Path, Foreign: p.file.Foreign, Marks: p.file.Marks}
+	v.task, v.request = task.ReadAll(t.Redefine(p.file.Spec, facts.Now), []task.Filed{filed(p.file)}, facts)
+	v.record = store.RecordOf(&v.task)
+	return v
+}
+
+// keep stores a version, and notes what follows from it. displaced are comments to add.
+func (im *importer) keep(was task.Task, v version, displaced []task.Comment) error {
+	tx, id, file := im.tx, v.task.ID, v.file
 	if im.inspect != nil {
 		im.inspect(was, v)
 	}
-	t, err = im.save(was, v.task)
+	t, err := im.save(was, v.record)
 	if err != nil {
 		return err
 	}
@@ -187,7 +205,7 @@ func (im *importer) bringInLine(was, t task.Task, v version) error {
 					return err
 				}
 			}
-			if e.Page == nil {
+			if e.Page == nil && e.OwnKeys == nil {
 				patch.ID = "" // every write-back brings the id
 			}
 			patch.Comments = slices.DeleteFunc(patch.Comments, func(c task.Comment) bool {

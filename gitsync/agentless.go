@@ -2,28 +2,30 @@ package gitsync
 
 import (
 	"fmt"
+	"slices"
 
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
-// LacksAgent says why nothing in this clone would take up work for an assignee. It is ""
-// if an agent, a pool or a person would, and if the settings cannot be read.
-func (cl *Clone) LacksAgent(to task.Assignee, people []string) string {
-	if to == "" || (task.Spec{Assignee: to}).ForPerson(people) {
-		return ""
-	}
+// Equipment says what this clone has to start tasks with, and whether it is the only one. In doubt it is not.
+func (v View) Equipment() board.Equipment {
+	e := v.clone.equipment()
+	k, unknown := v.clone.known()
+	ran, unread := v.RunClones()
+	othersRan := slices.ContainsFunc(ran, func(id string) bool { return id != v.Facts.Clone && !slices.Contains(k.Forgotten, id) })
+	e.Shared = unknown != nil || unread != nil || !k.alone() || othersRan || v.Policy.Arbiter != ""
+	return e
+}
+
+// equipment is the part of that which the settings give.
+func (cl *Clone) equipment() board.Equipment {
 	local, err := cl.Local()
-	_, known := local.Agents[to.Name()]
-	switch {
-	case err != nil, known, to == task.AnyFresh && len(local.Agents) == 1:
-		return ""
-	case to == task.AnyFresh:
-		return fmt.Sprintf("bare @new needs exactly one agent, and this clone has %d", len(local.Agents))
-	case len(local.Members(to.Name())) > 0:
-		return ""
+	if err != nil {
+		return board.Equipment{}
 	}
-	return "this clone has no agent " + to.Name()
+	return board.Equipment{Local: &local}
 }
 
 // agentless is the alert about a follow-up that nothing here would start. For any other task it has no message.
@@ -33,7 +35,7 @@ func (cl *Clone) agentless(id task.ID, r store.Reader, people []string) (store.A
 	if err != nil || t.Archived || t.Marks.Status != task.Todo || t.Marks.Begun() {
 		return alert, err
 	}
-	why := cl.LacksAgent(t.Assignee, people)
+	why := cl.equipment().LacksAgent(t.Assignee, people)
 	if why != "" {
 		alert.Message = fmt.Sprintf("%s was approved, but %s, so its follow-up, %s, does not start here; add that agent, give the follow-up another assignee, or leave it to a puller or another clone", t.Parent, why, id)
 	}
@@ -47,10 +49,7 @@ func (cl *Clone) ReportAgentless(v View, approval task.ID) (string, error) {
 	if err != nil || alert.Message == "" {
 		return "", err
 	}
-	return alert.Message, cl.Note(func(tx *store.Tx) error {
-		_, err := tx.SetAlert(alert)
-		return err
-	})
+	return alert.Message, cl.setAlert(alert)
 }
 
 // reportAgentless does the same for a request whose status was typed into its file. A check has no inbox.

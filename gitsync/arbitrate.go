@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -13,7 +12,6 @@ import (
 
 	"taskboard/gitsync/arbiter"
 	"taskboard/gitsync/git"
-	"taskboard/gitsync/proc"
 	"taskboard/store"
 	"taskboard/store/board"
 	"taskboard/store/config"
@@ -116,14 +114,6 @@ func (cl *Clone) propose(ctx context.Context, p config.Policy, proposals []arbit
 	return keeper.Propose(ctx, proposals)
 }
 
-func (cl *Clone) arbiterMarks(ctx context.Context, p config.Policy, id task.ID) (task.Marks, error) {
-	keeper, err := cl.Arbiter(ctx, p)
-	if err != nil {
-		return task.Marks{}, err
-	}
-	return keeper.Marks(ctx, id)
-}
-
 // Ahead gives the arbiter's entries of those tasks that another clone has overtaken.
 func (cl *Clone) Ahead(ctx context.Context, p config.Policy, tasks ...task.Task) (map[task.ID]arbiter.Entry, error) {
 	keeper, err := cl.Arbiter(ctx, p)
@@ -176,8 +166,9 @@ func (cl *Clone) tellArbiter(ctx context.Context) error {
 		}
 	}
 	return cl.store.Write(func(tx *store.Tx) error {
+		tx.Facts = v.Facts
 		for _, t := range untold {
-			if err := tx.SentToArbiter(t); err != nil {
+			if err := noteTold(tx, t); err != nil {
 				return err
 			}
 		}
@@ -185,14 +176,51 @@ func (cl *Clone) tellArbiter(ctx context.Context) error {
 	})
 }
 
+// noteTold notes that the arbiter knows told as given, and so that no amend can take back an edit which made it so.
+func noteTold(tx *store.Tx, told task.Task) error {
+	if err := tx.SentToArbiter(told); err != nil || !told.Typed() {
+		return err
+	}
+	was, err := tx.Find(told.ID)
+	if err != nil {
+		return err
+	}
+	t := was
+	t.Typing.Told = told.Marks
+	_, err = tx.Save(was, t)
+	return err
+}
+
 func (cl *Clone) tell(ctx context.Context, v View, tasks []task.Task) error {
 	var reports []arbiter.Proposal
 	for _, t := range tasks {
 		left := max(0, t.Claim.Expires.Sub(v.Facts.Now))
-		reports = append(reports, arbiter.Proposal{Kind: arbiter.Report, Task: t.ID, To: t.Marks, Lease: left})
+		reports = append(reports, arbiter.Proposal{Kind: arbiter.Report, Task: t.ID, To: t.Marks, Lease: left, By: cl.decider(ctx, v, t, len(tasks) <= mostEditsNamed)})
 	}
 	_, err := cl.propose(ctx, v.Policy, reports)
 	return err
+}
+
+// mostEditsNamed is the size of the largest report that names the authors of edits. Each costs a process.
+const mostEditsNamed = 32
+
+// decider says who gave a task its marks without a bid: out of reach, or by an edit. For other marks it is zero.
+func (cl *Clone) decider(ctx context.Context, v View, t task.Task, edits bool) (by arbiter.Winner) {
+	switch {
+	case t.Kept.Marks == t.Marks:
+		by = arbiter.Winner{Actor: t.Kept.Actor, Action: t.Kept.Action, Clone: cl.id}
+		by.Machine, _ = os.Hostname()
+	case edits && t.Typing.To == t.Marks && t.Marks.Status == t.Seen.Status:
+		// The edit may have come from another clone. Unread, it goes without a name.
+		_ = cl.repo.Log(ctx, func(e git.Entry) bool {
+			if !byBoard(eventOf(e)) {
+				by = arbiter.Winner{Actor: cl.Masker().Mask(v.Policy.NameOf(e.Author.Name, e.Author.Email)), Action: "edit"}
+			}
+			return false
+		}, "-1", "--no-merges", "-G^status:", v.Tip.String(), "--", ":(literal)"+t.Path)
+	}
+	by.Actor = task.OneLine(by.Actor, 100)
+	return by
 }
 
 // Arbitrate, on a board with an arbiter, tells it what it has not heard and
@@ -213,91 +241,4 @@ func (cl *Clone) Arbitrate(ctx context.Context, v View) error {
 		return err
 	}
 	return cl.endLapsed(ctx, v, keeper)
-}
-
-func (cl *Clone) endLapsed(ctx context.Context, v View, keeper arbiter.Keeper) error {
-	leases, err := keeper.Lapsed(ctx, v.Policy.Limits.RunLease)
-	if err != nil {
-		return err
-	}
-	var lapsed []arbiter.Lease
-	var alive []arbiter.Proposal
-	for _, l := range leases {
-		// A run goes on while a git remote is out of reach, and its own clone can see that it does.
-		if v.Policy.Arbiter == "" && l.Run != nil && l.Marks.Clone == cl.id && proc.Held(cl.RunLock(l.Run.ID)) {
-			alive = append(alive, arbiter.Proposal{Kind: arbiter.Bid, Task: l.Task, From: l.Marks, To: l.Marks, Lease: v.Policy.Limits.RunLease})
-		} else {
-			lapsed = append(lapsed, l)
-		}
-	}
-	if _, err := cl.propose(ctx, v.Policy, alive); err != nil || len(lapsed) == 0 {
-		return err
-	}
-	return cl.endClaims(ctx, v, lapsed, "its lease at the arbiter ran out")
-}
-
-// EndUnstored ends the runs of these tasks that this clone won at the arbiter, in a process that died before storing them.
-func (cl *Clone) EndUnstored(ctx context.Context, v View, runs map[task.ID]task.RunID) error {
-	maps.DeleteFunc(runs, func(_ task.ID, run task.RunID) bool { return proc.Held(cl.RunLock(run)) })
-	if len(runs) == 0 {
-		return nil
-	}
-	keeper, err := cl.Arbiter(ctx, v.Policy)
-	if err != nil {
-		return err
-	}
-	// The arbiter is asked after the locks, since a process may give its win back and then end.
-	entries, err := keeper.Look(ctx, sorted(runs)...)
-	var dead []arbiter.Lease
-	for _, id := range sorted(entries) {
-		if entry := entries[id]; entry.Run != nil && entry.Run.ID == runs[id] {
-			dead = append(dead, arbiter.Lease{Task: id, Entry: entry})
-		}
-	}
-	if err != nil || len(dead) == 0 {
-		return err
-	}
-	return cl.endClaims(ctx, v, dead, "its process died")
-}
-
-func (cl *Clone) endClaims(ctx context.Context, v View, lapsed []arbiter.Lease, why string) error {
-	var ended []task.Task
-	err := cl.Write(ctx, func(tx *Tx) error {
-		for _, lease := range lapsed {
-			if err := cl.lapse(tx, lease, why); err != nil {
-				return err
-			}
-			if t, err := tx.Find(lease.Task); err != nil {
-				return err
-			} else if t.ID != "" {
-				ended = append(ended, t)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return cl.tell(ctx, v, ended)
-}
-
-// lapse ends one such claim, unless this clone knows how it ended, or does not know the task yet.
-func (cl *Clone) lapse(tx *Tx, lease arbiter.Lease, why string) error {
-	t, err := tx.Find(lease.Task)
-	if err != nil || t.ID == "" || t.Marks.Compare(lease.Marks) > 0 {
-		return err
-	}
-	t, err = tx.Learn(t, lease.Marks)
-	if err != nil {
-		return err
-	}
-	if lease.Run != nil && lease.Run.ID == t.Marks.Run {
-		return cl.interrupt(tx, *lease.Run, why)
-	}
-	if t.Archived {
-		return nil
-	}
-	t.Claim.Expires = tx.Facts.Now
-	_, err = tx.Apply(t, task.Event{Action: task.ActionTick, Actor: task.System()})
-	return err
 }

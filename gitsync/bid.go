@@ -64,7 +64,11 @@ func (c *contest) exchange(ctx context.Context) error {
 	if len(c.last.Questions) > 0 {
 		return c.ask(ctx)
 	}
-	err := c.bid(ctx)
+	refused, err := c.refusedOnBranch(ctx)
+	if refused || err != nil {
+		return err
+	}
+	err = c.bid(ctx)
 	claims := slices.ContainsFunc(c.last.Bids, func(b board.Bid) bool { return !b.Decision })
 	if errors.Is(err, arbiter.ErrUnreachable) && !claims && ctx.Err() == nil {
 		c.last.OutOfReach = true
@@ -82,6 +86,14 @@ func (c *contest) ask(ctx context.Context) error {
 		c.last.Heard[q.Task] = board.Known{Marks: known}
 	}
 	return nil
+}
+
+func (cl *Clone) arbiterMarks(ctx context.Context, p config.Policy, id task.ID) (task.Marks, error) {
+	keeper, err := cl.Arbiter(ctx, p)
+	if err != nil {
+		return task.Marks{}, err
+	}
+	return keeper.Marks(ctx, id)
 }
 
 func (c *contest) bid(ctx context.Context) error {

@@ -3,13 +3,33 @@ package gitsync
 import (
 	"context"
 	"strings"
+	"sync"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"taskboard/gitsync/git"
 	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
+
+// gitUser remembers git's user for a moment, so that a server starts no process for each request.
+type gitUser struct {
+	mu     sync.Mutex
+	person git.Person
+	asked  time.Time
+}
+
+func (u *gitUser) get(ctx context.Context, repo *git.Repo) git.Person {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if time.Since(u.asked) > time.Second {
+		// One caller's leaving must not give the others a wrong name.
+		u.person, u.asked = repo.User(context.WithoutCancel(ctx)), time.Now()
+	}
+	return u.person
+}
 
 // Identify returns the function that tells, given the policy, who the caller is.
 func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Policy) task.Actor, error) {
@@ -26,9 +46,9 @@ func (cl *Clone) Identify(ctx context.Context, c board.Caller) (func(config.Poli
 		return func(config.Policy) task.Actor { return agent }, nil
 	}
 	// During a run git's author is the agent, so its user says nothing about who is a person.
-	user := cl.repo.User(ctx)
+	user := cl.user.get(ctx, cl.repo)
 	return func(p config.Policy) task.Actor {
-		if name == "" || name == user.Name || strings.EqualFold(name, p.PersonAt(user.Email)) {
+		if name == "" || name == user.Name || task.SameName(name, p.PersonAt(user.Email)) {
 			return task.Actor{Name: p.NameOf(user.Name, user.Email), Email: user.Email, Person: !c.Agent && c.Run == ""}
 		}
 		return task.Actor{Name: name, Person: p.IsPerson(name), Pool: agent.Pool}
@@ -44,13 +64,17 @@ func (cl *Clone) Actor(ctx context.Context, c board.Caller, p config.Policy) (ta
 	return actor(p), nil
 }
 
-// Admit counts the new task files that a run is about to commit as delegated, and reports those past a limit.
-func (cl *Clone) Admit(ctx context.Context, run task.RunID, added []task.Task) (refused task.Problems, err error) {
-	if run == "" || len(added) == 0 {
+// Admit counts the new task files that an agent is about to commit as delegated, and reports those past a limit.
+func (cl *Clone) Admit(ctx context.Context, c board.Caller, added []task.Task) (refused task.Problems, err error) {
+	if c == (board.Caller{}) || len(added) == 0 {
 		return nil, nil
 	}
+	actor, err := cl.Identify(ctx, c)
+	if err != nil {
+		return nil, err
+	}
 	err = cl.Write(ctx, func(tx *Tx) error {
-		refused, err = tx.Admit(run, added, "`taskboard create` puts it in backlog for a person")
+		refused, err = tx.Operate(c, actor(tx.Policy), board.Checked{}).Admit(added, "`taskboard create` puts it in backlog for a person")
 		return err
 	})
 	return refused, err

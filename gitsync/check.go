@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -23,9 +21,9 @@ type Findings struct {
 	Problems task.Problems
 	// Reserved are the edits that only a person may make.
 	Reserved task.Problems
-	// Restarts are the edits that give a task another run. An agent makes them by command, where the brake counts them.
+	// Restarts are the edits that give a task another run, or a recurring schedule. An agent makes them by command, where the brake counts them.
 	Restarts task.Problems
-	// Added are the tasks that are new.
+	// Added are the tasks that are new. Only a clone with a database, which can admit them, lists them.
 	Added []task.Task
 	// Tasks is how many valid task files were read.
 	Tasks int
@@ -52,8 +50,8 @@ func Check(ctx context.Context, dir, base string, clock func() time.Time) (Findi
 }
 
 // CheckStaged validates what a commit is about to bring. If an agent is
-// committing, it also refuses what only a person may do. The link needs no
-// Store: without one, or off the board's branch, all of HEAD is read first.
+// committing, it also refuses what only a person may do. The clone may be
+// Unopened: then, and off the board's branch, all of HEAD is read first.
 func (cl *Clone) CheckStaged(ctx context.Context, staged []git.Change, isAgent func(config.Policy) bool) (Findings, error) {
 	if len(staged) == 0 {
 		return Findings{}, nil
@@ -62,7 +60,7 @@ func (cl *Clone) CheckStaged(ctx context.Context, staged []git.Change, isAgent f
 	if err != nil {
 		return Findings{}, err
 	}
-	if _, err := os.Stat(filepath.Join(cl.repo.GitDir, "MERGE_HEAD")); err == nil {
+	if cl.repo.Merging() {
 		isAgent = nil // a merge brings other people's decisions
 	}
 	if i := slices.IndexFunc(staged, isPolicy); i >= 0 && staged[i].New.IsZero() {
@@ -75,10 +73,7 @@ func (cl *Clone) CheckStaged(ctx context.Context, staged []git.Change, isAgent f
 	indexed := false
 	if cl.store != nil {
 		err = cl.store.Rehearse(func(inner *store.Tx) error {
-			tx, err := cl.begin(inner)
-			if err == nil {
-				err = cl.importTip(ctx, tx, false)
-			}
+			tx, err := cl.beginAtTip(ctx, inner, false)
 			indexed = err == nil && tx.Tip == head
 			if !indexed {
 				return nil
@@ -103,13 +98,13 @@ func (cl *Clone) CheckFiles(ctx context.Context, files map[string][]byte) (found
 	for path, data := range files {
 		c := git.Change{Path: path}
 		if data != nil {
-			c.New = plumbing.ComputeHash(plumbing.BlobObject, data)
+			c.New = git.BlobHash(data)
 		}
 		changes = append(changes, c)
 	}
 	err = cl.store.Rehearse(func(inner *store.Tx) error {
-		tx, err := cl.begin(inner)
-		if err = cmp.Or(err, cl.importTip(ctx, tx, false)); err != nil {
+		tx, err := cl.beginAtTip(ctx, inner, false)
+		if err != nil {
 			return err
 		}
 		s := cl.stagedSource(tx.Tip, changes)
@@ -160,20 +155,9 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, base git.Hash, s source, isA
 	im := newImporter(ctx, cl, tx, s)
 	im.shown = &shownResults{tx: tx, before: map[task.ID][]string{}}
 	im.inspect = func(was task.Task, v version) {
-		found.Tasks++
 		found.Problems = append(found.Problems, cl.formatFaults(policy, tx, base, was, v)...)
-		for _, warning := range task.Warnings(v.task, tx.Facts) {
-			p := task.Problem{Path: v.task.Path, Line: v.file.Line("when"), Cause: warning, Fix: "check its schedule and this machine's clock", Warning: true}
-			found.Problems = append(found.Problems, p)
-		}
-		if refusal := guard(tx, was, v, policy.People); refusal != nil {
-			p := task.Problem{Path: v.task.Path, Line: v.file.Line("status"), Cause: refusal.Error(), Fix: "undo this edit"}
-			found.Reserved = append(found.Reserved, p)
-		} else if restarts(was, v, tx.Facts) {
-			p := task.Problem{Path: v.task.Path, Line: v.file.Line("status"), Cause: "an agent cannot start " + string(was.ID) + " again by editing its file", Fix: "undo this edit, and use `taskboard reopen` or `taskboard update`"}
-			found.Restarts = append(found.Restarts, p)
-		}
-		if was.ID == "" {
+		found.inspect(tx, was, v, policy.People)
+		if was.ID == "" && cl.store != nil {
 			found.Added = append(found.Added, v.task)
 		}
 	}
@@ -198,10 +182,49 @@ func (cl *Clone) check(ctx context.Context, tx *Tx, base git.Hash, s source, isA
 	return found, err
 }
 
+// inspect adds what there is to say of one valid file.
+func (found *Findings) inspect(tx *Tx, was task.Task, v version, people []string) {
+	found.Tasks++
+	at := func(key task.Key, cause, fix string) task.Problem {
+		return task.Problem{Path: v.task.Path, Line: v.file.Line(key), Cause: cause, Fix: fix}
+	}
+	for _, warning := range task.Warnings(v.task, tx.Facts) {
+		p := at("when", warning, "check its schedule and this machine's clock")
+		p.Warning = true
+		found.Problems = append(found.Problems, p)
+	}
+	refusal := guard(tx, was, v, people)
+	switch {
+	case refusal != nil:
+		found.Reserved = append(found.Reserved, at("status", refusal.Error(), "undo this edit"))
+	case restarts(was, v, tx.Facts):
+		cause := "an agent cannot start " + string(was.ID) + " again by editing its file"
+		found.Restarts = append(found.Restarts, at("status", cause, "undo this edit, and use `taskboard reopen` or `taskboard update`"))
+	case v.task.When.Recurring() && v.task.When != was.When && !v.task.Marks.Status.Closed():
+		cause := "an agent cannot give " + string(v.task.ID) + " a recurring schedule in its file"
+		found.Restarts = append(found.Restarts, at("when", cause, "undo this edit, and use `taskboard create` or `taskboard update`"))
+	}
+}
+
 func faults(tx *Tx) (problems task.Problems, err error) {
 	files, err := tx.FaultyFiles()
 	for _, f := range files {
 		problems = append(problems, f.Faults()...)
 	}
 	return problems, err
+}
+
+// CheckAmend refuses an amend of a write-back, which would put a person's
+// change under its author's name and lose its receipt. A rebase may amend any commit.
+func CheckAmend(ctx context.Context, repo *git.Repo) error {
+	branch, head, err := repo.Head()
+	if err != nil || branch == "" || head.IsZero() {
+		return err
+	}
+	commit, _, err := repo.Entry(ctx, head)
+	last := eventOf(commit)
+	if err != nil || !byBoard(last) {
+		return err
+	}
+	return task.Conflict("cannot amend: the last commit is the board's record of %q by %s; commit without --amend", last.Subject, last.Author)
 }

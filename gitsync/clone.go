@@ -9,12 +9,15 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"taskboard/gitsync/git"
 	"taskboard/store"
 	"taskboard/store/config"
+	"taskboard/store/memo"
 	"taskboard/store/task"
 )
 
@@ -26,10 +29,14 @@ type Clone struct {
 	id       string
 	clock    func() time.Time
 	log      *slog.Logger
-	progress func(done, total int)
+	progress func(stage Stage, done, total int)
 	gate     gate
-	// authors remembers who made a task, by its id.
-	authors sync.Map
+	// settings and rules spare a scanner parsing the same texts for every transaction.
+	settings memo.File[config.Local]
+	rules    atomic.Pointer[parsedRules]
+	user     gitUser
+	// committing is the write-back that is under way in this process.
+	committing singleflight.Group
 }
 
 // Options are what a clone needs from the process.
@@ -37,8 +44,8 @@ type Options struct {
 	Clock func() time.Time
 	// Log is told what the board does or finds on its own.
 	Log *slog.Logger
-	// Progress, if set, is told how far an import has come.
-	Progress func(done, total int)
+	// Progress, if set, is told how far long work has come.
+	Progress func(stage Stage, done, total int)
 	// Arbiter is a connection string that takes the place of the one in the local settings.
 	Arbiter string
 	// Reading says that nothing will be changed. If the sidecar cannot be
@@ -46,17 +53,33 @@ type Options struct {
 	Reading bool
 }
 
-func newClone(repo *git.Repo, o Options) *Clone {
-	return &Clone{repo: repo, clock: o.Clock, log: o.Log, progress: o.Progress, gate: gate{given: o.Arbiter}}
+// Stage is a kind of work that can take long.
+type Stage string
+
+// The stages.
+const (
+	// Importing counts files.
+	Importing Stage = "importing"
+	// Counting finds the commits that are not indexed, so its total is 0. Indexing follows it.
+	Counting Stage = "counting commits"
+	Indexing Stage = "reading history"
+)
+
+func (cl *Clone) report(stage Stage, done, total int) {
+	if cl.progress != nil {
+		cl.progress(stage, done, total)
+	}
 }
 
 // Unopened gives a clone with no sidecar, which can only check what is staged.
-func Unopened(repo *git.Repo, o Options) *Clone { return newClone(repo, o) }
+func Unopened(repo *git.Repo, o Options) *Clone {
+	return &Clone{repo: repo, clock: o.Clock, log: o.Log, progress: o.Progress, gate: gate{given: o.Arbiter}}
+}
 
 // OpenCopy opens the board on a copy of its database in the folder scratch, so that nothing is changed.
 // damage says what is wrong with the database, in which case the copy is an empty one.
 func OpenCopy(repo *git.Repo, scratch string, o Options) (cl *Clone, damage, err error) {
-	cl = newClone(repo, o)
+	cl = Unopened(repo, o)
 	local, _ := cl.Local() // whatever needs the settings says what is wrong with them
 	cl.id = local.Clone
 	cl.store, err = store.Snapshot(repo.Home(), scratch)
@@ -64,8 +87,8 @@ func OpenCopy(repo *git.Repo, scratch string, o Options) (cl *Clone, damage, err
 		err = cl.store.Check()
 	}
 	if store.Damaged(err) {
-		damage = err
-		_, err = cl.store.SetAside(cl.clock())
+		damage, _ = err, cl.store.Close()
+		cl.store, err = store.Open(filepath.Join(scratch, "empty"))
 	}
 	return cl, damage, err
 }
@@ -79,7 +102,7 @@ func Open(ctx context.Context, dir string, o Options) (*Clone, error) {
 	if err != nil {
 		return nil, err
 	}
-	cl := newClone(repo, o)
+	cl := Unopened(repo, o)
 	err = cl.openSidecar()
 	if err == nil && o.Reading {
 		_, err = cl.Look(ctx)
@@ -153,7 +176,9 @@ func (cl *Clone) RunLog(id task.RunID) string {
 }
 
 // Local reads this clone's settings as they are now.
-func (cl *Clone) Local() (config.Local, error) { return config.LoadLocal(cl.repo.Home("local.yaml")) }
+func (cl *Clone) Local() (config.Local, error) {
+	return config.RecallLocal(cl.repo.Home("local.yaml"), &cl.settings)
+}
 
 // Configure changes them.
 func (cl *Clone) Configure(change func(*config.Local) error) (config.Local, error) {
@@ -195,14 +220,24 @@ func (cl *Clone) Log() *slog.Logger { return cl.log }
 // Home gives a path in the folder of this clone's own files.
 func (cl *Clone) Home(names ...string) string { return cl.repo.Home(names...) }
 
-// Read reads the sidecar as it is, with no import.
-func (cl *Clone) Read() store.Reader { return cl.store.Read() }
+// Read reads the sidecar as the last import has left it.
+func (cl *Clone) Read() store.Reader { return cl.store.ReadImported() }
 
 // Note stores what only this clone knows, and no import can bear on.
-func (cl *Clone) Note(work func(*store.Tx) error) error {
-	return cl.store.Write(func(tx *store.Tx) error {
+func (cl *Clone) Note(work func(*store.Tx) error) error { return cl.noteBy(cl.store.Write, work) }
+
+func (cl *Clone) noteBy(by writer, work func(*store.Tx) error) error {
+	return by(func(tx *store.Tx) error {
 		tx.Facts.Now = cl.clock()
 		return work(tx)
+	})
+}
+
+// setAlert puts an alert in the inbox or, if it has no message, takes it out.
+func (cl *Clone) setAlert(alert store.Alert) error {
+	return cl.Note(func(tx *store.Tx) error {
+		_, err := tx.SetAlert(alert)
+		return err
 	})
 }
 

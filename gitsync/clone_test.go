@@ -1,8 +1,6 @@
 package gitsync
 
 import (
-	"database/sql"
-	"errors"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -11,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"taskboard/store"
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
@@ -35,8 +32,13 @@ func newFixture(t *testing.T, policy string) fixture {
 	f := fixture{t: t, dir: t.TempDir()}
 	f.git("init", "-q", "-b", "main")
 	f.commit(config.PolicyFile, policy)
-	f.Clone = must(Open(t.Context(), f.dir, Options{Clock: time.Now, Log: slog.New(slog.DiscardHandler)}))
-	t.Cleanup(func() { _ = f.Close() })
+	return f.opened()
+}
+
+// opened gives the same board as another process has it.
+func (f fixture) opened() fixture {
+	f.Clone = must(Open(f.t.Context(), f.dir, Options{Clock: time.Now, Log: slog.New(slog.DiscardHandler)}))
+	f.t.Cleanup(func() { _ = f.Close() })
 	return f
 }
 
@@ -123,41 +125,5 @@ func TestWriteBackCommitsBeneathAnUncommittedEdit(t *testing.T) {
 	}
 	if owed := must(f.Read().Outbox()); len(owed) > 0 {
 		t.Errorf("the outbox still holds %+v", owed)
-	}
-}
-
-func TestRecoverRebuildsUnderAnotherReader(t *testing.T) {
-	f := newFixture(t, "format: 2\n")
-	f.commit("a.md", taskText("a", ""))
-	f.check(f.claim("a"))
-	f.check(f.WriteBack(t.Context()))
-	other := errors.New("no damage")
-	if err := f.Recover(t.Context(), other, nil); !errors.Is(err, other) {
-		t.Fatalf("another error became %v", err)
-	}
-
-	// Closing moves the log into the file, where the tasks' first page is then overwritten.
-	f.check(f.store.Close())
-	db := must(sql.Open("sqlite3", f.Home("board.db")))
-	var page, size int
-	f.check(db.QueryRow("SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'tasks'").Scan(&page, &size))
-	f.check(db.Close())
-	data := must(os.ReadFile(f.Home("board.db")))
-	copy(data[(page-1)*size:], strings.Repeat("x", size))
-	f.check(os.WriteFile(f.Home("board.db"), data, 0o666))
-	f.store = must(store.Open(f.Home()))
-
-	earlier := f.Read()
-	_, damage := earlier.Find("a")
-	if !store.Damaged(damage) {
-		t.Fatalf("reading gave %v", damage)
-	}
-	var got task.Task
-	f.check(f.Recover(t.Context(), damage, func() (err error) {
-		got, err = earlier.Find("a")
-		return err
-	}))
-	if got.Marks.Status != task.InProgress {
-		t.Errorf("rebuilt as %+v", got)
 	}
 }

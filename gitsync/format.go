@@ -20,17 +20,17 @@ import (
 func (b *batch) patchInFormat(file draft, e store.Entry, files map[string][]byte) ([]byte, []taskfile.Page, error) {
 	c := b.Context()
 	if !c.Format1 {
-		return patch(file, e, c)
+		return b.patch(file, e, c)
 	}
 	if !e.Patch.NeedsFormat2() {
-		data, pages, err := patch(file, e, c)
+		data, pages, err := b.patch(file, e, c)
 		patched, _ := taskfile.Parse("", data, c)
 		if err != nil || patched.Format2Uses() == nil {
 			return data, pages, err
 		}
 	}
 	file.data, c.Format1 = taskfile.RenameOwnKeys(file.data), false
-	data, pages, err := patch(file, e, c)
+	data, pages, err := b.patch(file, e, c)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +71,7 @@ func (cl *Clone) shutOutFormat1(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cl.Land(ctx, v.Head, next)
+	return cl.land(ctx, v.Head, next)
 }
 
 // raiseFormat adds to a commit's files the policy, raised, and each task in
@@ -117,15 +117,6 @@ func (file *draft) renameOwnKeys(files map[string][]byte) {
 	if !bytes.Equal(renamed, file.data) {
 		file.data, files[file.path] = renamed, renamed
 	}
-}
-
-// fileAt reads a file as a commit has it. It is nil if the commit has none.
-func fileAt(repo *git.Repo, commit git.Hash, path string) ([]byte, error) {
-	blob, err := repo.File(commit, path)
-	if err != nil || blob.IsZero() {
-		return nil, err
-	}
-	return repo.Blob(blob, taskfile.MaxSize)
 }
 
 // formatFaults refuses what a file newly uses beyond the policy's format, and a

@@ -2,51 +2,14 @@ package gitsync
 
 import (
 	"context"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-git/go-git/v5/plumbing"
 
 	"taskboard/gitsync/git"
 	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
-
-// ReadReceipts takes in the receipts of the commits that it has not seen: all
-// of them after a rebuild, and other clones' after a sync. Import leaves this
-// to those who need receipts, because it walks history.
-func (cl *Clone) ReadReceipts(ctx context.Context, v View) error {
-	meta, err := v.Meta()
-	if err != nil || v.Tip.IsZero() || meta[store.Receipts] == v.Tip.String() {
-		return err
-	}
-	args := []string{"--ignore-missing", "--grep=^Outcome: ", v.Tip.String()}
-	if read := plumbing.NewHash(meta[store.Receipts]); !read.IsZero() {
-		args = append(args, "^"+read.String())
-	}
-	var runs []task.Run
-	err = cl.repo.Log(ctx, func(e git.Entry) bool {
-		if run, ok := receipt(e.Message); ok {
-			runs = append(runs, run)
-		}
-		return true
-	}, args...)
-	if err != nil {
-		return err
-	}
-	return cl.store.Write(func(tx *store.Tx) error {
-		tx.Facts = v.Facts
-		for _, run := range slices.Backward(runs) {
-			if err := tx.SaveRun(run); err != nil {
-				return err
-			}
-		}
-		return tx.SetMeta(store.Receipts, v.Tip.String())
-	})
-}
 
 // Event is one commit of the board's history.
 type Event struct {
@@ -62,16 +25,16 @@ type Event struct {
 
 func eventOf(e git.Entry) Event {
 	t := trailersOf(e.Message)
-	event := Event{Commit: e.Hash.String(), Author: e.Author.Name, At: e.At.UTC(), Action: t.get("Action"), Tasks: []task.ID{}, Run: task.RunID(t.get("Run"))}
+	event := Event{Commit: e.Hash.String(), Author: e.Author.Name, At: e.At.UTC(), Action: string(t.action()), Tasks: []task.ID{}, Run: task.RunID(t.get("Run"))}
 	event.Subject, _, _ = strings.Cut(e.Message, "\n")
-	if event.Action == "" {
-		event.Action = "edit"
-	}
 	for _, id := range t["Task"] {
 		event.Tasks = append(event.Tasks, task.ID(id))
 	}
 	return event
 }
+
+// byBoard reports whether a commit is a write-back.
+func byBoard(e Event) bool { return e.Action != "edit" && len(e.Tasks) > 0 }
 
 // event is the event of a commit, with its author as the policy names them.
 func (v View) event(e git.Entry) Event {
@@ -79,77 +42,89 @@ func (v View) event(e git.Entry) Event {
 	return eventOf(e)
 }
 
-// History gives the board's newest commits, up to limit unless that is 0, and the number of all.
-func (cl *Clone) History(ctx context.Context, v View, limit int) (events []Event, total int, err error) {
-	events = []Event{}
-	if v.Tip.IsZero() {
-		return events, 0, nil
+// History gives one page of the board's commits, in the order of `git log`, and the number of all. A limit of 0 is none.
+func (cl *Clone) History(ctx context.Context, v View, limit, offset int) (events []Event, total int, err error) {
+	return cl.page(ctx, v, func(r store.Reader) ([][20]byte, int, error) { return r.Commits(limit, offset) })
+}
+
+// TaskHistory is History for the commits that name a task or, if the board did not make them, change its file.
+func (cl *Clone) TaskHistory(ctx context.Context, v View, t task.Task, limit, offset int) (events []Event, total int, err error) {
+	events, total, err = cl.page(ctx, v, func(r store.Reader) ([][20]byte, int, error) { return r.CommitsOf(t, limit, offset) })
+	for i := range events {
+		events[i].Tasks = []task.ID{t.ID}
 	}
-	err = cl.repo.Log(ctx, func(e git.Entry) bool {
-		events = append(events, v.event(e))
-		return len(events) != limit
-	}, v.Tip.String())
-	total = len(events)
-	if err != nil || total != limit {
-		return events, total, err
-	}
-	out, err := cl.repo.Run(ctx, "rev-list", "--count", v.Tip.String())
-	total, _ = strconv.Atoi(strings.TrimSpace(string(out)))
 	return events, total, err
 }
 
-// HistoryOf gives one task's commits, newest first.
-func (cl *Clone) HistoryOf(ctx context.Context, v View, t task.Task) ([]Event, error) {
-	events := []Event{}
-	if v.Tip.IsZero() {
-		return events, nil
-	}
-	// The board's own commits name their tasks. Only the others, and the
-	// moves made by `archive`, need their trees compared.
-	edits := map[git.Hash]bool{}
-	err := cl.repo.Log(ctx, func(e git.Entry) bool {
-		edits[e.Hash] = true
-		return true
-	}, "--follow", "--find-renames=90%", "--extended-regexp", "--invert-grep", "--grep=^Action: ([^a]|a[^r])", v.Tip.String(), "--", ":(literal)"+t.Path)
+func (cl *Clone) page(ctx context.Context, v View, pick func(store.Reader) ([][20]byte, int, error)) (events []Event, total int, err error) {
+	var hashes [][20]byte
+	err = cl.inHistory(ctx, v, func(r store.Reader) (err error) {
+		hashes, total, err = pick(r)
+		return err
+	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	err = cl.repo.Log(ctx, func(e git.Entry) bool {
-		event := v.event(e)
-		named := slices.Contains(event.Tasks, t.ID)
-		if named || edits[e.Hash] {
-			event.Tasks = []task.ID{t.ID}
-			events = append(events, event)
+	events = make([]Event, len(hashes))
+	for i, hash := range hashes {
+		e, _, err := cl.repo.Entry(ctx, hash)
+		if err != nil {
+			return nil, 0, err
 		}
-		return !named || event.Action != "create"
-	}, v.Tip.String())
-	return events, err
+		events[i] = v.event(e)
+	}
+	return events, total, nil
 }
 
-// StatusChanges gives, for each path, the time of the last commit that changed its `status:` line.
-func (cl *Clone) StatusChanges(ctx context.Context, v View) (map[string]time.Time, error) {
-	out, err := cl.repo.Run(ctx, "log", "--no-show-signature", "-i", "-G^status *:", "--name-only", "-z", "--format=%x01%at", v.Tip.String(), "--")
-	changed := map[string]time.Time{}
-	var at time.Time
-	for field := range strings.SplitSeq(string(out), "\x00") {
-		field = strings.TrimPrefix(field, "\n")
-		if stamp, ok := strings.CutPrefix(field, "\x01"); ok {
-			seconds, _ := strconv.ParseInt(stamp, 10, 64)
-			at = time.Unix(seconds, 0)
-		} else if _, known := changed[field]; !known {
-			changed[field] = at
+// LastOf gives the newest of a task's commits that has a sought action, or the zero value. first says that the task has none before it.
+func (cl *Clone) LastOf(ctx context.Context, v View, t task.Task, sought func(task.Action) bool) (last Event, first bool, err error) {
+	for offset, limit := 0, 16; ; offset, limit = offset+limit, min(2*limit, pieceRows) {
+		events, total, err := cl.TaskHistory(ctx, v, t, limit, offset)
+		if err != nil || len(events) == 0 {
+			return Event{}, false, err
+		}
+		for i, event := range events {
+			if sought(task.Action(event.Action)) {
+				return event, offset+i == total-1, nil
+			}
 		}
 	}
-	return changed, err
+}
+
+// Creator says who made a task, or "" if git does not know. It asks the outbox first, since an entry leaves that only once it is committed.
+func (cl *Clone) Creator(ctx context.Context, v View, t task.Task) (string, error) {
+	pending, err := v.Pending(t.ID)
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range pending {
+		if entry.Create != nil {
+			return entry.Actor.Name, nil
+		}
+	}
+	oldest, _, err := cl.page(ctx, v, func(r store.Reader) ([][20]byte, int, error) {
+		_, total, err := r.CommitsOf(t, 1, 0)
+		if err != nil || total == 0 {
+			return nil, 0, err
+		}
+		return r.CommitsOf(t, 1, total-1)
+	})
+	if len(oldest) == 0 {
+		return "", err
+	}
+	return oldest[0].Author, nil
 }
 
 // Migrated gives every task as a migration committed it.
 func (cl *Clone) Migrated(ctx context.Context, v View) (map[task.ID]taskfile.File, error) {
-	out, err := cl.repo.Run(ctx, "rev-list", "--parents", "--grep=^Action: migrate$", v.Tip.String(), "--")
+	var commits [][20]byte
+	err := cl.inHistory(ctx, v, func(r store.Reader) (err error) {
+		commits, err = r.Migrations()
+		return err
+	})
 	past := map[task.ID]taskfile.File{}
-	for line := range strings.Lines(string(out)) {
-		commit, parent, _ := strings.Cut(strings.TrimSpace(line), " ")
-		changes, err := cl.repo.Diff(plumbing.NewHash(parent), plumbing.NewHash(commit))
+	for _, commit := range commits {
+		changes, err := cl.repo.Changed(commit)
 		if err != nil {
 			return nil, err
 		}

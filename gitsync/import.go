@@ -8,7 +8,6 @@ import (
 
 	"taskboard/gitsync/git"
 	"taskboard/store"
-	"taskboard/store/config"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -28,6 +27,8 @@ type importer struct {
 	written bool
 	// reread parses the files that have not changed as well.
 	reread bool
+	// newPolicy says that the policy file has changed, and has been taken in.
+	newPolicy bool
 	// inspect, if set, is shown each valid file before its state is stored.
 	inspect func(was task.Task, v version)
 	// shown, if set, is told of the comments that are taken in.
@@ -49,6 +50,8 @@ type importer struct {
 	edited map[task.ID]bool
 	// retyped are the hand edits of a status that the branch has gained, and untyped those that it has lost.
 	retyped, untyped retypings
+	// format1 are the commits of format 1 that the tip has newly taken in. It is nil until they have been looked for.
+	format1 []git.Hash
 	// requests wait until every file is in, since they obey the final blockers.
 	requests map[task.ID]version
 	// approvals are those whose own file or whose follow-up's was read.
@@ -73,22 +76,9 @@ func (im *importer) run(landed []task.ID) error {
 	for _, id := range landed {
 		im.unsettled[id] = true
 	}
-	if empty, err := im.tx.Empty(); err != nil {
+	lastID, err := im.forgetPaths(changes)
+	if err != nil {
 		return err
-	} else if empty {
-		im.added = map[task.ID]bool{}
-	}
-	// All old paths go first, so that a renamed file does not meet itself.
-	lastID := map[string]task.ID{}
-	im.last = map[task.ID]git.Change{}
-	for _, c := range changes {
-		if im.added == nil || isPolicy(c) {
-			lastID[c.Path], err = im.tx.ForgetFile(c.Path)
-			if err != nil {
-				return err
-			}
-			im.unsettled[lastID[c.Path]], im.last[lastID[c.Path]] = true, c
-		}
 	}
 	im.planEvents(changes, landed)
 	if err := im.pages(changes); err != nil {
@@ -109,10 +99,39 @@ func (im *importer) run(landed []task.ID) error {
 			return err
 		}
 		done++
-		if im.clone.progress != nil {
-			im.clone.progress(done, len(changes))
-		}
+		im.clone.report(Importing, done, len(changes))
 	}
+	if err := im.conclude(quarantined); err != nil {
+		return err
+	}
+	return im.clone.followHistory(im.ctx, im.tx.Tx.Tx, im.tx.Tip, im.tip)
+}
+
+// forgetPaths gives the id that each changed path had. All old paths go first, so that a renamed file does not meet itself.
+func (im *importer) forgetPaths(changes []git.Change) (lastID map[string]task.ID, err error) {
+	empty, err := im.tx.Empty()
+	if err != nil {
+		return nil, err
+	}
+	if empty {
+		im.added = map[task.ID]bool{}
+	}
+	lastID, im.last = map[string]task.ID{}, map[task.ID]git.Change{}
+	for _, c := range changes {
+		if empty && !isPolicy(c) {
+			continue
+		}
+		id, err := im.tx.ForgetFile(c.Path)
+		if err != nil {
+			return nil, err
+		}
+		lastID[c.Path], im.unsettled[id], im.last[id] = id, true, c
+	}
+	return lastID, nil
+}
+
+// conclude does what has to wait until every file is in. quarantined are the files that were so before.
+func (im *importer) conclude(quarantined []store.File) error {
 	delete(im.unsettled, "")
 	for _, id := range sorted(im.unsettled) {
 		if err := im.settle(id, nil); err != nil {
@@ -140,77 +159,6 @@ func (im *importer) run(landed []task.ID) error {
 
 func sorted[V any](m map[task.ID]V) []task.ID { return slices.Sorted(maps.Keys(m)) }
 
-func isPolicy(c git.Change) bool { return c.Path == config.PolicyFile }
-
-// changes reads the policy if that has changed, and lists the other paths to import.
-func (im *importer) changes() ([]git.Change, error) {
-	changes, err := im.source.changes()
-	if err == nil && !im.reread && !slices.ContainsFunc(changes, isPolicy) {
-		return changes, nil
-	}
-	changes, err = im.source.all()
-	if err != nil {
-		return nil, err
-	}
-	stored, err := im.tx.Files()
-	if err != nil {
-		return nil, err
-	}
-	blobs := make(map[string]git.Hash, len(stored))
-	for _, f := range stored {
-		blobs[f.Path] = f.Blob
-	}
-	if i := slices.IndexFunc(changes, isPolicy); i >= 0 {
-		// The policy decides which paths are tasks, and how they read.
-		im.reread = im.reread || changes[i].New != blobs[config.PolicyFile]
-		if err := im.policy(changes[i]); err != nil {
-			return nil, err
-		}
-	}
-	for i, c := range changes {
-		changes[i].Old = blobs[c.Path]
-	}
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool {
-		same := blobs[c.Path] == c.New
-		delete(blobs, c.Path)
-		return isPolicy(c) || same && !im.reread
-	})
-	for _, path := range slices.Sorted(maps.Keys(blobs)) {
-		changes = append(changes, git.Change{Path: path, Old: blobs[path]})
-	}
-	return changes, nil
-}
-
-// policy takes in the policy file. A faulty one leaves the last valid one in force.
-func (im *importer) policy(c git.Change) error {
-	text, problems, err := im.read(c)
-	if err != nil {
-		return err
-	}
-	if problems == nil {
-		_, problems, err = config.ParsePolicy(text)
-		if err != nil {
-			return err
-		}
-	}
-	im.warn(problems)
-	meta, err := im.tx.Meta()
-	if err != nil {
-		return err
-	}
-	if _, had := meta[store.Policy]; problems.Err() == nil || !had || im.tx.PolicyFault != nil {
-		if err := im.tx.SetMeta(store.Policy, string(text)); err != nil {
-			return err
-		}
-		im.tx.Rules, err = rulesOf(string(text))
-		if err != nil {
-			return err
-		}
-		im.clone.obey(im.tx)
-	}
-	return im.tx.SaveFile(store.File{Path: c.Path, Blob: c.New, Broken: problems.Faults()})
-}
-
 func (im *importer) warn(problems task.Problems) {
 	for _, p := range problems {
 		if p.Warning {
@@ -221,6 +169,7 @@ func (im *importer) warn(problems task.Problems) {
 
 // add imports one path. lastID is the id that it had.
 func (im *importer) add(p parsed, lastID task.ID) error {
+	p = im.withoutOwnKeys(p, lastID)
 	if p.err != nil {
 		return p.err
 	}
@@ -240,6 +189,10 @@ func (im *importer) add(p parsed, lastID task.ID) error {
 	}
 	if im.added != nil && !im.added[row.Task] {
 		im.added[row.Task] = true
+		_, known := im.last[row.Task]
+		if p.first != nil && !known && im.retyped[row.Task] == nil {
+			return im.keep(task.Task{}, *p.first, nil)
+		}
 		if row.Broken == nil {
 			return im.adopt(row.Task, row.Path, task.Task{}, p.file)
 		}
@@ -275,11 +228,11 @@ func (im *importer) settle(id task.ID, file *taskfile.File) error {
 		}
 		t.Path, t.Archived = files[0].Path, false
 		im.suspect(id, true)
-		_, err := im.save(was, t)
+		_, err := im.save(was, store.RecordOf(&t))
 		return err
 	}
 	if file == nil {
-		p := im.parse(git.Change{Path: files[0].Path, New: files[0].Blob})
+		p := im.withoutOwnKeys(im.parse(git.Change{Path: files[0].Path, New: files[0].Blob}), id)
 		if p.err != nil {
 			return p.err
 		}
@@ -296,7 +249,7 @@ func (im *importer) archive(was task.Task) error {
 	}
 	t := was
 	t.Archived, t.Fault = true, ""
-	if _, err := im.save(was, t); err != nil {
+	if _, err := im.save(was, store.RecordOf(&t)); err != nil {
 		return err
 	}
 	return im.suspectDependants(t.ID)

@@ -24,8 +24,8 @@ func (im *importer) planEvents(changes []git.Change, landed []task.ID) {
 }
 
 // save stores what import has made of a task, and puts it in the feed if that is news.
-func (im *importer) save(was, t task.Task) (task.Task, error) {
-	t, err := im.tx.Save(was, t)
+func (im *importer) save(was task.Task, r store.Record) (task.Task, error) {
+	t, err := im.tx.SaveRecord(was, r)
 	if err != nil || im.wholesale {
 		return t, err
 	}
@@ -51,7 +51,7 @@ func (im *importer) publishBoard(quarantined []store.File) error {
 		return im.tx.Publish(store.Event{Action: "index"})
 	}
 	now, err := im.tx.Quarantined()
-	if err != nil || !im.reread && reflect.DeepEqual(now, quarantined) {
+	if err != nil || !im.reread && !im.newPolicy && reflect.DeepEqual(now, quarantined) {
 		return err
 	}
 	return im.tx.Publish(store.Event{Action: "edit"})

@@ -13,12 +13,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"taskboard/gitsync/arbiter"
 	"taskboard/store"
 	"taskboard/store/config"
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -108,7 +108,7 @@ func (cl *Clone) changeKnown(change func(*known) error) (known, error) {
 	if err != nil || bytes.Equal(before, after) {
 		return k, err
 	}
-	return k, renameio.WriteFile(cl.Home(knownFile), after, 0o666, renameio.WithTempDir(cl.Home()))
+	return k, durable.Replace(cl.Home(knownFile), after)
 }
 
 // place is the same after the clone's folder has been renamed, and differs in a copy of it.

@@ -139,8 +139,7 @@ func (r *remoteKeeper) afterSync(ctx context.Context, v View, done *Synced) erro
 		failure = fmt.Errorf("what was decided here has not reached the arbiter: %w", untold)
 	}
 	if untold == nil && failure == nil {
-		// The next sync tries it again.
-		_ = r.Prune(ctx, done.Tip, func(id task.ID, marks task.Marks) bool { return cl.commitHolds(v, done.Tip, id, marks) })
+		r.shrink(ctx, v, done.Tip)
 	}
 	if errors.Is(failure, arbiter.ErrUnreachable) {
 		done.HeldBack = failure
@@ -149,10 +148,30 @@ func (r *remoteKeeper) afterSync(ctx context.Context, v View, done *Synced) erro
 	if failure != nil {
 		return failure
 	}
-	return cl.Note(func(tx *store.Tx) error {
-		_, err := tx.SetAlert(ArbiterAlert(nil))
-		return err
-	})
+	return cl.setAlert(ArbiterAlert(nil))
+}
+
+// ShrinkArbiter lets go of the entries whose state the remote's branch is known to hold, as a sync does.
+// It is for a board that is pushed with plain git.
+func (cl *Clone) ShrinkArbiter(ctx context.Context, v View) {
+	r, _ := cl.remoteKeeper(ctx, v)
+	if r == nil {
+		return
+	}
+	pushed, _ := r.remote.Tracked()
+	// A clone that lacks the commit claims nothing afterwards, and this one must not be such a clone.
+	has, _ := cl.repo.Contains(ctx, v.Tip, pushed)
+	if !has || cl.HeldBack(v.Policy) != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, patienceAlone)
+	defer cancel()
+	r.shrink(ctx, v, pushed)
+}
+
+// shrink lets go of the entries whose state a pushed commit holds. A failure only leaves them to the next call.
+func (r *remoteKeeper) shrink(ctx context.Context, v View, pushed git.Hash) {
+	_ = r.Prune(ctx, pushed, func(id task.ID, marks task.Marks) bool { return r.clone.commitHolds(v, pushed, id, marks) })
 }
 
 // commitHolds reports whether whoever has the commit knows the marks, or that the task is gone.

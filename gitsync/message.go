@@ -1,6 +1,7 @@
 package gitsync
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -105,9 +106,14 @@ func (t trailers) get(key string) string {
 	return t[key][0]
 }
 
-// receipt reads back the run that message wrote, if the text has one.
-func receipt(text string) (run task.Run, ok bool) {
-	t := trailersOf(text)
+// action is "edit" for a commit that the board did not make.
+func (t trailers) action() task.Action { return task.Action(cmp.Or(t.get("Action"), "edit")) }
+
+// receipt reads back the run that message wrote, if the text that these trailers end has one.
+func (t trailers) receipt(text string) (run task.Run, ok bool) {
+	if t["Outcome"] == nil {
+		return run, false
+	}
 	run = task.Run{
 		ID: task.RunID(t.get("Run")), Task: task.ID(t.get("Task")), Agent: t.get("Agent"), Clone: t.get("Clone"),
 		Occurrence: t.get("Occurrence"), Outcome: task.Outcome(t.get("Outcome")),

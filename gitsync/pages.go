@@ -2,6 +2,8 @@ package gitsync
 
 import (
 	"errors"
+	"fmt"
+	"path"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -62,7 +64,7 @@ func (im *importer) restorePage(id task.ID, c git.Change) error {
 	if err != nil {
 		return err
 	}
-	return im.tx.Enqueue(store.Entry{Task: id, Actor: task.System(), Action: "reconcile", Title: t.Title, Page: &taskfile.Page{Path: c.Path, Data: data}})
+	return im.tx.Enqueue(store.Entry{Task: id, Actor: task.System(), Action: task.ActionReconcile, Title: t.Title, Page: &taskfile.Page{Path: c.Path, Data: data}})
 }
 
 // putPage adds a restored page to a commit's files, unless it has come back by itself.
@@ -71,6 +73,17 @@ func (b *batch) putPage(page taskfile.Page, file *draft, files map[string][]byte
 	if err != nil || !blob.IsZero() {
 		return false, err
 	}
+	if err := b.roomFor(page); err != nil {
+		return false, err
+	}
 	files[page.Path], file.lastPage = page.Data, max(file.lastPage, page.Path)
 	return true, nil
+}
+
+// roomFor refuses a page whose folder cannot be made, so that only its own task waits.
+func (b *batch) roomFor(page taskfile.Page) error {
+	if err := b.paths.barred(page.Path); err != nil {
+		return fmt.Errorf("older comments belong in %s: %w", path.Dir(page.Path), err)
+	}
+	return nil
 }

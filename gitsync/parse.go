@@ -3,6 +3,7 @@ package gitsync
 import (
 	"errors"
 	"iter"
+	"strings"
 
 	"taskboard/gitsync/git"
 	"taskboard/store/task"
@@ -15,6 +16,8 @@ type parsed struct {
 	file     taskfile.File
 	problems task.Problems
 	err      error
+	// first is set while an empty index is built: see firstVersion.
+	first *version
 }
 
 func (im *importer) read(c git.Change) ([]byte, task.Problems, error) {
@@ -34,6 +37,8 @@ func (im *importer) parse(c git.Change) parsed {
 	data, p.problems, p.err = im.read(c)
 	if p.err == nil && p.problems == nil {
 		p.file, p.problems = taskfile.Parse(c.Path, data, im.tx.Context())
+		// The importer keeps every id, and a part of the file's text would keep all of that.
+		p.file.ID = task.ID(strings.Clone(string(p.file.ID)))
 	}
 	return p
 }
@@ -50,13 +55,17 @@ func (im *importer) parseAll(changes []git.Change) iter.Seq[parsed] {
 		if len(changes) > batchFiles && im.clone.repo != nil {
 			im.clone.repo.SortForReading(changes)
 		}
-		batches, stop := make(chan []parsed, 8), make(chan struct{})
+		building, facts := im.added != nil, im.tx.Facts
+		batches, stop := make(chan []parsed, 2), make(chan struct{})
 		go func() {
 			defer close(batches)
 			for len(changes) > 0 {
-				var batch []parsed
+				batch := make([]parsed, 0, min(len(changes), batchFiles))
 				for size := 0; len(changes) > 0 && len(batch) < batchFiles && size < batchBytes; changes = changes[1:] {
 					p := im.parse(changes[0])
+					if building {
+						p.first = firstVersion(p, facts)
+					}
 					batch, size = append(batch, p), size+len(p.file.Spec.Body)+len(p.file.Comments)<<10
 				}
 				select {

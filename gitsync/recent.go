@@ -13,10 +13,6 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// lookBack is how many older commits in a row end the search for recent ones.
-// One does not: a wrong clock or a rebase puts old dates on top of new ones.
-const lookBack = 500
-
 // Recent is what has happened since some time, in any clone whose commits are here.
 type Recent struct {
 	// Runs are those that ended since then, oldest first.
@@ -34,24 +30,47 @@ type recent struct {
 	finished map[task.ID]time.Time
 	// order has the runs' places, newest first. It decides within one second.
 	order map[task.RunID]int
+	tasks map[task.ID]task.Task
 }
 
-// Recent reads that from the newest commits and the outbox. It needs nothing that a rebuilt
+// find reads each task once.
+func (r recent) find(id task.ID) (t task.Task, err error) {
+	t, known := r.tasks[id]
+	if !known {
+		t, err = r.Find(id)
+		r.tasks[id] = t
+	}
+	return t, err
+}
+
+// Recent reads that from the index of commits and the outbox. It needs nothing that a rebuilt
 // database lacks, and its cost depends on how much has happened since then, not before.
 func (cl *Clone) Recent(ctx context.Context, v View, since time.Time) (Recent, error) {
-	r := recent{v, cl.repo, since, map[task.RunID]task.Run{}, map[task.ID]time.Time{}, map[task.RunID]int{}}
-	// What leaves the outbox after the view was taken is still among the stored runs.
-	stored, err := v.Runs(store.RunFilter{Since: since})
+	r := recent{v, cl.repo, since, map[task.RunID]task.Run{}, map[task.ID]time.Time{}, map[task.RunID]int{}, map[task.ID]task.Task{}}
+	// The outbox is read first: what has left it by then is in the index.
+	entries, err := v.Outbox()
+	if err != nil {
+		return Recent{}, err
+	}
+	var stored []task.Run
+	var commits []store.TaskCommit
+	err = cl.inHistory(ctx, v, func(index store.Reader) (err error) {
+		stored, err = index.Runs(store.RunFilter{EndedSince: since})
+		if err == nil {
+			commits, err = index.CommitsSince(since)
+		}
+		return err
+	})
 	if err != nil {
 		return Recent{}, err
 	}
 	for _, run := range stored {
 		r.addRun(run)
 	}
-	if err := r.readOutbox(); err != nil {
+	if err := r.readOutbox(entries); err != nil {
 		return Recent{}, err
 	}
-	if err := r.readCommits(ctx); err != nil {
+	if err := r.readCommits(commits); err != nil {
 		return Recent{}, err
 	}
 	runs := slices.SortedFunc(maps.Values(r.runs), func(a, b task.Run) int {
@@ -85,13 +104,12 @@ func finishes(action task.Action, t task.Task) bool {
 	return action == task.ActionApprove || action == task.ActionDone && !t.RequireApproval
 }
 
-func (r recent) readOutbox() error {
-	entries, err := r.Outbox()
+func (r recent) readOutbox(entries []store.Entry) error {
 	for _, e := range slices.Backward(entries) {
 		if e.Run != nil {
 			r.addRun(*e.Run)
 		}
-		t, err := r.Find(e.Task)
+		t, err := r.find(e.Task)
 		if err != nil {
 			return err
 		}
@@ -99,51 +117,33 @@ func (r recent) readOutbox() error {
 			r.finish(t.ID, e.At)
 		}
 	}
-	return err
+	return nil
 }
 
-func (r recent) readCommits(ctx context.Context) error {
-	if r.Tip.IsZero() {
-		return nil
-	}
-	var failed error
-	older := 0
-	err := r.repo.Log(ctx, func(e git.Entry) bool {
-		if e.At.Before(r.since) {
-			older++
-			return older < lookBack
-		}
-		older, failed = 0, r.readCommit(e)
-		return failed == nil
-	}, "--no-merges", r.Tip.String(), "--")
-	return cmp.Or(failed, err)
-}
-
-func (r recent) readCommit(e git.Entry) error {
-	if run, ok := receipt(e.Message); ok {
-		r.addRun(run)
-	}
-	// The board's commits name their tasks, though not what became of each. A person's may have changed any.
-	event := eventOf(e)
-	compare := len(event.Tasks) == 0
-	for _, id := range event.Tasks {
-		t, err := r.Find(id)
+// readCommits is given the newest first. A commit tells which tasks it changed, though not what became of each.
+func (r recent) readCommits(commits []store.TaskCommit) error {
+	var compared git.Hash
+	for _, c := range commits {
+		t, err := r.find(c.Task)
 		if err != nil {
 			return err
 		}
-		if t.When.Recurring() && finishes(task.Action(event.Action), t) {
-			r.finish(id, e.At)
+		if t.When.Recurring() && finishes(c.Action, t) {
+			r.finish(t.ID, c.At)
 		}
-		compare = compare || t.Marks.Status == task.Done && r.finished[id].IsZero()
+		if t.Marks.Status != task.Done || !c.At.After(r.finished[t.ID]) || c.Action == "archive" || c.Hash == compared {
+			continue
+		}
+		compared = c.Hash
+		if err := r.compare(c); err != nil {
+			return err
+		}
 	}
-	if !compare || event.Action == "archive" {
-		return nil
-	}
-	return r.compare(e)
+	return nil
 }
 
 // compare finds the tasks that a commit made done. One that it adds as done, as a migration does, was finished earlier.
-func (r recent) compare(e git.Entry) error {
+func (r recent) compare(e store.TaskCommit) error {
 	changes, err := r.repo.Changed(e.Hash)
 	if err != nil {
 		return err
@@ -162,7 +162,7 @@ func (r recent) compare(e git.Entry) error {
 		if !open[file.ID] || file.Status != task.Done {
 			continue
 		}
-		t, err := r.Find(file.ID)
+		t, err := r.find(file.ID)
 		if err != nil {
 			return err
 		}

@@ -74,7 +74,7 @@ func (im *importer) judge(id task.ID, blockers task.Problem) error {
 		t.Fault = faults[0].String()
 	}
 	if err == nil && (changed || t.Fault != was.Fault) {
-		_, err = im.save(was, t)
+		_, err = im.save(was, store.RecordOf(&t))
 	}
 	return err
 }

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -51,7 +51,10 @@ func (cl *Clone) requeue(ctx context.Context, tx *Tx, branch string, tip git.Has
 	}
 	for _, commit := range dropped {
 		for _, old := range purged {
-			gone, _ := cl.repo.Contains(ctx, old, commit.Hash)
+			gone, err := cl.repo.Contains(ctx, old, commit.Hash)
+			if err != nil {
+				return nil, nil, err
+			}
 			commit.Meant = commit.Meant || gone
 		}
 		if err := r.add(ctx, commit); err != nil {
@@ -69,7 +72,7 @@ func (cl *Clone) requeue(ctx context.Context, tx *Tx, branch string, tip git.Has
 func (cl *Clone) purged(ctx context.Context) (tips []git.Hash, err error) {
 	entries, _ := os.ReadDir(cl.repo.Home())
 	for _, entry := range entries {
-		if memo, _ := filepath.Match("synced-*", entry.Name()); !memo {
+		if !strings.HasPrefix(entry.Name(), memoPrefix) {
 			continue
 		}
 		text, _ := os.ReadFile(cl.repo.Home(entry.Name()))
@@ -113,7 +116,7 @@ func (r *replay) add(ctx context.Context, commit git.Drop) error {
 	if err != nil {
 		return err
 	}
-	run, hasReceipt := receipt(commit.Message)
+	run, hasReceipt := trailersOf(commit.Message).receipt(commit.Message)
 	for _, id := range event.Tasks {
 		old, next := before[id], after[id]
 		now, changed := r.files[id]
@@ -172,25 +175,4 @@ func (r *replay) patch(ctx context.Context, e *store.Entry, old, next committed,
 		}
 	}
 	return want
-}
-
-// byBoard reports whether a commit is a write-back.
-func byBoard(e Event) bool { return e.Action != "edit" && len(e.Tasks) > 0 }
-
-// CheckAmend refuses an amend of a write-back, which would put a person's
-// change under its author's name and lose its receipt. A rebase may amend any commit.
-func CheckAmend(ctx context.Context, repo *git.Repo) error {
-	branch, head, err := repo.Head()
-	if err != nil || branch == "" || head.IsZero() {
-		return err
-	}
-	var last Event
-	err = repo.Log(ctx, func(e git.Entry) bool {
-		last = eventOf(e)
-		return true
-	}, "-1", head.String(), "--")
-	if err != nil || !byBoard(last) {
-		return err
-	}
-	return task.Conflict("cannot amend: the last commit is the board's record of %q by %s; commit without --amend", last.Subject, last.Author)
 }

@@ -11,7 +11,7 @@ import (
 // A status that is typed into a file starts a round, and each further one before
 // a write-back starts another. All clones must count the same rounds, or a run made
 // in a lower one would be owed again. So they count what history shows: an import that
-// spans several commits reads the statuses in between, and takes back those that an amend drops.
+// spans several commits reads the statuses in between, and reads them anew after an amend or squash.
 
 // retypings has, for each task whose status some commits changed by hand, the
 // state before those edits and then the state after each.
@@ -27,7 +27,7 @@ func (im *importer) recallRetyped() error {
 	if err != nil || parent == im.since && im.added == nil {
 		return err
 	}
-	im.retyped, err = im.retypings(im.since, im.tip)
+	im.retyped, err = im.retypings(im.since, im.tip, false)
 	if err != nil {
 		return err
 	}
@@ -35,28 +35,43 @@ func (im *importer) recallRetyped() error {
 	if kept || err != nil {
 		return err
 	}
-	im.untyped, err = im.retypings(im.tip, im.since)
+	im.untyped, err = im.retypings(im.tip, im.since, true)
+	if err != nil || len(im.untyped) == 0 {
+		return err
+	}
+	// A task that has lost an edit is read as a fresh clone reads it.
+	written, err := im.lastWriteBack()
+	if err != nil {
+		return err
+	}
+	standing := retypings{}
+	if !written.IsZero() {
+		standing, err = im.retypings(written, im.tip, false)
+	}
+	for id := range im.untyped {
+		im.retyped[id] = standing[id]
+	}
 	return err
 }
 
-// retypings reads the commits of to that from lacks, but for the board's own.
-func (im *importer) retypings(from, to git.Hash) (retypings, error) {
+// retypings reads the commits of to that from lacks, but for the board's own. With added, a new file counts as an edit.
+func (im *importer) retypings(from, to git.Hash, added bool) (retypings, error) {
 	found := retypings{}
 	err := im.clone.repo.Log(im.ctx, func(e git.Entry) bool {
-		im.noteRetyped(found, e.Hash)
+		im.noteRetyped(found, e.Hash, added)
 		return true
 	}, "--ignore-missing", "--no-merges", "--topo-order", "--reverse", "--invert-grep", "--grep=^Action: ", to.String(), "^"+from.String(), "--")
 	return found, err
 }
 
-func (im *importer) noteRetyped(found retypings, commit git.Hash) {
-	changes, _ := im.clone.repo.Changed(commit) // the oldest commit of a shallow clone has none to show
+func (im *importer) noteRetyped(found retypings, commit git.Hash, added bool) {
+	changes, _ := im.clone.repo.Changed(commit) // what git cannot give has no edit to show
 	for _, c := range changes {
-		if c.Old.IsZero() || c.New.IsZero() {
+		if c.Old.IsZero() && !added || c.New.IsZero() {
 			continue
 		}
 		old, next := im.clone.readVersion(im.tx.Head(), c.Path, c.Old), im.clone.readVersion(im.tx.Head(), c.Path, c.New)
-		if old.data == nil || next.ID == "" || old.Status == next.Status {
+		if old.data == nil && !added || next.ID == "" || old.Status == next.Status {
 			continue
 		}
 		states := found[next.ID]
@@ -89,35 +104,15 @@ func (r retypings) take(id task.ID, last task.Filed) []task.Filed {
 }
 
 // readState is task.Read of a file's state, after those that were typed on the way to it.
-func (im *importer) readState(t task.Task, last task.Filed) (_ task.Task, request task.Marks, err error) {
-	states, dropped := im.retyped.take(t.ID, last), im.untyped.take(t.ID, last)
+func (im *importer) readState(t task.Task, last task.Filed) (_ task.Task, request task.Marks) {
+	states := im.retyped.take(t.ID, last)
+	_, rewritten := im.untyped[t.ID]
+	delete(im.untyped, t.ID)
+	if rewritten && t.Seen.Status != "" {
+		return task.ReadRewritten(t, append(states, last), im.tx.Facts)
+	}
 	if t.Seen.Status != "" && sameRound(t.Seen.Filed, last) && len(states) > 0 {
 		states = states[1:]
 	}
-	if len(dropped) > 0 {
-		told, err := im.toldArbiter(t.ID)
-		if err != nil {
-			return t, request, err
-		}
-		before, possible := t.Untyped(dropped[0], len(dropped)-1)
-		if possible && !told {
-			t = before
-		} else {
-			states = states[min(len(states), len(dropped)-1):] // a rebase brings those again
-		}
-	}
-	for _, state := range append(states, last) {
-		var asked task.Marks
-		t, asked = task.Read(t, state, im.tx.Facts)
-		if asked != (task.Marks{}) {
-			request = asked
-		}
-	}
-	return t, request, nil
-}
-
-// toldArbiter reports whether other clones may have heard the task's marks.
-func (im *importer) toldArbiter(id task.ID) (bool, error) {
-	untold, err := im.tx.UnsentToArbiter()
-	return im.tx.Arbitrated && !slices.ContainsFunc(untold, func(t task.Task) bool { return t.ID == id }), err
+	return task.ReadAll(t, append(states, last), im.tx.Facts)
 }

@@ -2,28 +2,28 @@ package gitsync
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"taskboard/gitsync/git"
 	"taskboard/store/board"
 	"taskboard/store/config"
+	"taskboard/store/durable"
 	"taskboard/store/secret"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
 // Masker masks the secrets of this clone's commands, the web board's token, and those that this process inherited.
-func (cl *Clone) Masker() secret.Masker { return masker(cl.repo, cl.gate.given) }
+func (cl *Clone) Masker() secret.Masker { return cl.MaskerWith(config.Tool{}) }
 
 // MaskerWith also masks those of a command that is not in the settings.
 func (cl *Clone) MaskerWith(tool config.Tool) secret.Masker {
-	return masker(cl.repo, cl.gate.given, slices.Concat(tool.Env, secret.Options(tool.Command))...)
+	local, _ := cl.Local() // whatever needs the settings says what is wrong with them
+	return masker(cl.repo, local, cl.gate.given, slices.Concat(tool.Env, secret.Options(tool.Command))...)
 }
 
-func masker(repo *git.Repo, arbiter string, more ...string) secret.Masker {
-	local, _ := config.LoadLocal(repo.Home("local.yaml")) // whatever needs the settings says what is wrong with them
+func masker(repo *git.Repo, local config.Local, arbiter string, more ...string) secret.Masker {
 	pairs := slices.Concat(os.Environ(), more, []string{"arbiter=" + arbiter}, webSecrets(repo).Pairs)
 	for name := range local.Repos {
 		pairs = append(pairs, copiedSecrets(repo, name)...)
@@ -70,17 +70,17 @@ func (cl *Clone) RememberSecrets(name string, pairs []string, only bool) error {
 	if err != nil {
 		return err
 	}
-	return Replace(cl.Home("copied", task.Digest(name)), []byte(stored.File))
+	return durable.Replace(cl.Home("copied", task.Digest(name)), []byte(stored.File))
 }
 
 // StagedLeaks gives a fault for each line with a secret that a run or a named
 // actor is about to commit. What git's user commits is their own business.
 func StagedLeaks(repo *git.Repo, c board.Caller, staged []git.Change) (faults task.Problems) {
-	_, err := os.Stat(filepath.Join(repo.GitDir, "MERGE_HEAD"))
-	if err == nil || c.Name == "" && c.Run == "" {
+	if repo.Merging() || c.Name == "" && c.Run == "" {
 		return nil // a merge brings what is committed already
 	}
-	m := masker(repo, "")
+	local, _ := config.LoadLocal(repo.Home("local.yaml")) // whatever needs the settings says what is wrong with them
+	m := masker(repo, local, "")
 	for _, change := range staged {
 		data, _ := repo.Blob(change.New, taskfile.MaxSize) // a deleted file has none
 		faults = append(faults, Leaks(repo, m, change.Path, change.Old, data)...)

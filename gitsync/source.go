@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"taskboard/gitsync/git"
 	"taskboard/store/config"
 	"taskboard/store/taskfile"
@@ -81,7 +79,7 @@ func folderSource(dir string) source {
 			if !c.Symlink {
 				data, _ = read(path, c.New) // an error comes again when the file is parsed
 			}
-			c.New = plumbing.ComputeHash(plumbing.BlobObject, data)
+			c.New = git.BlobHash(data)
 			files = append(files, c)
 			return nil
 		})

@@ -1,56 +1,36 @@
 package gitsync
 
 import (
-	"context"
-
 	"taskboard/gitsync/git"
 	"taskboard/store"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
 
-// committed is one version of a task's file in history.
-type committed struct {
-	taskfile.File
-	path     string
-	data     []byte
-	revision int
-}
-
-// readVersion gives the zero version for no file, and for one that is not a valid task.
-func (cl *Clone) readVersion(head Head, path string, blob git.Hash) committed {
-	if blob.IsZero() || !head.Policy.IsTask(path) {
-		return committed{}
-	}
-	data, err := cl.repo.Blob(blob, taskfile.MaxSize)
-	if err != nil {
-		return committed{}
-	}
-	file, problems := taskfile.Parse(path, data, head.Context())
-	if problems.Faults() != nil {
-		return committed{}
-	}
-	return committed{file, path, data, taskfile.Revision(data)}
-}
-
 // recallLast gives a first import the files as of the newest write-back. A stale
 // copy committed since then has yet to be repaired in git.
-func (im *importer) recallLast() error {
-	repo := im.clone.repo
-	err := repo.Log(im.ctx, func(e git.Entry) bool {
-		im.since = e.Hash
-		return false
-	}, "-1", "--first-parent", "--grep=^Action: ", im.tip.String(), "--")
+func (im *importer) recallLast() (err error) {
+	im.since, err = im.lastWriteBack()
 	if err != nil || im.since.IsZero() {
 		return err
 	}
-	changes, err := repo.Diff(im.since, im.tip)
+	changes, err := im.clone.repo.Diff(im.since, im.tip)
 	for _, c := range changes {
 		if old := im.clone.readVersion(im.tx.Head(), c.Path, c.Old); old.revision > 0 {
 			im.last[old.ID] = c
 		}
 	}
 	return err
+}
+
+// lastWriteBack finds the board's own newest commit among the tip's first parents, or zero.
+// It asks git: the index of commits follows the import, and a first import has none.
+func (im *importer) lastWriteBack() (commit git.Hash, err error) {
+	err = im.clone.repo.Log(im.ctx, func(e git.Entry) bool {
+		commit = e.Hash
+		return false
+	}, "-1", "--first-parent", "--grep=^Action: ", im.tip.String(), "--")
+	return commit, err
 }
 
 // restoreStale notices a file whose revision has gone back since last, its
@@ -78,7 +58,7 @@ func (im *importer) restoreStale(id task.ID, last git.Change, p parsed) error {
 
 	entry := store.Entry{
 		Task: id, Op: "stale-" + p.New.String(), Actor: task.System(), At: tx.Facts.Now,
-		Action: "reconcile", Title: p.file.Spec.Title, Revision: revision + 1,
+		Action: task.ActionReconcile, Title: p.file.Spec.Title, Revision: revision + 1,
 	}
 	reverted, err := cl.repo.Reverts(im.ctx, im.since, im.tip, p.Path)
 	if err != nil {
@@ -111,15 +91,4 @@ func (im *importer) versionAt(path string, revision int) (committed, error) {
 func setKeys(e *store.Entry, before, after task.Spec) {
 	keys := before.Diff(after)
 	e.Before, e.Patch.Spec, e.Patch.Keys = task.Spec{}.With(before, keys...), task.Spec{}.With(after, keys...), keys
-}
-
-// textMerge merges by lines, with git.
-func textMerge(ctx context.Context, repo *git.Repo) taskfile.MergeText {
-	return func(base, ours, theirs []byte) ([]byte, bool) {
-		merged, clean, err := repo.MergeText(ctx, base, ours, theirs)
-		if err != nil {
-			return ours, false
-		}
-		return merged, clean
-	}
 }

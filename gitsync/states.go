@@ -101,12 +101,12 @@ func (cl *Clone) stateAlerts(r store.Reader, f task.Facts) (changes []store.Aler
 			if alert.Message != old.Message {
 				changes = append(changes, alert)
 			}
-		case old.Kind == task.NeedsSync && strings.HasPrefix(old.Subject, "plan "):
-			plan, err := r.Find(old.Task)
+		case old.Kind == task.NeedsSync && strings.HasPrefix(old.Subject, wonElsewhere):
+			wins, err := awaitedWins(r)
 			if err != nil {
 				return nil, err
 			}
-			if old.Subject != begunSubject(plan) {
+			if _, awaited := wins[old.Subject]; !awaited {
 				changes = append(changes, store.AlertOf(old.Kind, old.Subject, old.Task, nil))
 			}
 		case old.Kind != task.NeedsResuming && old.Kind != task.NeedsQuota:

@@ -41,6 +41,55 @@ type Synced struct {
 	HeldBack error
 }
 
+// Sync syncs once with a remote. A fault stays in the inbox until a sync succeeds.
+func (cl *Clone) Sync(ctx context.Context, o SyncOptions) (Synced, error) {
+	if o.Forget != "" {
+		if err := cl.forget(ctx, o.Forget); err != nil {
+			return Synced{}, err
+		}
+	}
+	done, err := cl.sync(ctx, o)
+	if done.HeldBack != nil {
+		done.Notes = append(done.Notes, done.HeldBack.Error())
+	}
+	if ctx.Err() != nil || errors.Is(err, task.ErrInvalid) {
+		return done, err
+	}
+	return done, cmp.Or(err, cl.reportSync(err))
+}
+
+// sync is syncOnce, and then what the board and the arbiter make of it.
+func (cl *Clone) sync(ctx context.Context, o SyncOptions) (Synced, error) {
+	done, err := cl.syncOnce(ctx, o)
+	if err != nil {
+		return done, err
+	}
+	v, err := cl.Import(ctx)
+	if err == nil && done.Pulled {
+		v, err = cl.Look(ctx)
+	}
+	if err == nil && done.Pulled {
+		err = cl.ReadReceipts(ctx, v)
+	}
+	if err != nil {
+		return done, err
+	}
+	// Which remote arbitrates may be unclear, and a claim says so.
+	keeper, _ := cl.remoteKeeper(ctx, v)
+	if keeper == nil || keeper.remote.Name != done.Remote {
+		return done, nil
+	}
+	if v.Policy.Format == 1 && cl.shutOutFormat1(ctx) == nil {
+		again, err := cl.syncOnce(ctx, o)
+		if err != nil {
+			return done, err
+		}
+		done.Tip, done.Pushed, done.Notes = again.Tip, done.Pushed || again.Pushed, append(done.Notes, again.Notes...)
+	}
+	err = keeper.afterSync(ctx, v, &done)
+	return done, err
+}
+
 // syncOnce fetches the board's branch, merges it and pushes. It never leaves a
 // merge under way: what only a person can decide is a task.ErrConflict that
 // names the fix, and then neither branch has taken anything from the other.
@@ -122,7 +171,7 @@ func (s *syncer) join(ctx context.Context, theirs git.Hash) error {
 	has, err := s.repo.Contains(ctx, v.Tip, theirs)
 	if err == nil && !has && !theirs.IsZero() {
 		// An interrupt must not cut a landing short: finishing takes less time than recovering.
-		err = s.land(context.WithoutCancel(ctx), theirs)
+		err = s.takeIn(context.WithoutCancel(ctx), theirs)
 	}
 	if err != nil {
 		return err
@@ -131,19 +180,14 @@ func (s *syncer) join(ctx context.Context, theirs git.Hash) error {
 	return err
 }
 
-// land merges under the lock, or busy writers would move the branch under every merge.
-func (s *syncer) land(ctx context.Context, theirs git.Hash) error {
+// takeIn merges under the lock, or busy writers would move the branch under every merge.
+func (s *syncer) takeIn(ctx context.Context, theirs git.Hash) error {
 	unlock, err := s.repo.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	for range attempts {
-		err = s.mergeAndLand(ctx, theirs)
-		if !errors.Is(err, git.ErrMoved) {
-			break
-		}
-	}
+	err = againIfMoved(func() error { return s.mergeAndLand(ctx, theirs) })
 	if errors.Is(err, git.ErrBusy) {
 		return fmt.Errorf("cannot take in %s now: %w", s.remote, err)
 	} else if err != nil {
@@ -172,7 +216,7 @@ func (s *syncer) mergeAndLand(ctx context.Context, theirs git.Hash) error {
 		return err
 	}
 	proc.Step("sync.merged")
-	if err := s.Land(ctx, v.Head, next); err != nil {
+	if err := s.land(ctx, v.Head, next); err != nil {
 		return err
 	}
 	s.done.Pulled, s.done.Merged = true, s.done.Merged || next != theirs

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/google/renameio/v2"
 
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -93,10 +93,12 @@ func (s *syncer) lost(ctx context.Context, theirs git.Hash, earlier ...git.Hash)
 	return lost, nil
 }
 
+const memoPrefix = "synced-"
+
 // memo is the file with the remote's last accepted tip. The remote-tracking
 // branch cannot serve alone: any `git fetch` moves it past a rewrite.
 func (s *syncer) memo() string {
-	return s.repo.Home("synced-" + task.Digest(s.remote.String()))
+	return s.repo.Home(memoPrefix + task.Digest(s.remote.String()))
 }
 
 func (s *syncer) remembered() git.Hash {
@@ -108,5 +110,5 @@ func (s *syncer) remember(tip git.Hash) error {
 	if s.remembered() == tip {
 		return nil
 	}
-	return renameio.WriteFile(s.memo(), []byte(tip.String()), 0o666)
+	return durable.Replace(s.memo(), []byte(tip.String()))
 }

@@ -1,7 +1,6 @@
 package gitsync
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -23,60 +22,9 @@ const (
 	gather = 200 * time.Millisecond
 )
 
-// Sync syncs once with a remote. A fault stays in the inbox until a sync succeeds.
-func (cl *Clone) Sync(ctx context.Context, o SyncOptions) (Synced, error) {
-	if o.Forget != "" {
-		if err := cl.forget(ctx, o.Forget); err != nil {
-			return Synced{}, err
-		}
-	}
-	done, err := cl.sync(ctx, o)
-	if done.HeldBack != nil {
-		done.Notes = append(done.Notes, done.HeldBack.Error())
-	}
-	if ctx.Err() != nil || errors.Is(err, task.ErrInvalid) {
-		return done, err
-	}
-	return done, cmp.Or(err, cl.reportSync(err))
-}
-
-func (cl *Clone) sync(ctx context.Context, o SyncOptions) (Synced, error) {
-	done, err := cl.syncOnce(ctx, o)
-	if err != nil {
-		return done, err
-	}
-	v, err := cl.Import(ctx)
-	if err == nil && done.Pulled {
-		v, err = cl.Look(ctx)
-	}
-	if err == nil && done.Pulled {
-		err = cl.ReadReceipts(ctx, v)
-	}
-	if err != nil {
-		return done, err
-	}
-	// Which remote arbitrates may be unclear, and a claim says so.
-	keeper, _ := cl.remoteKeeper(ctx, v)
-	if keeper == nil || keeper.remote.Name != done.Remote {
-		return done, nil
-	}
-	if v.Policy.Format == 1 && cl.shutOutFormat1(ctx) == nil {
-		again, err := cl.syncOnce(ctx, o)
-		if err != nil {
-			return done, err
-		}
-		done.Tip, done.Pushed, done.Notes = again.Tip, done.Pushed || again.Pushed, append(done.Notes, again.Notes...)
-	}
-	err = keeper.afterSync(ctx, v, &done)
-	return done, err
-}
-
 // reportSync makes the inbox say fault, or nothing about sync if that is nil.
 func (cl *Clone) reportSync(fault error) error {
-	return cl.Note(func(tx *store.Tx) (err error) {
-		_, err = tx.SetAlert(store.AlertOf(task.NeedsSync, syncSubject, "", fault))
-		return err
-	})
+	return cl.setAlert(store.AlertOf(task.NeedsSync, syncSubject, "", fault))
 }
 
 // KeepSynced syncs now, at every interval and soon after each commit, until

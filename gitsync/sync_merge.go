@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 	"taskboard/store/task"
@@ -157,7 +155,7 @@ func (m *treeMerge) file(ctx context.Context, l lineage) (file, error) {
 	if len(conflicts) > 0 {
 		return m.dispute(l, strings.Join(conflicts, " and ")), nil
 	}
-	m.blobs, merged.Hash = append(m.blobs, data), plumbing.ComputeHash(plumbing.BlobObject, data)
+	m.blobs, merged.Hash = append(m.blobs, data), git.BlobHash(data)
 	return merged, nil
 }
 

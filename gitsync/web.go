@@ -11,6 +11,7 @@ import (
 
 	"taskboard/gitsync/git"
 	"taskboard/store/config"
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -64,7 +65,7 @@ func (cl *Clone) KeepWebToken(replace bool) error {
 	if strings.HasPrefix(stored.File, cl.Workspace()+"/") {
 		cl.log.Warn("the web board's token lies in the folder that agents work in; give them another with `agent add --dir`", "file", stored.File)
 	}
-	return Replace(cl.Home(webTokenFile), []byte(stored.File))
+	return durable.Replace(cl.Home(webTokenFile), []byte(stored.File))
 }
 
 // WebURL is the origin at which the web board was last served, or "".
@@ -74,4 +75,6 @@ func (cl *Clone) WebURL() string {
 }
 
 // SetWebURL has every process of this clone link to an origin, or with "" to none.
-func (cl *Clone) SetWebURL(origin string) error { return Replace(cl.Home(webURLFile), []byte(origin)) }
+func (cl *Clone) SetWebURL(origin string) error {
+	return durable.Replace(cl.Home(webURLFile), []byte(origin))
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"taskboard/gitsync/git"
+	"taskboard/store/durable"
 )
 
 //go:embed scripts
@@ -55,8 +56,13 @@ func Install(ctx context.Context, board string) error {
 	if err != nil {
 		return err
 	}
-	for _, setting := range [][2]string{{"taskboard.program", program}, {"merge.taskboard.driver", driver}} {
-		if _, err := repo.Run(ctx, "config", "--local", setting[0], setting[1]); err != nil {
+	settings := [][2]string{{"taskboard.program", program}, {"merge.taskboard.driver", driver}}
+	// By git's default, a power cut after a person's commit can leave the branch, and so the board, unreadable.
+	if setting(ctx, repo, "core.fsync") == "" {
+		settings = append(settings, [2]string{"core.fsync", git.Fsync})
+	}
+	for _, s := range settings {
+		if err := repo.SetConfig(ctx, s[0], s[1]); err != nil {
 			return err
 		}
 	}
@@ -91,7 +97,7 @@ func Install(ctx context.Context, board string) error {
 			return err
 		}
 	}
-	return nil
+	return errors.Join(durable.SyncTree(repo.Home("hooks")), durable.SyncTree(repo.Home("hooks"+previous)), durable.Sync(dir), repo.HardenSetup())
 }
 
 func writeHook(path string, text []byte) error {

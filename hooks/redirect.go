@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"taskboard/gitsync/git"
+	"taskboard/store/durable"
 )
 
 const (
@@ -65,8 +66,7 @@ func redirect(ctx context.Context, repo *git.Repo, theirs string) (string, error
 	if repo.GitDir == filepath.Join(repo.Dir, ".git") {
 		path = ".git/taskboard/hooks"
 	}
-	_, err := repo.Run(ctx, "config", "--local", "core.hooksPath", path)
-	return ours, err
+	return ours, repo.SetConfig(ctx, "core.hooksPath", path)
 }
 
 // follow keeps a redirection true: it reaches the hooks that they have added
@@ -99,8 +99,10 @@ func follow(ctx context.Context, repo *git.Repo) error {
 	if _, err := repo.Run(ctx, "config", "--file", repo.Home("worktrees.config"), "core.hooksPath", ours); err != nil {
 		return err
 	}
-	_, err := repo.Run(ctx, "config", "--local", "includeIf.gitdir:./worktrees/.path", "taskboard/worktrees.config")
-	return err
+	if err := durable.Sync(repo.Home("worktrees.config")); err != nil {
+		return err
+	}
+	return repo.SetConfig(ctx, "includeIf.gitdir:./worktrees/.path", "taskboard/worktrees.config")
 }
 
 // migrate takes over what format 1 installed: its link to a redirected folder,

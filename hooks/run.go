@@ -15,20 +15,24 @@ import (
 	"taskboard/store/task"
 )
 
-// isBoard tells a board from another repository that shares its hooks folder.
-func isBoard(repo *git.Repo) bool {
-	_, policy := os.Stat(filepath.Join(repo.Dir, config.PolicyFile))
-	_, sidecar := os.Stat(repo.Home())
-	return policy == nil || sidecar == nil
+// inBoard runs a hook's work on the repository in dir, unless that only shares a board's hooks folder.
+func inBoard(dir string, work func(*git.Repo) error) error {
+	repo, err := git.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = repo.Close() }()
+	_, noPolicy := os.Stat(filepath.Join(repo.Dir, config.PolicyFile))
+	_, noSidecar := os.Stat(repo.Home())
+	if noPolicy != nil && noSidecar != nil {
+		return nil
+	}
+	return work(repo)
 }
 
 // Hold keeps write-backs waiting for as long as the hook that started this process runs.
 func Hold(dir string) error {
-	repo, err := git.Open(dir)
-	if err != nil || !isBoard(repo) {
-		return err
-	}
-	return errors.Join(repo.BeginCommit(os.Getppid()), repo.Close())
+	return inBoard(dir, func(repo *git.Repo) error { return repo.BeginCommit(os.Getppid()) })
 }
 
 // protectWriteBacks keeps the `git commit` that started this process from undoing one. It holds
@@ -48,41 +52,39 @@ func protectWriteBacks(ctx context.Context, repo *git.Repo, o gitsync.Options) (
 // PrepareCommitMsg protects write-backs from a commit that has skipped pre-commit.
 // Git has read the index for the last time by now, so a stale one can only be refused.
 func PrepareCommitMsg(ctx context.Context, dir string, o gitsync.Options) error {
-	repo, err := git.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = repo.Close() }()
-	if !isBoard(repo) {
-		return nil
-	}
-	restaged, err := protectWriteBacks(ctx, repo, o)
-	if err != nil || len(restaged) == 0 {
-		return err
-	}
-	return task.Conflict("this commit would undo what the board has just committed in %q; run `git add` on that file, and commit again", restaged[0])
+	return inBoard(dir, func(repo *git.Repo) error {
+		restaged, err := protectWriteBacks(ctx, repo, o)
+		if err != nil || len(restaged) == 0 {
+			return err
+		}
+		return task.Conflict("this commit would undo what the board has just committed in %q; run `git add` on that file, and commit again", restaged[0])
+	})
 }
 
 // PreCommit checks what is staged in the work tree dir. From now until the
 // `git commit` that started this process ends, write-backs hold back.
-func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Options) (task.Problems, error) {
-	repo, err := git.Open(dir)
+func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Options) (problems task.Problems, err error) {
+	err = inBoard(dir, func(repo *git.Repo) error {
+		problems, err = preCommit(ctx, repo, c, o)
+		return err
+	})
+	return problems, err
+}
+
+func preCommit(ctx context.Context, repo *git.Repo, c board.Caller, o gitsync.Options) (task.Problems, error) {
+	restaged, err := protectWriteBacks(ctx, repo, o)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = repo.Close() }()
-	if !isBoard(repo) {
-		return nil, nil
-	}
-	if _, err := protectWriteBacks(ctx, repo, o); err != nil {
-		return nil, err
+	if len(restaged) > 0 {
+		o.Log.Warn("staged again what the board has committed and the index has lost; `git rm` removes a task", "files", task.OneLine(strings.Join(restaged, ", "), 500))
 	}
 	var staged []git.Change
 	var listing sync.WaitGroup
 	listing.Go(func() { staged, err = repo.Staged(ctx) })
 	// A sidecar that cannot be opened makes the check slower, not weaker.
 	clone := gitsync.Unopened(repo, o)
-	b, unopened := gitsync.Open(ctx, dir, o)
+	b, unopened := gitsync.Open(ctx, repo.Dir, o)
 	if unopened == nil {
 		defer func() { _ = b.Close() }()
 		clone = b
@@ -101,28 +103,22 @@ func PreCommit(ctx context.Context, dir string, c board.Caller, o gitsync.Option
 	if err != nil || unopened != nil || found.Problems.Err() != nil {
 		return found.Problems, err
 	}
-	refused, err := b.Admit(ctx, c.Run, found.Added)
+	refused, err := b.Admit(ctx, c, found.Added)
 	return append(found.Problems, refused...), err
 }
 
 // PostCommit imports after a commit or a merge. It never commits.
 func PostCommit(ctx context.Context, dir string, o gitsync.Options) error {
-	repo, err := git.Open(dir)
-	if err != nil {
+	return inBoard(dir, func(repo *git.Repo) error {
+		_ = repo.EndCommit(os.Getppid()) // the mark lapses anyway when git ends
+		b, err := gitsync.Open(ctx, dir, o)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = b.Close() }()
+		_, err = b.Import(ctx)
 		return err
-	}
-	defer func() { _ = repo.Close() }()
-	if !isBoard(repo) {
-		return nil
-	}
-	_ = repo.EndCommit(os.Getppid()) // the mark lapses anyway when git ends
-	b, err := gitsync.Open(ctx, dir, o)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = b.Close() }()
-	_, err = b.Import(ctx)
-	return err
+	})
 }
 
 // Merge is the merge driver: it merges the files base and theirs into the file

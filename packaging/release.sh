@@ -6,7 +6,9 @@
 # It builds for this machine, and for each other target whose C compiler is
 # present (SQLite is C). TARGETS="linux/arm64 ..." picks the targets,
 # CC_linux_arm64 and its like name a compiler, DIST another folder, and
-# MAINTAINER the packages' maintainer in place of git's user.
+# MAINTAINER the packages' maintainer in place of git's user. GOFLAGS=-trimpath
+# keeps the builder's folders out of the program, but compiles SQLite again.
+# Without VERSION it takes the commit's tag, else 0.0.0-TIME.gCOMMIT.
 set -eu
 umask 022
 
@@ -67,7 +69,7 @@ share() {
 	"$work/host" completion bash >"$1/bash-completion/completions/taskboard"
 	"$work/host" completion zsh >"$1/zsh/site-functions/_taskboard"
 	"$work/host" completion fish >"$1/fish/vendor_completions.d/taskboard.fish"
-	cp -R README.md docs "$1/doc/taskboard/"
+	cp -R README.md CHANGELOG.md docs "$1/doc/taskboard/"
 }
 
 # archive packs a prefix, owned by root whoever builds it.

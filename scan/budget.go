@@ -8,6 +8,7 @@ import (
 
 	"taskboard/store"
 	"taskboard/store/config"
+	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
@@ -17,15 +18,10 @@ func (r router) budgeted() bool {
 }
 
 // usedToday adds up the agent's runs that began in the policy's day, whatever their outcome.
-func (r router) usedToday(name string) (used task.Total, err error) {
+func (r router) usedToday(name string) (task.Total, error) {
 	start, end := r.today()
-	runs, err := r.Runs(store.RunFilter{Agent: name, Since: start})
-	for _, receipt := range runs {
-		if receipt.Started.Before(end) {
-			used.Add(receipt)
-		}
-	}
-	return used, err
+	sum, err := r.TotalOf(store.RunFilter{Agent: name, Since: start, Before: end})
+	return sum.Total, err
 }
 
 // budget says whether the agent has used up its day.
@@ -40,11 +36,11 @@ func (r router) budget(name string) (*task.Wait, error) {
 	var means task.Means
 	switch {
 	case budget.Runs > 0 && used.Runs >= budget.Runs:
-		why, means = fmt.Sprintf("its daily budget of %d runs", budget.Runs), task.ByMoreRuns
+		why, means = fmt.Sprintf("its daily budget of %d %s", budget.Runs, task.Plural(budget.Runs, "run")), task.ByMoreRuns
 	case budget.USD > 0 && used.CostUSD >= budget.USD:
-		why, means = fmt.Sprintf("$%.2f of its daily budget of $%.2f", used.CostUSD, budget.USD), task.ByMoreDollars
+		why, means = task.Dollars(used.CostUSD)+" of its daily budget of "+task.Dollars(budget.USD), task.ByMoreDollars
 		if used.EstimatedUSD > 0 {
-			why += fmt.Sprintf(", $%.2f of it by estimate", used.EstimatedUSD)
+			why += ", " + task.Dollars(used.EstimatedUSD) + " of it by estimate"
 		}
 	case budget.Tokens > 0 && tokens >= int64(budget.Tokens):
 		why, means = fmt.Sprintf("%d tokens of its daily budget of %d", tokens, budget.Tokens), task.ByMoreTokens
@@ -55,3 +51,12 @@ func (r router) budget(name string) (*task.Wait, error) {
 	remedy := task.Remedy{Lead: "it goes on at " + end.Format(time.RFC3339) + ", or when", Means: means, Value: name, Effect: "raises the budget"}
 	return waitFor(codeBudget, fmt.Sprintf("agent %s has used %s", name, why), remedy), err
 }
+
+// dayOf gives the start of the day that a time is in, and that of the next.
+func dayOf(at time.Time, zone *time.Location) (start, end time.Time) {
+	year, month, day := at.In(zone).Date()
+	wall := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	return schedule.Instant(wall, zone), schedule.Instant(wall.AddDate(0, 0, 1), zone)
+}
+
+func (r router) today() (start, end time.Time) { return dayOf(r.Facts.Now, r.Policy.Zone) }

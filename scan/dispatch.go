@@ -10,13 +10,9 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/arbiter"
-	"taskboard/gitsync/proc"
 	"taskboard/store"
 	"taskboard/store/task"
 )
-
-// maxPolls is how many tools are polled at once.
-const maxPolls = 8
 
 // dispatch starts all that can start, best first. It reports whether work is
 // waiting for something that will send no signal when it is out of the way.
@@ -42,29 +38,7 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	if err != nil {
 		return false, err
 	}
-	err = s.beginPlans(ctx, r)
-	if errors.Is(err, arbiter.ErrUnreachable) {
-		return true, s.reportArbiter(ctx, v, err)
-	}
-	if err != nil {
-		return false, err
-	}
-	lanes, err := agentLanes(v)
-	if err != nil {
-		return false, err
-	}
-	if err := s.pickOnce(r, lanes); err != nil {
-		return false, err
-	}
-
-	maps.DeleteFunc(s.notBefore, func(_ task.ID, at time.Time) bool { return time.Now().After(at) })
-	except = slices.AppendSeq(except, maps.Keys(s.notBefore))
-
-	q := &queue{scanner: s, router: r, lanes: lanes, except: except, together: 1}
-	if s.board.Arbitrated(v.Policy) {
-		q.together = maxTogether
-	}
-	err = q.drain(ctx)
+	q, err := s.startDue(ctx, r, except)
 	if errors.Is(err, arbiter.ErrUnreachable) {
 		return true, s.reportArbiter(ctx, v, err)
 	}
@@ -74,7 +48,35 @@ func (s *scanner) dispatch(ctx context.Context, v gitsync.View) (retry bool, err
 	if err := s.reportArbiter(ctx, v, cmp.Or(q.refused, s.board.HeldBack(v.Policy))); err != nil {
 		return false, err
 	}
-	return q.retry, s.brakes(ctx, r, q.braked)
+	return q.retry, s.reportBudgets(ctx, r, q.overBudget)
+}
+
+// startDue begins the plans that are due, and starts the other tasks but for those in except.
+func (s *scanner) startDue(ctx context.Context, r router, except []task.ID) (*queue, error) {
+	if err := s.beginPlans(ctx, r); err != nil {
+		return nil, err
+	}
+	lanes, err := agentLanes(r.View)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.pickOnce(r, lanes); err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(s.notBefore, func(_ task.ID, at time.Time) bool { return time.Now().After(at) })
+	except = slices.AppendSeq(except, maps.Keys(s.notBefore))
+
+	q := &queue{scanner: s, router: r, lanes: lanes, except: except, together: 1}
+	if s.board.Arbitrated(r.Policy) {
+		q.together = maxTogether
+	}
+	return q, q.drain(ctx)
+}
+
+// agentLanes lists the lanes that are not people's.
+func agentLanes(v gitsync.View) ([]string, error) {
+	lanes, err := v.Lanes()
+	return slices.DeleteFunc(lanes, func(lane string) bool { return store.PersonLane(lane, v.Facts.People) }), err
 }
 
 // passOver records the occurrences that are skipped or missed, and lists the tasks that are due but not ready.
@@ -117,6 +119,7 @@ func (s *scanner) pickOnce(r router, lanes []string) error {
 	return nil
 }
 
+// dispatchOnly starts the one task of RunTask, and gives what that waits for as an error.
 func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 	if !s.picked[s.only] {
 		return nil
@@ -127,11 +130,11 @@ func (s *scanner) dispatchOnly(ctx context.Context, r router) error {
 	}
 	j, wait, err := s.reserve(ctx, r, t)
 	if wait == nil && err == nil {
-		var results []claimed
-		results, err = s.start(ctx, r, []*job{j})
-		if err == nil {
-			wait, err = results[0].wait, results[0].refusal
+		results, failure := s.start(ctx, r, []*job{j})
+		if failure != nil {
+			return failure
 		}
+		wait, err = results[0].wait, results[0].refusal
 	}
 	if wait != nil {
 		return task.Conflict("cannot run %s: %s", t.ID, wait)
@@ -151,43 +154,4 @@ func (s *scanner) hold(t task.Task, to route, wait task.Wait) {
 	if s.Mode != Serve && !slices.ContainsFunc(s.report.Held, func(v Verdict) bool { return v.ID == t.ID }) {
 		s.report.Held = append(s.report.Held, Verdict{ID: t.ID, Title: t.Title, Ready: true, Agent: to.name, Wait: wait, Warnings: []string{}})
 	}
-}
-
-// firstFree takes one of the locks, or returns nil if all are held.
-func firstFree(paths ...string) (*proc.Lock, error) {
-	for _, path := range paths {
-		lock, err := proc.TryLock(path)
-		if !errors.Is(err, proc.ErrHeld) {
-			return lock, err
-		}
-	}
-	return nil, nil
-}
-
-// brakes keeps one inbox entry for each agent whose budget has held work back, while the budget is used up.
-func (s *scanner) brakes(ctx context.Context, r router, braked []string) error {
-	alerts, err := r.Alerts(r.Facts.Now)
-	if err != nil {
-		return err
-	}
-	for _, a := range alerts {
-		if a.Kind == task.NeedsBrake {
-			braked = append(braked, a.Subject[1:])
-		}
-	}
-	for _, name := range braked {
-		alert := store.Alert{Attention: task.Attention{Kind: task.NeedsBrake}, Subject: "@" + name}
-		wait, err := r.budget(name)
-		if err != nil {
-			return err
-		}
-		if wait != nil {
-			alert.Message, alert.Remedy = wait.Why, wait.Remedy
-			_, alert.Until = r.today()
-		}
-		if err := s.setAlert(ctx, r.View, alert); err != nil {
-			return err
-		}
-	}
-	return nil
 }

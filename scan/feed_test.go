@@ -53,8 +53,7 @@ func TestTheFeedHasRunsAndHandEditsOnceAndNoWriteBack(t *testing.T) {
 	if _, err := v.Feed(cursor, 1); !errors.Is(err, store.ErrFeedGap) {
 		t.Errorf("after a rebuild the old position gave %v", err)
 	}
-	var err error
-	cursor, _, err = v.FeedAt(start)
-	r.check(err)
+	name, _, _ := strings.Cut(string(must(v.FeedEnd())), "-")
+	cursor = store.Cursor(name + "-0")
 	expect("index   run=false")
 }

@@ -3,6 +3,7 @@ package scan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -51,12 +52,14 @@ func (j *job) release() {
 	j.slot.Release()
 }
 
+func (j *job) isPoll() bool { return store.Lane(j.due) == store.LaneTool }
+
 func (j *job) timeout() time.Duration { return cmp.Or(j.task.Timeout, j.policy.Limits.Timeout) }
 
 // reserveRun takes the agent's slot and the run's lock.
 func (j *job) reserveRun(ctx context.Context, r router) (wait *task.Wait, err error) {
 	b := j.scanner.board
-	wait, err = j.scanner.crowded(r.Reader)
+	wait, err = j.scanner.atJobsLimit(r.Reader)
 	if wait != nil || err != nil {
 		return wait, err
 	}
@@ -83,16 +86,17 @@ func (j *job) claimRun(tx *gitsync.Tx, r router) (wait *task.Wait, err error) {
 	if t.Diff(j.due.Spec) != nil || t.Woken != j.due.Woken || t.Unhandled != j.due.Unhandled {
 		return nil, task.Conflict("%s changed while it was being started", t.ID)
 	}
-	wait, err = r.heldBack(j.to.name)
+	wait, _, err = r.heldBack(j.to.name)
 	if wait == nil && err == nil {
-		wait, err = j.scanner.crowded(r.Reader)
+		wait, err = j.scanner.atJobsLimit(r.Reader)
 	}
 	if wait != nil || err != nil {
 		return wait, err
 	}
 	j.run = &run.Run{
-		Board: j.scanner.board, Loop: j, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
+		Board: j.scanner.board, Name: j.to.name, Agent: j.to.agent, Fresh: j.to.fresh, ToolOutput: j.to.poll.Message,
 		Task: j.due, Verify: j.tools[j.due.Verify], Timeout: j.timeout(), Failures: j.policy.Limits.Failures, Lock: j.alive, Repo: j.repo,
+		Starting: j.commitStart, Persist: j.persist,
 	}
 	if j.repo != nil {
 		if _, err := tx.SetAlert(behindAlert(t.ID, "")); err != nil {
@@ -122,10 +126,57 @@ func (j *job) runAgent(ctx context.Context) {
 	j.outcome = j.run.Finish(ctx)
 }
 
-// Starting commits the run's start, if that is to come first.
-func (j *job) Starting(ctx context.Context) {
+// commitStart commits the run's start, if that is to come first.
+func (j *job) commitStart(ctx context.Context) {
 	if j.starting.Load() {
 		_ = j.scanner.board.WriteBack(ctx) // the loop's next try says what is wrong
 	}
 	j.starting.Store(false)
+}
+
+// storeAttempts is how often a job tries, a second apart, when waiting longer may not help.
+const storeAttempts = 10
+
+// persist repeats a step on which finished work depends. The job holds its
+// locks meanwhile, so nobody takes the run for dead or starts the task again.
+func (j *job) persist(step func() error) error {
+	attempts := 0
+	for first := true; ; first = false {
+		err := step()
+		if err == nil {
+			return nil
+		}
+		if first {
+			j.scanner.log.Warn("the end of a run is held until it can be stored", "task", j.task.ID, "cause", err)
+		}
+		if !j.scanner.outwaits(err) {
+			attempts++
+		}
+		if attempts == storeAttempts {
+			return err
+		}
+		time.Sleep(retryNap)
+	}
+}
+
+// outwaits reports whether the scanner waits for as long as this fault lasts.
+// A scan has to end, so it does that only for room on the disk.
+func (s *scanner) outwaits(err error) bool {
+	select {
+	case <-s.quit:
+		return false
+	default:
+		return s.Mode == Serve || store.DiskFull(err)
+	}
+}
+
+// firstFree takes one of the locks, or returns nil if all are held.
+func firstFree(paths ...string) (*proc.Lock, error) {
+	for _, path := range paths {
+		lock, err := proc.TryLock(path)
+		if !errors.Is(err, proc.ErrHeld) {
+			return lock, err
+		}
+	}
+	return nil, nil
 }

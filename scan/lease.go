@@ -2,15 +2,14 @@ package scan
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"taskboard/gitsync"
-	"taskboard/store"
+	"taskboard/scan/agent"
+	"taskboard/scan/run"
 	"taskboard/store/task"
 )
 
-var errLeaseLost = errors.New("its lease at the arbiter could not be renewed")
+var errLeaseLost = run.Stopped{Cause: agent.LeaseLost, Why: "its lease at the arbiter could not be renewed"}
 
 // renewals is how often a run's lease is renewed within its length.
 const renewals = 6
@@ -80,13 +79,13 @@ func (j *job) showLife(ctx context.Context) {
 }
 
 func (j *job) renew(ctx context.Context, patience time.Duration) (held bool, err error) {
-	gate, err := j.scanner.board.Arbiter(ctx, j.policy)
+	keeper, err := j.scanner.board.Arbiter(ctx, j.policy)
 	if err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return gate.Renew(ctx, j.task.ID, j.task.Marks.Run, j.policy.Limits.RunLease)
+	return keeper.Renew(ctx, j.task.ID, j.task.Marks.Run, j.policy.Limits.RunLease)
 }
 
 // contested reports whether the task is, or could be, claimed. If its agent has
@@ -94,33 +93,4 @@ func (j *job) renew(ctx context.Context, patience time.Duration) (held bool, err
 func (j *job) contested() bool {
 	t, err := j.scanner.board.Read().Find(j.task.ID)
 	return err != nil || t.Marks.Status == task.InProgress || t.Marks.Status == task.Todo
-}
-
-// reportArbiter keeps the inbox true about whether the arbiter lets this clone claim.
-func (s *scanner) reportArbiter(ctx context.Context, v gitsync.View, failure error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	if failure != nil {
-		s.complain("no agent is started", "cause", failure)
-	}
-	return s.setAlert(ctx, v, gitsync.ArbiterAlert(failure))
-}
-
-// setAlert raises an alert, or clears it if it has no message. It writes only if that changes something.
-func (s *scanner) setAlert(ctx context.Context, v gitsync.View, want store.Alert) error {
-	alerts, err := v.Alerts(v.Facts.Now)
-	have := ""
-	for _, a := range alerts {
-		if a.Kind == want.Kind && a.Subject == want.Subject {
-			have = a.Message
-		}
-	}
-	if err != nil || have == want.Message {
-		return err
-	}
-	return s.board.Write(ctx, func(tx *gitsync.Tx) (err error) {
-		_, err = tx.SetAlert(want)
-		return err
-	})
 }

@@ -102,8 +102,9 @@ func asked(ctx context.Context, b *gitsync.Clone, v gitsync.View, item board.Inb
 		// A question that has a result was handed over with it.
 		return lastAuthor(comments, task.KindResult), result, nil
 	}
-	asker, err = creator(ctx, b, v, item.Task)
-	return asker, strings.TrimSpace(item.Task.Body), err
+	asker, err = b.Creator(ctx, v, item.Task)
+	// The results that an approval rests on come first, since a short line keeps only the start.
+	return asker, strings.TrimSpace(task.GroundsOf(comments, nil).Shown.Text + "\n\n" + strings.TrimSpace(item.Task.Body)), err
 }
 
 func lastAuthor(comments []task.Comment, kind task.CommentKind) string {
@@ -113,28 +114,6 @@ func lastAuthor(comments []task.Comment, kind task.CommentKind) string {
 		}
 	}
 	return ""
-}
-
-// creator asks the outbox before git, since an entry leaves the outbox only once it is committed.
-func creator(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) (string, error) {
-	pending, err := v.Pending(t.ID)
-	if err != nil {
-		return "", err
-	}
-	for _, entry := range pending {
-		if entry.Create != nil {
-			return entry.Actor.Name, nil
-		}
-	}
-	v, err = b.Import(ctx)
-	if err != nil {
-		return "", err
-	}
-	history, err := b.HistoryOf(ctx, v, t)
-	if len(history) == 0 {
-		return "", err
-	}
-	return history[len(history)-1].Author, err
 }
 
 func (n Notice) send(ctx context.Context, b *gitsync.Clone, to config.Notifier, m secret.Masker) error {

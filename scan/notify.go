@@ -19,8 +19,8 @@ const (
 	notifyRest = 200 * time.Millisecond
 )
 
-// announcer passes new inbox entries on, beside the loop, so that a slow command holds up no tick.
-type announcer struct {
+// notifier passes new inbox entries on, beside the loop, so that a slow command holds up no tick.
+type notifier struct {
 	board    *gitsync.Clone
 	kick     chan struct{}
 	failedAt time.Time
@@ -36,24 +36,24 @@ type moment struct {
 	now  time.Time
 }
 
-func (a *announcer) wake() {
+func (n *notifier) wake() {
 	select {
-	case a.kick <- struct{}{}:
+	case n.kick <- struct{}{}:
 	default:
 	}
 }
 
-// run announces after each kick, and once more when done is closed.
-func (a *announcer) run(ctx context.Context, done <-chan struct{}) {
+// run notifies after each kick, and once more when done is closed.
+func (n *notifier) run(ctx context.Context, done <-chan struct{}) {
 	for last := false; !last; {
 		select {
-		case <-a.kick:
+		case <-n.kick:
 		case <-done:
 			last = true
 		}
-		if err := a.announce(ctx); err != nil && ctx.Err() == nil {
-			a.board.Log().Warn("new inbox entries were not passed on; this is tried again", "error", a.board.Masker().Mask(err.Error()))
-			a.failedAt = time.Now()
+		if err := n.notify(ctx); err != nil && ctx.Err() == nil {
+			n.board.Log().Warn("new inbox entries were not passed on; this is tried again", "error", n.board.Masker().Mask(err.Error()))
+			n.failedAt = time.Now()
 		}
 		select {
 		case <-time.After(notifyRest):
@@ -62,30 +62,30 @@ func (a *announcer) run(ctx context.Context, done <-chan struct{}) {
 	}
 }
 
-func (a *announcer) announce(ctx context.Context) error {
-	if ctx.Err() != nil || time.Since(a.failedAt) < notifyRetry {
+func (n *notifier) notify(ctx context.Context) error {
+	if ctx.Err() != nil || time.Since(n.failedAt) < notifyRetry {
 		return nil
 	}
-	v, err := a.board.Import(ctx)
+	v, err := n.board.Import(ctx)
 	if err != nil {
 		return err
 	}
 	end, err := v.FeedEnd()
 	now := moment{end, v.Facts.Now}
-	if err != nil || now == a.settled {
+	if err != nil || now == n.settled {
 		return err
 	}
-	person := a.person(ctx, v)
+	person := n.person(ctx, v)
 	fresh, gone, err := news(v, person)
 	if err != nil {
 		return err
 	}
 	if len(fresh)+len(gone) == 0 {
-		a.settled = now
+		n.settled = now
 		return nil
 	}
 	// One process at a time, and it reads again what the last one left.
-	lock, err := firstFree(a.board.LockPath("notify"))
+	lock, err := firstFree(n.board.LockPath("notify"))
 	if lock == nil {
 		return err
 	}
@@ -94,14 +94,14 @@ func (a *announcer) announce(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := a.mark(false, gone...); err != nil {
+	if err := n.mark(false, gone...); err != nil {
 		return err
 	}
 	for _, item := range fresh {
-		if err := a.pass(ctx, v, item); err != nil {
+		if err := n.passOn(ctx, v, item); err != nil {
 			return err
 		}
-		if err := a.mark(true, item.Key); err != nil {
+		if err := n.mark(true, item.Key); err != nil {
 			return err
 		}
 	}
@@ -109,15 +109,15 @@ func (a *announcer) announce(ctx context.Context) error {
 }
 
 // person is whose clone this is, or "" if the policy does not have the email of git's user.
-func (a *announcer) person(ctx context.Context, v gitsync.View) string {
+func (n *notifier) person(ctx context.Context, v gitsync.View) string {
 	if len(v.Policy.Emails) == 0 {
 		return ""
 	}
-	if a.email == "" {
-		user, _ := a.board.Actor(ctx, board.Caller{}, v.Policy) // only a caller's name can be at fault
-		a.email = user.Email
+	if n.email == "" {
+		user, _ := n.board.Actor(ctx, board.Caller{}, v.Policy) // only a caller's name can be at fault
+		n.email = user.Email
 	}
-	return v.Policy.PersonAt(a.email)
+	return v.Policy.PersonAt(n.email)
 }
 
 // news gives the inbox's entries that have not been passed on, and the keys of those
@@ -144,8 +144,8 @@ func news(v gitsync.View, person string) (fresh []board.InboxEntry, gone []strin
 	return fresh, slices.Collect(maps.Keys(passed)), err
 }
 
-func (a *announcer) mark(notified bool, keys ...string) error {
-	return a.board.Note(func(tx *store.Tx) error {
+func (n *notifier) mark(notified bool, keys ...string) error {
+	return n.board.Note(func(tx *store.Tx) error {
 		for _, key := range keys {
 			if err := tx.SetNotified(key, notified); err != nil {
 				return err
@@ -155,18 +155,18 @@ func (a *announcer) mark(notified bool, keys ...string) error {
 	})
 }
 
-func (a *announcer) pass(ctx context.Context, v gitsync.View, item board.InboxEntry) error {
-	masker := a.board.Masker()
+func (n *notifier) passOn(ctx context.Context, v gitsync.View, item board.InboxEntry) error {
+	masker := n.board.Masker()
 	item.Task.Title, item.Message = masker.Mask(item.Task.Title), masker.Mask(item.Message)
 	item.Attention = item.Worded(advice.Shell)
-	a.board.Log().Info("needs a person", "kind", item.Kind, "task", item.Task.ID, "title", item.Task.Title, "message", item.Message)
-	local, err := a.board.Local()
+	n.board.Log().Info("needs a person", "kind", item.Kind, "task", item.Task.ID, "title", item.Task.Title, "message", item.Message)
+	local, err := n.board.Local()
 	if err != nil || local.Notify.IsZero() {
 		return err
 	}
-	notice, err := noticeOf(ctx, a.board, v, item, masker)
+	notice, err := noticeOf(ctx, n.board, v, item, masker)
 	if err != nil {
 		return err
 	}
-	return notice.send(ctx, a.board, local.Notify, masker)
+	return notice.send(ctx, n.board, local.Notify, masker)
 }

@@ -32,9 +32,45 @@ type prospect struct {
 	usedRuns  int
 }
 
+// Forecast gives the outlooks of tasks in one view of the board.
+type Forecast struct {
+	router router
+	known  map[string]prospect
+}
+
+// NewForecast reads what all outlooks share.
+func NewForecast(ctx context.Context, b *gitsync.Clone, v gitsync.View) (*Forecast, error) {
+	r, err := budgetRouter(ctx, b, v)
+	if err != nil {
+		return nil, err
+	}
+	return &Forecast{r, map[string]prospect{}}, nil
+}
+
+// Of gives the outlook of an open task that has a schedule.
+func (f *Forecast) Of(t task.Task) (Outlook, error) {
+	r := f.router
+	kind := fmt.Sprintln(t.Type, t.Assignee, t.Verify, t.ToolName, t.WorkIn)
+	if _, asked := f.known[kind]; !asked {
+		p, err := r.prospect(task.Task{Spec: t.Spec})
+		if err != nil {
+			return Outlook{}, err
+		}
+		f.known[kind] = p
+	}
+	o := Outlook{Task: t, prospect: f.known[kind], facts: r.Facts, zone: r.Policy.Zone}
+	halting := []string{"backlog", "blocked", "in_review", "blockers", "quarantined", "expired", "unmerged", string(task.NeedsOwnKey)}
+	_, wait := task.Ready(t, r.Facts)
+	if wait != nil && slices.Contains(halting, wait.Code) {
+		o.prospect = prospect{Wait: wait}
+	}
+	o.findNext()
+	return o, nil
+}
+
 // Outlooks gives that of each open task that has a schedule.
 func Outlooks(ctx context.Context, b *gitsync.Clone, v gitsync.View) ([]Outlook, error) {
-	r, err := budgetRouter(ctx, b, v)
+	f, err := NewForecast(ctx, b, v)
 	if err != nil {
 		return nil, err
 	}
@@ -42,23 +78,12 @@ func Outlooks(ctx context.Context, b *gitsync.Clone, v gitsync.View) ([]Outlook,
 	if err != nil {
 		return nil, err
 	}
-	halting := []string{"backlog", "blocked", "in_review", "blockers", "quarantined", "expired", "unmerged", string(task.NeedsOwnKey)}
-	outlooks, known := make([]Outlook, len(tasks)), map[string]prospect{}
+	outlooks := make([]Outlook, len(tasks))
 	for i, t := range tasks {
-		kind := fmt.Sprintln(t.Type, t.Assignee, t.Verify, t.ToolName, t.WorkIn)
-		if _, asked := known[kind]; !asked {
-			known[kind], err = r.prospect(task.Task{Spec: t.Spec})
-			if err != nil {
-				return nil, err
-			}
+		outlooks[i], err = f.Of(t)
+		if err != nil {
+			return nil, err
 		}
-		o := Outlook{Task: t, prospect: known[kind], facts: v.Facts, zone: v.Policy.Zone}
-		_, wait := task.Ready(t, v.Facts)
-		if wait != nil && slices.Contains(halting, wait.Code) {
-			o.prospect = prospect{Wait: wait}
-		}
-		o.findNext()
-		outlooks[i] = o
 	}
 	return outlooks, nil
 }
@@ -69,7 +94,7 @@ func (r router) prospect(t task.Task) (prospect, error) {
 	case err != nil:
 		return prospect{}, err
 	case t.Type == task.Plan, t.Type == task.ToolJob && wait == nil:
-		wait, err = r.pollsHeldBack()
+		wait, err = r.clonePaused()
 		return prospect{Wait: wait}, err
 	case wait != nil && t.Type != task.ToolJob && (wait.Code == codePerson || wait.Code == codeUnassigned):
 		// It falls due all the same, for whoever takes it.
@@ -79,16 +104,16 @@ func (r router) prospect(t task.Task) (prospect, error) {
 	}
 	var p prospect
 	for _, name := range r.candidates(to) {
-		s, err := r.standing(name)
+		wait, until, err := r.heldBack(name)
 		if err != nil {
 			return p, err
 		}
-		if s.Ready() {
+		if wait == nil {
 			p = prospect{}
 			break
 		}
-		if p.Wait == nil || !s.Until.IsZero() && (p.from.IsZero() || s.Until.Before(p.from)) {
-			p = prospect{Wait: &task.Wait{Code: s.State, Why: s.Reason, Fix: s.Fix, Remedy: s.Remedy}, from: s.Until}
+		if p.Wait == nil || !until.IsZero() && (p.from.IsZero() || until.Before(p.from)) {
+			p = prospect{Wait: wait, from: until}
 		}
 	}
 	if to.pool != "" || to.agent.Budget().Runs == 0 {
@@ -143,13 +168,11 @@ func (o Outlook) Sample(until time.Time, apart time.Duration) (times []time.Time
 
 // affordable gives the end of the day that a time is in, and until when on that day the budget of runs lasts.
 func (o Outlook) affordable(at time.Time) (end, last time.Time) {
-	year, month, day := at.In(o.zone).Date()
-	after := schedule.Instant(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), o.zone).Add(-time.Second)
-	end = schedule.Instant(time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC), o.zone)
+	start, end := dayOf(at, o.zone)
 	if o.DailyRuns == 0 {
 		return end, end
 	}
-	left := o.DailyRuns
+	after, left := start.Add(-time.Second), o.DailyRuns
 	if after.Before(o.facts.Now) {
 		after, left = o.facts.Now, left-o.usedRuns
 	}

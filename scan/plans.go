@@ -11,9 +11,6 @@ import (
 	"taskboard/store/task"
 )
 
-// awaitSteps is how long after a plan's time it is no news that another clone has its steps.
-const awaitSteps = 10 * time.Minute
-
 // beginPlans turns the plans that are due into tasks, each in a transaction of its own.
 func (s *scanner) beginPlans(ctx context.Context, r router) error {
 	if s.picked != nil || r.PolicyFault != nil {
@@ -23,7 +20,7 @@ func (s *scanner) beginPlans(ctx context.Context, r router) error {
 	if err != nil || len(plans) == 0 {
 		return err
 	}
-	paused, err := r.pollsHeldBack()
+	paused, err := r.clonePaused()
 	if err != nil {
 		return err
 	}
@@ -35,34 +32,21 @@ func (s *scanner) beginPlans(ctx context.Context, r router) error {
 		if time.Now().Before(s.notBefore[plan.ID]) {
 			continue
 		}
-		_, err := begin(ctx, s.board, plan.ID, false)
-		if errors.Is(err, task.ErrConflict) {
-			err = s.passOverPlan(ctx, plan, r, err)
-		}
-		if err != nil {
+		_, err := beginPlan(ctx, s.board, plan.ID, false)
+		if err != nil && !errors.Is(err, task.ErrConflict) {
 			return err
+		}
+		// A conflict says that another process or clone was quicker.
+		if err != nil && s.board.Arbitrated(r.Policy) {
+			s.notBefore[plan.ID] = time.Now().Add(lostFor)
+			s.hold(plan, route{}, task.Wait{Code: codeArbiter, Why: err.Error(), Fix: syncFix})
 		}
 	}
 	return nil
 }
 
-// passOverPlan notes that another process or clone was quicker. A beginning has no lease,
-// so the inbox says if that of a one-off is long in arriving.
-func (s *scanner) passOverPlan(ctx context.Context, plan task.Task, r router, refusal error) error {
-	if !s.board.Arbitrated(r.Policy) {
-		return nil
-	}
-	s.notBefore[plan.ID] = time.Now().Add(lostFor)
-	s.hold(plan, route{}, task.Wait{Code: codeArbiter, Why: refusal.Error(), Fix: syncFix})
-	due, _ := plan.Due()
-	if plan.When.Recurring() || min(r.Facts.Now.Sub(due), r.Facts.Now.Sub(plan.Since)) < awaitSteps {
-		return nil
-	}
-	return s.setAlert(ctx, r.View, gitsync.BegunElsewhereAlert(plan))
-}
-
-// begin gives the one-off plan that is under way for the plan with this id.
-func begin(ctx context.Context, b *gitsync.Clone, id task.ID, force bool) (plan task.Task, err error) {
+// beginPlan gives the one-off plan that is under way for the plan with this id.
+func beginPlan(ctx context.Context, b *gitsync.Clone, id task.ID, force bool) (plan task.Task, err error) {
 	err = b.Write(ctx, func(tx *gitsync.Tx) error {
 		plan, err = tx.Find(id)
 		if err != nil || plan.UnderWay() {
@@ -83,7 +67,7 @@ func RunPlan(ctx context.Context, b *gitsync.Clone, id task.ID) (Report, error) 
 	if err := b.Arbitrate(ctx, v); err != nil {
 		return Report{}, err
 	}
-	plan, err := begin(ctx, b, id, true)
+	plan, err := beginPlan(ctx, b, id, true)
 	if err != nil {
 		return Report{}, err
 	}

@@ -14,6 +14,9 @@ import (
 	"taskboard/store/task"
 )
 
+// maxPolls is how many tools are polled at once.
+const maxPolls = 8
+
 // reservePoll takes a place among the polls, and the task's own.
 func (j *job) reservePoll() (wait *task.Wait, err error) {
 	b := j.scanner.board
@@ -53,7 +56,7 @@ func (j *job) runTool(ctx context.Context) {
 	if failure != nil && ctx.Err() != nil {
 		return
 	}
-	err := j.Persist(func() error {
+	err := j.persist(func() error {
 		return j.scanner.board.Write(context.WithoutCancel(ctx), func(tx *gitsync.Tx) error { return j.recordPoll(tx, polled, failure) })
 	})
 	if err != nil {
@@ -88,7 +91,7 @@ func (j *job) poll(ctx context.Context) (agent.Polled, error) {
 	if j.task.Unhandled && len(last.Message) > agent.MaxToolOutput {
 		return agent.Polled{Cursor: last.Cursor, Wake: true}, nil
 	}
-	call := run.ToolCall(j.scanner.board, j.tools[j.task.ToolName], j.task, j.timeout(), j.alive)
+	call := run.ToolCall(j.scanner.board, j.tools[j.task.ToolName], j.task, run.Limits{Timeout: j.timeout(), Lock: j.alive})
 	return agent.Poll(ctx, call, last.Cursor)
 }
 

@@ -13,7 +13,8 @@ import (
 // busy or else any that can start, so that the checks on the way to a run refuse it as they do any agent.
 func (r router) member(t task.Task, pool string) (to route, err error) {
 	names := r.local.Members(pool)
-	if last := slices.Index(names, t.LastHolder()); last > 0 && t.Marks.Again {
+	last := slices.Index(names, t.LastHolder())
+	if last > 0 && t.Marks.Again {
 		names = slices.Concat(names[last:], names[:last])
 	}
 	var busy, waiting []route
@@ -25,7 +26,7 @@ func (r router) member(t task.Task, pool string) (to route, err error) {
 			reasons = append(reasons, "agent "+name+" cannot start: "+err.Error())
 			continue
 		}
-		wait, err := r.heldBack(name)
+		wait, _, err := r.heldBack(name)
 		switch {
 		case err != nil:
 			return to, err

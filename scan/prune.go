@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"cmp"
+	"context"
 	"io/fs"
 	"os"
 	"slices"
@@ -8,7 +10,9 @@ import (
 	"time"
 
 	"taskboard/gitsync"
+	"taskboard/gitsync/proc"
 	"taskboard/store"
+	"taskboard/store/task"
 )
 
 // Retention. Receipts are kept for good: they are in git. Only days on which a
@@ -20,8 +24,9 @@ const (
 	pruneEvery   = time.Hour
 )
 
-// prune removes old run logs, and old records of skipped and missed occurrences.
-func (s *scanner) prune(v gitsync.View) error {
+// prune removes what would else grow with a board's age: old run logs, old records of skipped and missed
+// occurrences, alerts that are over, the lock files of killed processes, and the arbiter's settled entries.
+func (s *scanner) prune(ctx context.Context, v gitsync.View) error {
 	b, now := s.board, v.Facts.Now
 	mark := b.Home("pruned")
 	info, err := os.Stat(mark)
@@ -35,7 +40,25 @@ func (s *scanner) prune(v gitsync.View) error {
 	}
 	_ = os.Chtimes(mark, now, now)
 
+	if err := pruneLogs(b, v, days.ago(keepLogDays)); err != nil {
+		return err
+	}
+	proc.Sweep(b.Home("locks"))
+	b.ShrinkArbiter(ctx, v)
+	return b.Note(func(tx *store.Tx) error { return cmp.Or(tx.ForgetSkips(days.ago(keepSkipDays)), tx.ForgetAlerts(now)) })
+}
+
+// pruneLogs removes the logs from before a time, and the oldest of those that take too much room.
+func pruneLogs(b *gitsync.Clone, v gitsync.View, before time.Time) error {
+	// A log is dated by the board's clock only when its run ends.
+	live, err := v.LiveRuns()
+	if err != nil {
+		return err
+	}
 	entries, _ := os.ReadDir(b.Home("logs"))
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return slices.ContainsFunc(live, func(r task.Run) bool { return b.RunLog(r.ID) == b.Home("logs", e.Name()) })
+	})
 	var logs []fs.FileInfo
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
@@ -46,13 +69,13 @@ func (s *scanner) prune(v gitsync.View) error {
 	var size int64
 	for _, log := range logs {
 		size += log.Size()
-		if size > keepLogBytes || log.ModTime().Before(days.ago(keepLogDays)) {
+		if size > keepLogBytes || log.ModTime().Before(before) {
 			if err := os.Remove(b.Home("logs", log.Name())); err != nil && !os.IsNotExist(err) {
 				return err
 			}
 		}
 	}
-	return b.Note(func(tx *store.Tx) error { return tx.ForgetSkips(days.ago(keepSkipDays)) })
+	return nil
 }
 
 // workedDays are the latest dates, in UTC, on which a scanner ran, oldest first.

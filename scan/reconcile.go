@@ -64,6 +64,7 @@ func skip(ctx context.Context, b *gitsync.Clone, v gitsync.View, tasks []task.Ta
 	}
 	var records []task.Run
 	err := b.Write(ctx, func(tx *gitsync.Tx) error {
+		records = nil
 		for _, listed := range tasks {
 			t, err := tx.Find(listed.ID)
 			if err != nil {

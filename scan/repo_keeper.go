@@ -46,8 +46,9 @@ type keeper struct {
 
 // pass is one round of a keeper's chores.
 type pass struct {
-	keeper     *keeper
-	land, tidy []task.ID
+	keeper *keeper
+	land   []task.Task
+	tidy   []task.ID
 	// look says to see how the repository is, and reexamine to try its faults again.
 	look, reexamine bool
 	// chores name all of that, so that a name changes when trying again may help.
@@ -56,6 +57,7 @@ type pass struct {
 	nap    time.Duration
 
 	landed   int
+	commits  []Landing
 	returned []task.ID
 }
 
@@ -100,10 +102,11 @@ func (s *scanner) tend(ctx context.Context, v gitsync.View, nap time.Duration) (
 			_, found := slices.BinarySearch(k.tried, chore)
 			return !found
 		})
-		if !news && (s.Mode != Serve || time.Now().Before(k.again)) {
-			if s.Mode == Serve {
-				nap = min(nap, time.Until(k.again))
-			}
+		if !news && s.Mode != Serve {
+			continue
+		}
+		if !news && time.Now().Before(k.again) {
+			nap = min(nap, time.Until(k.again))
 			continue
 		}
 		k.busy, k.tried, k.behind = true, p.chores, false
@@ -133,7 +136,7 @@ func (s *scanner) chores(v gitsync.View) (map[string]*pass, error) {
 	for _, t := range waiting {
 		if t.InRepo() && !t.Archived && (s.only == "" || s.only == t.ID) && !s.paused() {
 			p := add(t.WorkIn, "land", t.ID, t.Marks, t.OpenBlockers, s.keeper(t.WorkIn).landed)
-			p.land = append(p.land, t.ID)
+			p.land = append(p.land, t)
 		}
 	}
 	for _, note := range run.Notes(s.board) {
@@ -179,20 +182,7 @@ func (s *scanner) makePass(ctx context.Context, p *pass) {
 	default:
 		err = cmp.Or(run.ReportFault(ctx, s.board, k.name, task.NeedsRepo, nil), run.ReportFault(ctx, s.board, k.name, task.NeedsTarget, nil))
 	}
-	for _, id := range p.land {
-		if s.left() || s.paused() {
-			break
-		}
-		t, failure := run.Land(ctx, s.board, id)
-		err = errors.Join(err, failure)
-		switch {
-		case failure != nil || t.Marks.HasWork():
-		case t.Marks.Status == task.Todo && t.Marks.Again:
-			p.returned = append(p.returned, id)
-		default:
-			p.landed++
-		}
-	}
+	err = errors.Join(err, s.land(ctx, p))
 	p.nap = max(landNap, min(restFactor*time.Since(began), reexamineAfter))
 	if settings.Push {
 		p.nap = max(p.nap, pushNap)
@@ -201,6 +191,28 @@ func (s *scanner) makePass(ctx context.Context, p *pass) {
 		k.said = err.Error()
 		s.log.Warn("a repository was not kept up", "repo", k.name, "error", s.board.Masker().Mask(k.said))
 	}
+}
+
+// land lands a pass's work, one task at a time.
+func (s *scanner) land(ctx context.Context, p *pass) (err error) {
+	for _, waiting := range p.land {
+		if s.isLeaving() || s.paused() {
+			break
+		}
+		t, failure := run.Land(ctx, s.board, waiting.ID)
+		err = errors.Join(err, failure)
+		switch {
+		case failure != nil || t.Marks.HasWork():
+		case t.Marks.Status == task.Todo && t.Marks.Again:
+			p.returned = append(p.returned, t.ID)
+		default:
+			p.landed++
+			if t.Marks.Landed != "" && t.Marks.Landed != waiting.Marks.Landed {
+				p.commits = append(p.commits, Landing{t.ID, p.keeper.name, t.Marks.Landed})
+			}
+		}
+	}
+	return err
 }
 
 // maintain does a pass's chores other than landing.
@@ -236,6 +248,9 @@ func (s *scanner) collectPass(p *pass) {
 	k := p.keeper
 	s.passes--
 	k.busy, k.again, k.landed = false, time.Now().Add(p.nap), k.landed+p.landed
+	if s.Mode != Serve {
+		s.report.Landed = append(s.report.Landed, p.commits...)
+	}
 	for _, id := range p.returned {
 		if s.picked != nil {
 			s.picked[id] = true

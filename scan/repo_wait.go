@@ -4,31 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"taskboard/scan/advice"
 	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/task"
 )
-
-// Reasons why a ready task is not started in its repository.
-const (
-	codeRepo    = "unknown_repo"
-	codeStopped = "repo_stopped"
-	codeBehind  = "target_behind"
-)
-
-// inTask reports whether a wait lies in one task, and says nothing of its assignee's others.
-func inTask(code string) bool {
-	return code == codeTool || code == codeRepo || code == codeStopped || code == codeBehind || code == task.CodeKept
-}
-
-func (r router) keptElsewhere(t task.Task) *task.Wait {
-	wait := t.KeptElsewhere(r.Facts)
-	if wait == nil {
-		return nil
-	}
-	return new(advice.Wait(*wait))
-}
 
 func (r router) unknownRepo(t task.Task) *task.Wait {
 	_, known := r.local.Repos[t.WorkIn]

@@ -7,33 +7,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
-	"taskboard/scan/advice"
 	"taskboard/scan/run"
 	"taskboard/store"
 	"taskboard/store/config"
-	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
-
-// Reasons, beyond task.Ready's, why a ready task is not started here.
-const (
-	codeUnassigned = "unassigned"
-	codePerson     = "person"
-	codeAgent      = "unknown_agent"
-	codeTool       = "unknown_tool"
-	codeBudget     = "budget"
-	codeArbiter    = "arbiter"
-	codeBusy       = "agent_busy"
-)
-
-// waitFor is a wait that a remedy ends, worded for the scanner's log.
-func waitFor(code, why string, remedy task.Remedy) *task.Wait {
-	return new(advice.Wait(task.Wait{Code: code, Why: why, Remedy: remedy}))
-}
 
 // router finds what in this clone would run a task.
 type router struct {
@@ -106,7 +87,7 @@ func (r router) route(t task.Task) (to route, _ *task.Wait, err error) {
 	if err := r.find(to.agent.Tool); err != nil {
 		return to, to.explain(waitFor(codeAgent, fmt.Sprintf("agent %s cannot start: %v", to.name, err), task.Remedy{Means: task.ByInstalling, Value: to.name})), nil
 	}
-	wait := cmp.Or(r.keptElsewhere(t), r.unknownRepo(t), r.tools(t))
+	wait := cmp.Or(worded(t.KeptElsewhere(r.Facts)), r.unknownRepo(t), r.tools(t))
 	if wait != nil || !t.HasOutput() {
 		return to, wait, nil
 	}
@@ -157,11 +138,4 @@ func (r router) slots(to route) (paths []string) {
 
 func (to route) busy() *task.Wait {
 	return &task.Wait{Code: codeBusy, Why: "agent " + to.name + " is busy with other work", Fix: "it starts when the agent is free"}
-}
-
-// today gives the start of the policy's day, and of the next.
-func (r router) today() (start, end time.Time) {
-	year, month, day := r.Facts.Now.In(r.Policy.Zone).Date()
-	return schedule.Instant(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), r.Policy.Zone),
-		schedule.Instant(time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC), r.Policy.Zone)
 }

@@ -57,6 +57,15 @@ type Report struct {
 	Runs []task.Run
 	// Held has, for each assignee whose work could not start, its first task.
 	Held []Verdict
+	// Landed is the work that it put on a repository's target, in order.
+	Landed []Landing
+}
+
+// Landing is a task's work as a commit of a repository.
+type Landing struct {
+	ID     task.ID `json:"id"`
+	Repo   string  `json:"repo"`
+	Commit string  `json:"commit"`
 }
 
 type scanner struct {
@@ -88,6 +97,7 @@ type scanner struct {
 	awake, wall time.Time
 	pace        pace
 	holdUntil   time.Time
+	archiver    archiver
 	report      Report
 }
 
@@ -96,6 +106,13 @@ type scanner struct {
 func Run(ctx context.Context, b *gitsync.Clone, o Options) (Report, error) {
 	if o.Mode == Serve {
 		release, err := proc.Share(b.LockPath("scanner"))
+		if err != nil {
+			return Report{}, err
+		}
+		defer release()
+	}
+	if o.Jobs > 0 {
+		release, err := proc.Share(jobsLock(b, o.Jobs))
 		if err != nil {
 			return Report{}, err
 		}
@@ -116,7 +133,7 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	s.log, s.jobs, s.ended = s.board.Log(), map[task.ID]*job{}, make(chan *job)
 	s.keepers, s.passed = map[string]*keeper{}, make(chan *pass)
 	s.notBefore = map[task.ID]time.Time{}
-	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}}
+	s.report = Report{Runs: []task.Run{}, Held: []Verdict{}, Landed: []Landing{}}
 	reconciled, err := Reconcile(ctx, s.board, false)
 	err = s.board.Recover(ctx, err, func() (err error) {
 		reconciled, err = Reconcile(ctx, s.board, false)
@@ -132,14 +149,15 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	s.leaving = ctx.Done()
 	ctx, cancel := outlast(ctx, s.Grace)
 	defer cancel()
-	announcer := &announcer{board: s.board, kick: make(chan struct{}, 1)}
+	notifier := &notifier{board: s.board, kick: make(chan struct{}, 1)}
 	var background sync.WaitGroup
 	done := make(chan struct{})
-	background.Go(func() { announcer.run(ctx, done) })
+	background.Go(func() { notifier.run(ctx, done) })
 	running, stop := context.WithCancel(ctx)
 	s.quit = running.Done()
-	err = s.ticks(running, announcer)
+	err = s.ticks(running, notifier)
 	stop()
+	s.archiver.pass.Wait()
 	for len(s.jobs) > 0 {
 		s.collect(<-s.ended)
 	}
@@ -152,11 +170,11 @@ func (s *scanner) loop(ctx context.Context) (Report, error) {
 	return s.report, err
 }
 
-func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
+func (s *scanner) ticks(ctx context.Context, notifier *notifier) error {
 	var changes <-chan struct{}
 	leaving := s.leaving
 	for watching := false; ctx.Err() == nil; {
-		if s.left() && s.idle() {
+		if s.isLeaving() && s.idle() {
 			return nil
 		}
 		s.said, s.saying = s.saying, map[string]bool{}
@@ -172,7 +190,7 @@ func (s *scanner) ticks(ctx context.Context, announcer *announcer) error {
 			s.complain("the tick failed", "error", err)
 			nap = retryNap
 		}
-		announcer.wake()
+		notifier.wake()
 
 		if !watching {
 			// One more tick covers what changed before the watch began.
@@ -222,7 +240,7 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	hold := s.holdAfterSleep()
 	if hold > 0 {
 		nap = min(nap, hold)
-	} else if !s.left() {
+	} else if !s.isLeaving() {
 		busy, nap, err = s.work(ctx, v, nap)
 	}
 	if err != nil {
@@ -237,8 +255,11 @@ func (s *scanner) tick(ctx context.Context) (v gitsync.View, nap time.Duration, 
 	} else if errors.Is(s.settle(ctx), git.ErrBusy) {
 		nap = retryNap
 	}
-	if err := s.prune(v); err != nil {
-		s.complain("old logs were not removed", "error", err)
+	if err := s.prune(ctx, v); err != nil {
+		s.complain("old logs and records were not removed", "error", err)
+	}
+	if s.Mode == Serve && !s.isLeaving() {
+		s.archiver.startIfDue(ctx, s.board, v)
 	}
 	next, err := v.NextWake(v.Facts.Now)
 	if !next.IsZero() {
@@ -317,5 +338,34 @@ func (s *scanner) collect(j *job) {
 	s.pace.ran(j.run.Took)
 	if s.Mode != Serve {
 		s.report.Runs = append(s.report.Runs, j.run.Receipt)
+	}
+}
+
+// isLeaving reports whether the loop has been asked to stop.
+func (s *scanner) isLeaving() bool {
+	select {
+	case <-s.leaving:
+		return true
+	default:
+		return false
+	}
+}
+
+// outlast gives a context that ends a grace after ctx does.
+func outlast(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	if grace == 0 {
+		return context.WithCancel(ctx)
+	}
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel()
+		case <-longer.Done():
+		}
+	})
+	return longer, func() {
+		forget()
+		cancel()
 	}
 }

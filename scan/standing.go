@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"taskboard/gitsync"
-	"taskboard/scan/advice"
 	"taskboard/store/task"
 )
 
@@ -22,7 +21,15 @@ type Standing struct {
 }
 
 // Ready reports whether nothing holds the agent back.
-func (s Standing) Ready() bool { return s.State == "ready" }
+func (s Standing) Ready() bool { return s.State == codeReady }
+
+// Label is the state as people read it.
+func (s Standing) Label() string {
+	if s.State == codeBudget {
+		return "out of budget"
+	}
+	return s.State
+}
 
 // Standings gives the standing of each of this clone's agents.
 func Standings(ctx context.Context, b *gitsync.Clone, v gitsync.View) (map[string]Standing, error) {
@@ -32,23 +39,27 @@ func Standings(ctx context.Context, b *gitsync.Clone, v gitsync.View) (map[strin
 	}
 	standings := map[string]Standing{}
 	for name := range r.local.Agents {
-		standings[name], err = r.standing(name)
+		wait, until, err := r.heldBack(name)
 		if err != nil {
 			return nil, err
+		}
+		standings[name] = Standing{State: codeReady}
+		if wait != nil {
+			standings[name] = Standing{wait.Code, until, wait.Why, wait.Fix, wait.Remedy}
 		}
 	}
 	return standings, nil
 }
 
-// standing reads the states afresh, so that it can be trusted inside a claim's transaction.
-func (r router) standing(name string) (Standing, error) {
+// heldBack is the one rule for whether an agent may start a run. It gives its pause, rest or used-up budget, and when that
+// ends by itself, or nil. It reads the states afresh, so that it can be trusted inside a claim's transaction.
+func (r router) heldBack(name string) (wait *task.Wait, until time.Time, err error) {
 	states, err := r.board.States()
 	if err != nil {
-		return Standing{}, err
+		return nil, until, err
 	}
-	var until time.Time
 	state := states.Agents[name]
-	wait := state.Wait(name, r.Facts.Now)
+	wait = state.Wait(name, r.Facts.Now)
 	switch {
 	case states.Paused != "":
 		wait = task.ClonePaused(states.Paused)
@@ -58,38 +69,26 @@ func (r router) standing(name string) (Standing, error) {
 	case state.Paused == "":
 		until = state.Rest.Until
 	}
-	if wait == nil {
-		return Standing{State: "ready"}, err
-	}
-	return Standing{wait.Code, until, wait.Why, advice.Wait(*wait).Fix, wait.Remedy}, err
+	return worded(wait), until, err
 }
 
-// heldBack is the one rule for whether an agent may start a run: it gives its pause, rest or used-up budget, or nil.
-func (r router) heldBack(name string) (*task.Wait, error) {
-	s, err := r.standing(name)
-	if err != nil || s.Ready() {
-		return nil, err
-	}
-	return &task.Wait{Code: s.State, Why: s.Reason, Fix: s.Fix, Remedy: s.Remedy}, nil
-}
-
-// pollsHeldBack says why no tool is polled, or is nil. One agent's pause or rest stops no poll: the output waits for it.
-func (r router) pollsHeldBack() (*task.Wait, error) {
+// clonePaused says why no tool is polled and no plan begun, or is nil. One agent's pause or rest stops no poll: the output waits for it.
+func (r router) clonePaused() (*task.Wait, error) {
 	states, err := r.board.States()
 	if states.Paused == "" {
 		return nil, err
 	}
-	return new(advice.Wait(*task.ClonePaused(states.Paused))), nil
+	return worded(task.ClonePaused(states.Paused)), nil
 }
 
 // pauseMissing pauses those of a due task's agents that cannot be started. Nothing is spent on finding that out.
 func (r router) pauseMissing(to route) error {
 	for _, name := range r.candidates(to) {
-		agent, known := r.local.Agents[name]
+		settings, known := r.local.Agents[name]
 		if !known {
 			continue
 		}
-		missing := r.find(agent.Tool)
+		missing := r.find(settings.Tool)
 		if missing == nil {
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"taskboard/scan"
+	"taskboard/scan/advice"
 	"taskboard/store/board"
 	"taskboard/store/config"
 	"taskboard/store/schedule"
@@ -51,4 +53,25 @@ func TestSettingTodoRestartsAnInterruptedTask(t *testing.T) {
 	r.update("once", board.Edit{Status: "todo"})
 	r.scanAt(now)
 	sameLines(t, "runs", r.lines(), line(now, "once", task.Interrupted, "round 0"), line(now, "once", task.Succeeded, "round 1"))
+}
+
+func TestWhyCountsOnlyTheOpenBlockersThatItDoesNotName(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, utc("2027-01-04 09:00:00"), nil, nil)
+	ids := strings.Fields("b1 b2 b3 b4 b5 b6 b7 b8 b9")
+	for _, id := range ids {
+		r.create("ada", task.ID(id), schedule.When{}, keys{})
+	}
+	r.create("ada", "last", schedule.When{}, keys{"blocked_by": strings.Join(ids, ",")})
+	endsIn := func(want string) {
+		t.Helper()
+		v := must(r.Look(t.Context()))
+		why := must(scan.Why(t.Context(), r.Clone, v, must(v.Get("last")), false, advice.Shell)).Why
+		if !strings.HasSuffix(why, want) {
+			t.Errorf("%q does not end in %q", why, want)
+		}
+	}
+	endsIn("b8 (todo) and 1 more")
+	r.update("b9", board.Edit{Status: "done"})
+	endsIn("b8 (todo)")
 }

@@ -2,8 +2,6 @@ package scan
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,14 +11,9 @@ import (
 	"taskboard/store/task"
 )
 
-var errTaken = errors.New("the task was taken from the run")
-
-// haltError is why someone stopped or interrupted a run.
-type haltError string
-
-func (e haltError) Error() string { return string(e) }
-
-func (haltError) Unwrap() error { return errTaken }
+func taken(how string) error {
+	return run.Stopped{Cause: agent.Taken, Why: "the task was taken from the run: " + how}
+}
 
 // stopTaken stops the jobs whose tasks were taken from them.
 func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
@@ -34,28 +27,17 @@ func (s *scanner) stopTaken(ctx context.Context, v gitsync.View) error {
 		}
 		switch {
 		case j.run != nil && t.Halted(j.task.Marks.Run):
-			j.stop(haltError(t.Halt.Why))
+			j.stop(run.Stopped{Cause: agent.Taken, Why: t.Halt.Why})
 		case !j.lost(ctx, v, t):
 		case t.Archived:
-			j.stop(fmt.Errorf("%w: its file was deleted", errTaken))
+			j.stop(taken("its file was deleted"))
 		case s.board.Arbitrated(v.Policy) && t.Marks.Round == j.task.Marks.Round && t.Marks.Status == task.Todo:
 			j.stop(errLeaseLost) // another clone has taken the run for dead
 		default:
-			j.stop(fmt.Errorf("%w: it was set to %s", errTaken, t.Marks.Status))
+			j.stop(taken("it was set to " + string(t.Marks.Status)))
 		}
 	}
 	return nil
-}
-
-// Stopped gives the outcome of a run that was stopped with this cause.
-func (j *job) Stopped(cause error) run.Outcome {
-	switch {
-	case errors.Is(cause, errTaken):
-		return run.Outcome{Cause: agent.Taken, Detail: cause.Error()}
-	case errors.Is(cause, errLeaseLost):
-		return run.Outcome{Cause: agent.LeaseLost, Detail: cause.Error()}
-	}
-	return run.Outcome{Cause: agent.Killed, Detail: "the scanner was stopped"}
 }
 
 // lost reports whether the job's task, which is now t, was taken from it.

@@ -30,7 +30,7 @@ type Verdict struct {
 }
 
 // Starts reports whether the next tick would start the task.
-func (v Verdict) Starts() bool { return v.Code == "ready" }
+func (v Verdict) Starts() bool { return v.Code == codeReady }
 
 // shownBlockers is how many open blockers a verdict names.
 const shownBlockers = 8
@@ -41,7 +41,7 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, ask
 	if err != nil {
 		return Verdict{}, err
 	}
-	verdict, err := r.verdict(t)
+	verdict, err := r.verdict(ctx, t)
 	if err != nil {
 		return verdict, err
 	}
@@ -57,6 +57,15 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, ask
 	if verdict.Code == string(task.InProgress) && t.Marks.Clone != "" {
 		verdict.nameMachine(ctx, b, v, t)
 	}
+	// A plan's beginning and a tool's poll are no runs.
+	turn, _ := task.Ready(t, v.Facts)
+	if verdict.Starts() && t.Type != task.Plan && !turn.Poll {
+		wait, err := r.anyAtJobsLimit()
+		if err != nil {
+			return verdict, err
+		}
+		verdict.Wait = *cmp.Or(wait, &verdict.Wait)
+	}
 	if verdict.Starts() && !serving(b) {
 		verdict.Why, verdict.Fix = verdict.Why+", but no scanner is running", "`taskboard scan` or `taskboard serve` starts it"
 	}
@@ -67,8 +76,8 @@ func Why(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task, ask
 // askArbiter corrects the verdict on a task that is ready as far as this clone knows.
 func (verdict *Verdict) askArbiter(ctx context.Context, b *gitsync.Clone, v gitsync.View, t task.Task) {
 	ahead, err := b.Ahead(ctx, v.Policy, t)
-	entry, taken := ahead[t.ID]
-	if taken {
+	entry, found := ahead[t.ID]
+	if found {
 		why := "in another clone it is " + string(entry.Marks.Status)
 		if entry.Marks.Holder != "" && entry.By.Machine != "" {
 			verdict.Machine = task.OneLine(entry.By.Machine, 100)
@@ -119,18 +128,19 @@ func (r router) unattended(t task.Task, wording task.Wording) (warnings []string
 	return warnings
 }
 
-func (r router) verdict(t task.Task) (Verdict, error) {
+func (r router) verdict(ctx context.Context, t task.Task) (Verdict, error) {
 	verdict := Verdict{ID: t.ID, Title: t.Title, Warnings: []string{}}
 	turn, wait := task.Ready(t, r.Facts)
 	var err error
 	verdict.Ready = wait == nil
-	if verdict.Ready {
-		verdict.Agent, wait, err = r.hindrance(t, turn)
-	} else if t.Marks.WaitsToLand() && wait.Code != "blockers" {
-		wait, err = r.landingWait(t, wait)
-	} else if wait.Code == "blockers" {
+	switch {
+	case verdict.Ready:
+		verdict.Agent, wait, err = r.hindrance(ctx, t, turn)
+	case wait.Code == "blockers":
 		wait.Fix, wait.Remedy = "it is freed when all its blockers are done", task.Remedy{}
 		wait.Why, err = r.blockers(t)
+	case t.Marks.WaitsToLand():
+		wait, err = r.landingWait(t, wait)
 	}
 	if wait != nil {
 		verdict.Wait = advice.Wait(*wait)
@@ -139,42 +149,42 @@ func (r router) verdict(t task.Task) (Verdict, error) {
 }
 
 // hindrance says what keeps a ready task from starting in this clone.
-func (r router) hindrance(t task.Task, turn task.Turn) (agent string, wait *task.Wait, err error) {
+func (r router) hindrance(ctx context.Context, t task.Task, turn task.Turn) (name string, wait *task.Wait, err error) {
 	if r.PolicyFault != nil {
-		return "", &task.Wait{Code: "policy", Why: r.PolicyFault.Error()}, nil
+		return "", &task.Wait{Code: codePolicy, Why: r.PolicyFault.Error()}, nil
 	}
 	if t.Type == task.Plan {
-		wait, err = r.pollsHeldBack()
-		return "", cmp.Or(wait, &task.Wait{Code: "ready", Why: "it is due to make its steps"}), err
+		wait, err = r.clonePaused()
+		return "", cmp.Or(wait, &task.Wait{Code: codeReady, Why: "it is due to make its steps"}), err
 	}
 	to, wait, err := r.route(t)
 	if wait != nil || err != nil {
 		return "", wait, err
 	}
 	if r.Policy.Arbiter != "" {
-		if _, err := r.board.Arbiter(context.Background(), r.Policy); err != nil {
+		if _, err := r.board.Arbiter(ctx, r.Policy); err != nil {
 			return to.name, &task.Wait{Code: codeArbiter, Why: err.Error()}, nil
 		}
 	}
 	if turn.Poll {
-		wait, err = r.pollsHeldBack()
+		wait, err = r.clonePaused()
 		if wait != nil || err != nil {
 			return to.name, wait, err
 		}
-		return to.name, &task.Wait{Code: "ready", Why: "it is due for a poll of " + t.ToolName}, nil
+		return to.name, &task.Wait{Code: codeReady, Why: "it is due for a poll of " + t.ToolName}, nil
 	}
-	wait, err = r.heldBack(to.name)
+	wait, _, err = r.heldBack(to.name)
 	if wait != nil || err != nil {
 		return to.name, to.explain(wait), err
 	}
-	_, wait, err = r.openRepo(context.Background(), t, false)
+	_, wait, err = r.openRepo(ctx, t, false)
 	if wait != nil || err != nil {
 		return to.name, wait, err
 	}
 	if r.occupied(to) {
 		return to.name, to.explain(to.busy()), nil
 	}
-	return to.name, &task.Wait{Code: "ready", Why: "it is ready for agent " + to.name}, nil
+	return to.name, &task.Wait{Code: codeReady, Why: "it is ready for agent " + to.name}, nil
 }
 
 func (r router) blockers(t task.Task) (string, error) {
@@ -184,7 +194,7 @@ func (r router) blockers(t task.Task) (string, error) {
 		switch {
 		case err != nil:
 			return "", err
-		case len(open) == shownBlockers:
+		case len(open) == shownBlockers && t.OpenBlockers > shownBlockers:
 			return fmt.Sprintf("it waits for %s and %d more", strings.Join(open, ", "), t.OpenBlockers-len(open)), nil
 		case blocker.ID == "" || blocker.Archived:
 			open = append(open, string(id)+" (missing)")
@@ -195,8 +205,8 @@ func (r router) blockers(t task.Task) (string, error) {
 	return "it waits for " + strings.Join(open, ", "), nil
 }
 
-// Plan says, without changing anything, what a tick would do with each task that is due for an agent, and that the filter picks.
-func Plan(ctx context.Context, b *gitsync.Clone, f store.Filter) ([]Verdict, error) {
+// DryRun says, without changing anything, what a tick would do with each task that is due for an agent, and that the filter picks.
+func DryRun(ctx context.Context, b *gitsync.Clone, f store.Filter) ([]Verdict, error) {
 	v, err := b.Look(ctx)
 	if err != nil {
 		return nil, err
@@ -210,15 +220,15 @@ func Plan(ctx context.Context, b *gitsync.Clone, f store.Filter) ([]Verdict, err
 		return nil, err
 	}
 	due, err := v.DueAmong(f, append(lanes, store.LanePlan), v.Facts.Now, -1, nil)
-	plan := make([]Verdict, len(due))
-	for i := 0; i < len(due) && err == nil; i++ {
-		plan[i], err = r.verdict(due[i])
+	if err != nil {
+		return nil, err
 	}
-	return plan, err
-}
-
-// agentLanes lists the lanes that are not people's.
-func agentLanes(v gitsync.View) ([]string, error) {
-	lanes, err := v.Lanes()
-	return slices.DeleteFunc(lanes, func(lane string) bool { return store.PersonLane(lane, v.Facts.People) }), err
+	verdicts := make([]Verdict, len(due))
+	for i, t := range due {
+		verdicts[i], err = r.verdict(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return verdicts, nil
 }

@@ -64,6 +64,12 @@ func (r Reader) Alerts(now time.Time) ([]Alert, error) {
 	}, "SELECT kind, subject, task, message, until, remedy FROM alerts WHERE until IS NULL OR until > ? ORDER BY kind, subject", now.Unix())
 }
 
+// ForgetAlerts removes the alerts that have lapsed, and those that their tasks have taken with them.
+func (tx *Tx) ForgetAlerts(now time.Time) error {
+	return tx.exec(`DELETE FROM alerts WHERE until <= ?
+		OR EXISTS (SELECT 1 FROM tasks WHERE id = alerts.task AND (archived OR state IN ('done', 'canceled') AND kind != ?))`, now.Unix(), task.NeedsFile)
+}
+
 // Notified lists the keys of the items that have been passed on.
 func (r Reader) Notified() ([]string, error) {
 	return all(r, column[string], "SELECT entry FROM notified")

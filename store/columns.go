@@ -64,11 +64,18 @@ func (r Reader) Vocabulary() (assignees, labels []string, err error) {
 	return assignees, slices.Compact(labels), err
 }
 
-// ChainStarts lists, in the order of List, up to limit tasks at which chains of
-// blockers stand: open tasks that have a blocker or a dependant, and no blocker that is still to be worked on.
-func (r Reader) ChainStarts(limit int) ([]task.ID, error) {
-	return r.ids(`SELECT id FROM tasks t WHERE state NOT IN ('done', 'canceled') AND NOT archived
-		AND (blocked_by != '' OR EXISTS (SELECT 1 FROM edges WHERE blocker = t.id))
-		AND (open = 0 OR NOT EXISTS (SELECT 1 FROM edges JOIN tasks b ON b.id = blocker
-			WHERE task = t.id AND b.state NOT IN ('done', 'canceled') AND NOT b.archived))`+workOrder+" LIMIT ?", limit)
+// CountByStatus counts the tasks that are not archived. Every status is a key.
+func (r Reader) CountByStatus() (map[task.Status]int, error) {
+	counts := map[task.Status]int{}
+	for _, status := range task.Statuses() {
+		counts[status] = 0
+	}
+	err := r.each("SELECT status, count(*) FROM tasks WHERE NOT archived GROUP BY status", nil, func(rows *sql.Rows) error {
+		var status task.Status
+		var n int
+		err := rows.Scan(&status, &n)
+		counts[status] = n
+		return err
+	})
+	return counts, err
 }

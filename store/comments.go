@@ -21,12 +21,12 @@ func (r Reader) Comments(id task.ID) ([]task.Comment, error) { return r.Comments
 // LastComment. What people typed into the file is always included.
 func (r Reader) CommentsAfter(id task.ID, position int64) ([]task.Comment, error) {
 	return all(r, scanComment, `SELECT id, author, at, kind, text, run FROM comments
-		WHERE task = ? AND (seq > ? OR kind = 'note') ORDER BY page = '', page, place NULLS LAST, seq`, string(id), position)
+		WHERE task = +? AND (seq > ? OR kind = 'note') ORDER BY page = '', page, place NULLS LAST, seq`, string(id), position)
 }
 
 // LastComment gives the position of the task's newest comment.
 func (r Reader) LastComment(id task.ID) (position int64, err error) {
-	err = r.one("SELECT coalesce(max(seq), 0) FROM comments WHERE task = ?", args{id}, &position)
+	err = r.one("SELECT coalesce(max(seq), 0) FROM comments WHERE task = +?", args{id}, &position)
 	return position, err
 }
 
@@ -60,7 +60,7 @@ func (tx *Tx) trim(t task.Task) error {
 	if !t.When.Recurring() {
 		return nil
 	}
-	comments, err := all(tx.Reader, scanComment, "SELECT id, author, at, kind, '', run FROM comments WHERE task = ?", string(t.ID))
+	comments, err := all(tx.Reader, scanComment, "SELECT id, author, at, kind, '', run FROM comments WHERE task = +?", string(t.ID))
 	if err != nil {
 		return err
 	}
@@ -93,5 +93,41 @@ func (tx *Tx) UniteComments(t task.Task, filed []task.Comment) (lacking []task.C
 		return nil, err
 	}
 	return all(tx.Reader, scanComment, `SELECT id, author, at, kind, text, run FROM comments
-		WHERE task = ? AND page = '' AND place IS NULL ORDER BY seq`, string(t.ID))
+		WHERE task = +? AND page = '' AND place IS NULL ORDER BY seq`, string(t.ID))
+}
+
+// LastPage gives the path of the task's newest page of older comments, or "".
+func (r Reader) LastPage(id task.ID) (path string, err error) {
+	err = r.one("SELECT coalesce(max(path), '') FROM files WHERE path > ?1 AND path < ?1 || '~'", args{taskfile.PagesFolder(id)}, &path)
+	return path, err
+}
+
+// SavePage makes comments all that a page holds. Of two pages that hold one, the
+// first by name gives it its place, so that the order is the same in every clone.
+func (tx *Tx) SavePage(id task.ID, path string, comments []task.Comment) error {
+	if err := tx.exec("UPDATE comments SET place = NULL WHERE task = ? AND page = ?", string(id), path); err != nil {
+		return err
+	}
+	for place, c := range comments {
+		err := tx.exec(`INSERT INTO comments (task, id, place, author, at, kind, text, run, page) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+			ON CONFLICT DO UPDATE SET (place, author, at, kind, text, run, page) = (?3, ?4, ?5, ?6, ?7, ?8, ?9) WHERE page = '' OR page >= ?9`,
+			string(id), c.ID, place, c.Author, c.At.Unix(), string(c.Kind), c.Text, string(c.Run), path)
+		if err != nil {
+			return err
+		}
+	}
+	return tx.exec("DELETE FROM comments WHERE task = ? AND page = ? AND place IS NULL", string(id), path)
+}
+
+// Commented gives the task, also a deleted one, of each comment whose id starts with prefix. It reads every comment's id.
+func (r Reader) Commented(prefix string) (map[string]task.ID, error) {
+	tasks := map[string]task.ID{}
+	err := r.each("SELECT id, task FROM comments WHERE instr(id, ?) = 1 ORDER BY task DESC", args{prefix}, func(rows *sql.Rows) error {
+		var comment string
+		var id task.ID
+		err := rows.Scan(&comment, &id)
+		tasks[comment] = id
+		return err
+	})
+	return tasks, err
 }

@@ -71,14 +71,6 @@ func (r Reader) FeedEnd() (end Cursor, err error) {
 	return end, err
 }
 
-// FeedAt is the position before the first event at or after a time. whole is
-// false if the feed begins later, so that earlier changes may be missing from it.
-func (r Reader) FeedAt(since time.Time) (at Cursor, whole bool, err error) {
-	err = r.one("SELECT "+feedName+" || '-' || coalesce((SELECT id - 1 FROM feed WHERE at >= ?1 ORDER BY id LIMIT 1), "+feedLast+`),
-		coalesce((SELECT at < ?1 FROM feed ORDER BY id LIMIT 1), false)`, args{since.Unix()}, &at, &whole)
-	return at, whole, err
-}
-
 // Feed reads up to limit events after a position, oldest first.
 func (r Reader) Feed(after Cursor, limit int) ([]Event, error) {
 	name, digits, _ := strings.Cut(string(after), "-")

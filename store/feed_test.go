@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"testing"
-	"time"
 
 	"taskboard/store/task"
 )
@@ -33,15 +32,6 @@ func TestAReaderResumesTheFeedOrLearnsThatItCannot(t *testing.T) {
 	rest := must(open(t, dir).Read().Feed(first[1].Cursor, 10))
 	if len(first) != 2 || len(rest) != 1 || rest[0].At.Unix() != 200 || rest[0].Cursor != must(s.Read().FeedEnd()) {
 		t.Fatalf("got %+v, then %+v", first, rest)
-	}
-	for _, c := range []struct {
-		since int64
-		want  Cursor
-		whole bool
-	}{{50, start, false}, {200, first[1].Cursor, true}, {300, rest[0].Cursor, true}} {
-		if got, whole, err := s.Read().FeedAt(time.Unix(c.since, 0)); err != nil || got != c.want || whole != c.whole {
-			t.Errorf("since %d: got %s and %v (%v), want %s and %v", c.since, got, whole, err, c.want, c.whole)
-		}
 	}
 	if _, err := s.Read().Feed("nonsense", 1); !errors.Is(err, task.ErrInvalid) {
 		t.Errorf("a malformed position gave %v", err)

@@ -42,7 +42,7 @@ func (r Reader) files(where string, args ...any) ([]File, error) {
 func (r Reader) Files() ([]File, error) { return r.files("") }
 
 // FilesOf reads the paths that carry an id: one, unless the task is new, deleted or duplicated.
-func (r Reader) FilesOf(id task.ID) ([]File, error) { return r.files("WHERE task = ?", string(id)) }
+func (r Reader) FilesOf(id task.ID) ([]File, error) { return r.files("WHERE task = +?", string(id)) }
 
 // Quarantined reads every path that has a fault.
 func (r Reader) Quarantined() ([]File, error) { return r.files("WHERE broken != '' OR clash != ''") }

@@ -13,6 +13,14 @@ type InboxStub struct {
 	Kind task.Need
 }
 
+// NeedingAttention reads the tasks whose own state asks something of a person: all of them, if only is nil.
+func (r Reader) NeedingAttention(only []task.ID) ([]task.Task, error) {
+	if only == nil {
+		return r.tasks("WHERE need != ''")
+	}
+	return r.tasks("WHERE id IN "+among+" AND +need != ''", list(only))
+}
+
 // OwnStubs is NeedingAttention without reading the tasks.
 func (r Reader) OwnStubs() ([]InboxStub, error) {
 	return all(r, func(rows *sql.Rows) (s InboxStub, err error) {
@@ -21,31 +29,20 @@ func (r Reader) OwnStubs() ([]InboxStub, error) {
 	}, "SELECT id, need FROM tasks WHERE need != ''")
 }
 
-// DueIDs is DueIn without reading the tasks, in no order.
-func (r Reader) DueIDs(lanes []string, now time.Time) ([]task.ID, error) {
-	return r.ids(`SELECT tasks.id FROM json_each(?1) AS lanes CROSS JOIN tasks INDEXED BY tasks_lane
-		WHERE lane = lanes.value AND lane != '' AND due IS NOT NULL AND open = 0 AND due <= ?2`, list(lanes), now.Unix())
-}
-
 const behindCanceled = `WHERE id IN (SELECT task FROM tasks b INDEXED BY tasks_canceled CROSS JOIN edges ON blocker = b.id
 	WHERE b.state = 'canceled' AND NOT b.archived) AND state = 'todo' AND NOT archived`
 
-// BehindCanceled reads the todo tasks that have a canceled blocker.
-func (r Reader) BehindCanceled() ([]task.Task, error) { return r.tasks(behindCanceled) }
+// BehindCanceled reads the todo tasks that have a canceled blocker: all of them, if only is nil.
+func (r Reader) BehindCanceled(only []task.ID) ([]task.Task, error) {
+	if only == nil {
+		return r.tasks(behindCanceled)
+	}
+	return r.tasks(behindCanceled+" AND id IN "+among, list(only))
+}
 
 // BehindCanceledIDs is BehindCanceled without reading the tasks.
 func (r Reader) BehindCanceledIDs() ([]task.ID, error) {
 	return r.ids("SELECT id FROM tasks " + behindCanceled)
-}
-
-// NeedingAttentionAmong is NeedingAttention for some tasks.
-func (r Reader) NeedingAttentionAmong(ids []task.ID) ([]task.Task, error) {
-	return r.tasks("WHERE id IN "+among+" AND +need != ''", list(ids))
-}
-
-// BehindCanceledAmong is BehindCanceled for some tasks.
-func (r Reader) BehindCanceledAmong(ids []task.ID) ([]task.Task, error) {
-	return r.tasks(behindCanceled+" AND id IN "+among, list(ids))
 }
 
 // Rank is what gives a task's entries their place in the inbox.

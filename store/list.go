@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"taskboard/store/task"
@@ -60,6 +59,8 @@ type Filter struct {
 	Text string
 	// Parent picks a task's children.
 	Parent task.ID
+	// Outside picks the tasks whose files are not in this folder, which ends in a slash.
+	Outside string
 	// IDs, if not nil, picks those tasks.
 	IDs []task.ID
 	// All includes closed and archived tasks.
@@ -85,8 +86,8 @@ func (c clause) String() string {
 // among is the right side of IN, for an argument made by list.
 const among = "(SELECT value FROM json_each(?))"
 
-func list[S ~string](values []S) string {
-	data, _ := json.Marshal(append([]S{}, values...))
+func list[T ~string | int64](values []T) string {
+	data, _ := json.Marshal(append([]T{}, values...))
 	return string(data)
 }
 
@@ -102,6 +103,9 @@ func (f Filter) clause() (c clause) {
 	}
 	if f.Parent != "" {
 		c.and("parent = ? AND parent != ''", string(f.Parent))
+	}
+	if f.Outside != "" {
+		c.and("instr(path, ?) != 1", f.Outside)
 	}
 	if len(f.Assignees) > 0 {
 		c.and("("+folded("assignee")+" IN (SELECT fold(value) FROM json_each(?)) OR holder != '' AND holder = ?)", list(f.Assignees), f.Holder)
@@ -156,7 +160,10 @@ func (r Reader) List(f Filter) (rows []Row, total int, err error) {
 	}
 	if !f.All && len(f.Statuses) == 0 {
 		c.and("state NOT IN ('done', 'canceled')")
-		if f.IDs == nil && f.Parent == "" {
+		switch {
+		case f.Parent != "":
+			from += "INDEXED BY tasks_open_children "
+		case f.IDs == nil:
 			from += "INDEXED BY tasks_listed "
 		}
 	}
@@ -222,57 +229,4 @@ func (r Reader) ready(f Filter, facts task.Facts) (clause, int, error) {
 		c.and("id NOT IN "+among, list(unready))
 	}
 	return c, len(unready), err
-}
-
-// DueMaySkip reads the tasks that are due, but whose market or catchUp setting may still hold them back.
-func (r Reader) DueMaySkip(now time.Time) ([]task.Task, error) {
-	return r.tasks("WHERE choosy AND open = 0 AND due <= ?", now.Unix())
-}
-
-// Lanes lists who would take the tasks that wait only for time: assignees and LaneTool.
-func (r Reader) Lanes() ([]string, error) {
-	const first = "SELECT min(lane) FROM tasks WHERE due IS NOT NULL AND open = 0 AND lane != '' AND lane > "
-	return all(r, column[string], `WITH RECURSIVE lanes (name) AS (`+first+`''
-			UNION ALL SELECT (`+first+`name) FROM lanes WHERE name IS NOT NULL)
-		SELECT name FROM lanes WHERE name IS NOT NULL AND name NOT IN ('`+laneApproval+`', '`+LanePlan+`')`)
-}
-
-// DueIn reads the due tasks of some lanes in the order in which they should
-// run, leaving out those in except. Unless limit is -1, each lane gives at most that many.
-func (r Reader) DueIn(lanes []string, now time.Time, limit int, except []task.ID) ([]task.Task, error) {
-	return r.DueAmong(Filter{}, lanes, now, limit, except)
-}
-
-// DueAmong is DueIn for the tasks that a filter picks.
-func (r Reader) DueAmong(f Filter, lanes []string, now time.Time, limit int, except []task.ID) ([]task.Task, error) {
-	// The filter's parameters are numbered on from the highest before them, ?4.
-	c := f.clause()
-	picked := strings.Join(append([]string{""}, c.terms...), " AND ")
-	return r.tasks(`WHERE n IN (SELECT due.n FROM json_each(?1) AS lanes JOIN tasks AS due ON due.n IN (
-			SELECT n FROM tasks INDEXED BY tasks_lane WHERE lane = lanes.value AND lane != '' AND due IS NOT NULL AND open = 0 AND due <= ?2
-			AND id NOT IN (SELECT value FROM json_each(?4))`+picked+workOrder+` LIMIT ?3))`+workOrder,
-		slices.Concat(args{list(lanes), now.Unix(), limit, list(except)}, c.args)...)
-}
-
-// NextWake gives the first time after now at which something falls due or expires, or the zero time.
-func (r Reader) NextWake(now time.Time) (time.Time, error) {
-	var next sql.NullInt64
-	err := r.one(`SELECT min(at) FROM (SELECT min(due) AS at FROM tasks WHERE due > 0 AND open = 0 AND due > ?1
-		UNION ALL SELECT min(wake) FROM tasks WHERE wake > ?1)`, args{now.Unix()}, &next)
-	if !next.Valid {
-		return time.Time{}, err
-	}
-	return fromUnix(next.Int64), err
-}
-
-// Commented gives the task, also a deleted one, of each comment whose id starts with prefix. It reads every comment's id.
-func (r Reader) Commented(prefix string) (map[string]task.ID, error) {
-	tasks := map[string]task.ID{}
-	_, err := all(r, func(rows *sql.Rows) (comment string, err error) {
-		var id task.ID
-		err = rows.Scan(&comment, &id)
-		tasks[comment] = id
-		return comment, err
-	}, "SELECT id, task FROM comments WHERE instr(id, ?) = 1 ORDER BY task DESC", prefix)
-	return tasks, err
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"taskboard/store/task"
@@ -30,6 +31,8 @@ type Entry struct {
 	Revision int `json:"revision,omitzero"`
 	// Page is a page of older comments to restore, which is all that such an entry does.
 	Page *taskfile.Page `json:"page,omitzero"`
+	// OwnKeys are keys from format 1 to rename, which is all that such an entry does.
+	OwnKeys []task.Key `json:"own_keys,omitzero"`
 	// Run is the receipt for the commit's trailers.
 	Run *task.Run `json:"run,omitzero"`
 }
@@ -69,7 +72,7 @@ func (r Reader) Outbox() ([]Entry, error) {
 
 // Pending reads one task's entries, oldest first.
 func (r Reader) Pending(id task.ID) ([]Entry, error) {
-	return all(r, scanEntry, "SELECT seq, task, data FROM outbox WHERE task = ? ORDER BY seq", string(id))
+	return all(r, scanEntry, "SELECT seq, task, data FROM outbox WHERE task = +? ORDER BY seq", string(id))
 }
 
 // OutboxSpan gives the positions of the oldest and the newest entry, or zeros.
@@ -86,12 +89,45 @@ func (r Reader) Landings() ([]string, error) {
 // SetLanding notes, before the branch moves, which commit carries the entries.
 // Whoever next finds that commit on the branch calls Landed.
 func (tx *Tx) SetLanding(entries []int64, commit string) error {
-	seqs, _ := json.Marshal(entries)
-	_, err := tx.tx.Exec("UPDATE outbox SET landing = ? WHERE seq IN (SELECT value FROM json_each(?))", commit, string(seqs))
+	_, err := tx.tx.Exec("UPDATE outbox SET landing = ? WHERE seq IN "+among, commit, list(entries))
 	return err
 }
 
 // Landed removes the entries that a commit carries, and returns their tasks.
 func (tx *Tx) Landed(commit string) ([]task.ID, error) {
 	return tx.ids("DELETE FROM outbox WHERE landing = ? RETURNING task", commit)
+}
+
+// PatchedSince reads all entries, oldest first, of the tasks whose existing
+// files were given one after a position in the outbox.
+func (r Reader) PatchedSince(position int64) ([]Entry, error) {
+	return all(r, scanEntry, `SELECT seq, task, data FROM outbox
+		WHERE task IN (SELECT task FROM outbox WHERE seq > ? AND CAST(data AS TEXT) ->> 'path' IS NULL) ORDER BY seq`, position)
+}
+
+// Requeue puts changes that git has lost at the front of the outbox, since they
+// were made before all that is there. No entry has the position 0.
+func (tx *Tx) Requeue(entries []Entry) error {
+	oldest, _, err := tx.OutboxSpan()
+	if err != nil {
+		return err
+	}
+	seq := min(oldest, 0)
+	for _, e := range slices.Backward(entries) {
+		data, err := json.Marshal(e)
+		if err != nil {
+			return err
+		}
+		seq--
+		if err := tx.exec("INSERT INTO outbox (seq, task, data) VALUES (?, ?, ?)", seq, e.Task, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CountPending counts the changes that are not in git yet.
+func (r Reader) CountPending() (n int, err error) {
+	err = r.one("SELECT count(*) FROM outbox", nil, &n)
+	return n, err
 }

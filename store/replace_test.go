@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 )
@@ -31,5 +32,26 @@ func TestAQueuedWriterFollowsAReplacedDatabase(t *testing.T) {
 	}
 	if meta, err := s.Read().Meta(); err != nil || meta[Branch] != "kept" {
 		t.Errorf("the write went to the old file: %v, %v", meta, err)
+	}
+}
+
+func TestASuccessorIsDueOnceItsPredecessorIsRetired(t *testing.T) {
+	for want, lose := range map[string]func(s *Store, kept string) error{
+		"successor": (*Store).retire,
+		// The repair was killed sooner, and the database was deleted later.
+		"": func(s *Store, _ string) error { return os.Remove(s.path()) },
+	} {
+		killed, name := must(Open(t.TempDir())), keptPrefix+"1"
+		err := killed.build(name, func(successor *Store) error {
+			return successor.Write(func(tx *Tx) error { return tx.SetMeta(Branch, "successor") })
+		})
+		if err := errors.Join(err, lose(killed, filepath.Join(killed.dir, name)), killed.Close()); err != nil {
+			t.Fatal(err)
+		}
+		next := must(Open(killed.dir))
+		if got := must(next.Read().Meta())[Branch]; got != want {
+			t.Errorf("the next process found %q, want %q", got, want)
+		}
+		_ = next.Close()
 	}
 }

@@ -18,18 +18,6 @@ func (tx *Tx) stir(was, t task.Task) {
 	}
 }
 
-// recount tells t's dependants that it has become done, or is so no longer.
-func (tx *Tx) recount(was, t task.Task) error {
-	asked, err := tx.ids(`UPDATE tasks SET open = open + iif(?, -1, 1) WHERE id IN (SELECT task FROM edges WHERE blocker = ?)
-		RETURNING iif(type = 'approval' AND state = 'in_review' AND open = 0, id, '')`, t.Satisfies(), t.ID)
-	for _, id := range asked {
-		if id != "" && was.ID != "" {
-			tx.stirred[id] = true
-		}
-	}
-	return err
-}
-
 // TakeStirred lists, once, the tasks that may have to follow what this transaction has stored: changed plans,
 // parents of changed tasks, and approvals under review whose last blocker has been done anew.
 func (tx *Tx) TakeStirred() []task.ID {

@@ -4,19 +4,15 @@
 package store
 
 import (
-	"context"
 	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
-	"github.com/mattn/go-sqlite3"
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
@@ -29,7 +25,11 @@ var ErrNewer = errors.New("upgrade taskboard")
 // Every commit is synced, because an occurrence must be spent durably before
 // its agent starts. database/sql never shares a connection, so none needs a mutex.
 // A reader's page cache is small, since fresh memory costs more than reading a page again.
-const options = "?_journal_mode=WAL&_synchronous=FULL&_busy_timeout=10000&_stmt_cache_size=64&_mutex=no&_cache_size=-256"
+const options = "?mode=rw&_journal_mode=WAL&_synchronous=FULL&_busy_timeout=10000&_stmt_cache_size=64&_mutex=no&_cache_size=-256"
+
+// keptConnections spares a server with many clients from opening the file, reading
+// the schema and preparing each statement again and again.
+const keptConnections = 16
 
 // Store is an open sidecar. It is safe for concurrent use.
 type Store struct {
@@ -38,6 +38,8 @@ type Store struct {
 	mu   sync.Mutex
 	db   *sql.DB
 	file fs.FileInfo
+
+	writers queue
 }
 
 // Open opens board.db in dir, and creates or migrates it as needed.
@@ -53,7 +55,7 @@ func Memory() (*Store, error) { return transient("file::memory:") }
 func Scratch() (*Store, error) { return transient("file:") }
 
 func transient(uri string) (*Store, error) {
-	db, err := sql.Open(driver, uri+"?_stmt_cache_size=64")
+	db, err := sql.Open(driverName, uri+"?_stmt_cache_size=64")
 	if err != nil {
 		return nil, err
 	}
@@ -72,27 +74,33 @@ func (s *Store) lock() (unlock func(), err error) {
 	return lockedfile.MutexAt(filepath.Join(s.dir, "db.lock")).Lock()
 }
 
-func (s *Store) connect(mode string) (current bool, err error) {
+func (s *Store) connect() (current bool, err error) {
 	if s.db != nil {
-		// Other goroutines' Readers hold the old pool, so it stays open. It keeps
-		// no connection, which takes their next query to the new file.
+		// Other goroutines' Readers hold the old pool. Left without a connection, it answers them with ErrReplaced.
 		s.db.SetMaxIdleConns(0)
 	}
-	uri := url.URL{Scheme: "file", Path: s.path()}
-	s.db, err = sql.Open(driver, uri.String()+options+"&mode="+mode)
+	file, err := os.Stat(s.path())
 	if err != nil {
 		return false, err
 	}
+	s.db = sql.OpenDB(connector{s, file})
+	s.db.SetMaxIdleConns(keptConnections)
 	have, want, err := versions(s.db)
 	if err == nil {
-		s.file, err = os.Stat(s.path())
+		s.file = file
 	}
 	return have == len(want), err
 }
 
+// lost reports whether the file is missing or empty.
+func (s *Store) lost() bool {
+	info, err := os.Stat(s.path())
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0
+}
+
 func (s *Store) open() error {
-	if info, err := os.Stat(s.path()); err == nil && info.Size() > 0 {
-		if current, err := s.connect("rw"); current && err == nil {
+	if !s.lost() {
+		if current, err := s.connect(); current && err == nil {
 			return nil
 		}
 	}
@@ -104,14 +112,12 @@ func (s *Store) open() error {
 		return err
 	}
 	defer unlock()
-	if info, err := os.Stat(s.path()); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
-		// The log of a lost database must not be read into its successor, and
-		// only a new file tells running processes that there is a successor.
-		for _, suffix := range []string{"-wal", "-shm", ""} {
-			_ = os.Remove(s.path() + suffix)
+	if s.lost() {
+		if err := s.create(); err != nil {
+			return err
 		}
 	}
-	if _, err := s.connect("rwc"); err != nil {
+	if _, err := s.connect(); err != nil {
 		return fmt.Errorf("open %s: %w", s.path(), err)
 	}
 	return migrate(s.db)
@@ -126,53 +132,24 @@ func versions(db *sql.DB) (have int, want []fs.DirEntry, err error) {
 	return have, want, err
 }
 
+// migrate applies the missing migrations in one transaction, and so with one sync.
 func migrate(db *sql.DB) error {
 	have, want, err := versions(db)
-	for ; err == nil && have < len(want); have++ {
-		script, _ := migrations.ReadFile("schema/" + want[have].Name())
-		err = transact(db, func(tx conn) error {
-			_, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, have+1))
-			return err
-		})
+	if err != nil || have == len(want) {
+		return err
 	}
-	return err
-}
-
-// conn is a connection with a transaction open. A sql.Tx would start a
-// goroutine for every query, which doubles the time of a long import.
-type conn struct{ *sql.Conn }
-
-func (c conn) Exec(query string, args ...any) (sql.Result, error) {
-	return c.ExecContext(context.Background(), query, args...)
-}
-
-func (c conn) Query(query string, args ...any) (*sql.Rows, error) {
-	return c.QueryContext(context.Background(), query, args...)
-}
-
-// transact takes the write lock at once: a deferred transaction fails when it meets another writer.
-func transact(db *sql.DB, work func(conn) error) (err error) {
-	var c conn
-	c.Conn, err = db.Conn(context.Background())
+	tx, err := db.Begin()
 	if err != nil {
 		return err
 	}
-	committed := false
-	defer func() {
-		if !committed {
-			_, _ = c.Exec("ROLLBACK")
+	for ; have < len(want); have++ {
+		script, _ := migrations.ReadFile("schema/" + want[have].Name())
+		if _, err := tx.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, have+1)); err != nil {
+			_ = tx.Rollback()
+			return err
 		}
-		_ = c.Close()
-	}()
-	if _, err := c.Exec("BEGIN IMMEDIATE"); err != nil {
-		return err
 	}
-	if err := work(c); err != nil {
-		return err
-	}
-	_, err = c.Exec("COMMIT")
-	committed = err == nil
-	return err
+	return tx.Commit()
 }
 
 // current returns the database, reopened if its file was deleted, emptied or
@@ -230,48 +207,13 @@ func (s *Store) SignalDir() string { return filepath.Join(s.dir, "signal") }
 
 // Signal tells watchers that the board has changed.
 func (s *Store) Signal() {
-	if s.dir != "" {
-		_ = os.WriteFile(filepath.Join(s.SignalDir(), "changed"), []byte{'\n'}, 0o666)
+	if s.dir == "" {
+		return
 	}
-}
-
-// Damaged reports whether an error means that the database file is corrupt.
-func Damaged(err error) bool {
-	e, ok := errors.AsType[sqlite3.Error](err)
-	return ok && (e.Code == sqlite3.ErrCorrupt || e.Code == sqlite3.ErrNotADB)
-}
-
-// Check reads the whole database. Its error is Damaged if the file is.
-func (s *Store) Check() error {
-	var verdict string
-	if err := s.Read().one("PRAGMA quick_check(1)", nil, &verdict); err != nil || verdict == "ok" {
-		return err
-	}
-	return fmt.Errorf("%s: %w", verdict, sqlite3.Error{Code: sqlite3.ErrCorrupt})
-}
-
-// SetAside renames a damaged database and starts an empty one. It returns the
-// damaged file's new path, or "" if another process has replaced it already.
-func (s *Store) SetAside(now time.Time) (kept string, err error) {
-	unlock, err := s.lock()
-	if err != nil {
-		return "", err
-	}
-	probe := &Store{dir: s.dir}
-	_, err = probe.connect("rw")
+	// The file is not truncated: that makes some file systems wait for the disk.
+	f, err := os.OpenFile(filepath.Join(s.SignalDir(), "changed"), os.O_WRONLY|os.O_CREATE, 0o666)
 	if err == nil {
-		err = probe.Check()
+		_, _ = f.WriteString("\n")
+		_ = f.Close()
 	}
-	_ = probe.Close()
-	if Damaged(err) {
-		kept = fmt.Sprintf("%s.damaged-%s-%d", s.path(), now.UTC().Format("20060102T150405Z"), os.Getpid())
-		_ = os.Rename(s.path()+"-wal", kept+"-wal")
-		err = os.Rename(s.path(), kept)
-	}
-	unlock()
-	if err != nil {
-		return "", err
-	}
-	_, err = s.current()
-	return kept, err
 }

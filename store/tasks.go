@@ -7,23 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
-// Lanes for the tasks that their assignee cannot simply take.
-const (
-	// laneApproval holds what a tick must see to first: approvals, and tasks whose time begins to run.
-	laneApproval = "approval"
-	// LanePlan holds the plans.
-	LanePlan = "plan"
-	// LaneTool holds the tool jobs whose next step is a poll.
-	LaneTool = "tool_job"
-)
-
-const selectTask = `SELECT id, path, open, EXISTS (SELECT 1 FROM runs WHERE task = tasks.id AND outcome = 'running' AND mine), data
+const selectTask = `SELECT id, path, open, EXISTS (SELECT 1 FROM runs INDEXED BY runs_live WHERE task = tasks.id AND outcome = 'running' AND mine), data
 	FROM tasks JOIN records USING (n) `
 
 func scanTask(rows *sql.Rows) (t task.Task, err error) {
@@ -41,7 +30,7 @@ func (r Reader) tasks(where string, args ...any) ([]task.Task, error) {
 
 // Find reads a task. If there is none, the result's ID is empty.
 func (r Reader) Find(id task.ID) (task.Task, error) {
-	found, err := r.tasks("WHERE id = ?", id)
+	found, err := r.tasks("WHERE id = +?", id)
 	if err != nil || len(found) == 0 {
 		return task.Task{}, err
 	}
@@ -77,40 +66,36 @@ func (r Reader) Get(ref string) (task.Task, error) {
 	return task.Task{}, task.NotFound("no task %q; a new file counts once it is committed", ref).WithRemedy(task.Remedy{Means: task.ByListingAll, Effect: "shows all"})
 }
 
-// Lane says who would take the task: its assignee, or a lane of its type.
-func Lane(t task.Task) string {
-	switch {
-	case t.Type == task.Approval, t.AwaitsDeadline():
-		return laneApproval
-	case t.Type == task.Plan:
-		return LanePlan
-	case t.Type == task.HumanInput:
-		return string(task.Human)
-	case t.Type == task.ToolJob && !t.Woken && !t.Marks.Again:
-		return LaneTool
-	case t.InRepo() && t.Assignee.Name() != "":
-		// Such work needs a slot, and must not queue behind what waits for the standing conversation.
-		return "@new:" + t.Assignee.Name()
-	}
-	return string(t.Assignee)
+// Record is a task as it is stored. Making one takes a while, and needs no transaction.
+type Record struct {
+	task *task.Task
+	data []byte
+	err  error
 }
 
-// PersonLane reports whether a lane's tasks wait for a person.
-func PersonLane(lane string, people []string) bool {
-	return lane != LaneTool && task.Spec{Assignee: task.Assignee(lane)}.ForPerson(people)
+// RecordOf encodes a task, which must not change afterwards. SaveRecord reports a failure.
+func RecordOf(t *task.Task) Record {
+	data, err := json.Marshal(t)
+	return Record{t, data, err}
 }
-
-const openBlockers = `SELECT count(*) FROM edges e WHERE e.task = ?1
-	AND NOT EXISTS (SELECT 1 FROM tasks b WHERE b.id = e.blocker AND b.state = 'done' AND NOT b.archived)`
 
 // Save stores t, which was `was` when it was read (the zero Task if it is
 // new), and keeps every derived column true, also those of its dependants. It
 // returns t with its count of open blockers.
-func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
+func (tx *Tx) Save(was, t task.Task) (task.Task, error) { return tx.SaveRecord(was, RecordOf(&t)) }
+
+// SaveRecord is Save for a task that has been encoded.
+func (tx *Tx) SaveRecord(was task.Task, r Record) (task.Task, error) {
+	t := *r.task
+	if r.err != nil {
+		return t, r.err
+	}
 	if !slices.Equal(was.BlockedBy, t.BlockedBy) {
-		if err := tx.link(was, &t); err != nil {
+		open, err := tx.link(t.ID, was.BlockedBy, t.BlockedBy)
+		if err != nil {
 			return t, err
 		}
+		t.OpenBlockers = open
 	}
 
 	var due sql.NullInt64
@@ -125,16 +110,12 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 	values := args{string(t.ID), t.Path, t.Title, string(t.Type), int64(t.Priority), string(t.Assignee), lines(t.Labels), lines(t.BlockedBy),
 		string(t.Marks.Status), t.Marks.Holder, t.Claim.Token, unix(t.Claim.Expires), t.Archived, t.Fault != "", int64(t.OpenBlockers),
 		Lane(t), due, since.Unix(), !t.When.IsZero() && !t.Archived && !t.Marks.Status.Closed(),
-		t.MaySkip() || t.Type == task.ToolJob || t.Type == task.Plan, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached()), string(t.Parent)}
+		t.MaySkip() || t.Type == task.ToolJob || t.Type == task.Plan, unix(t.Wake()), string(t.Attention().Kind), unix(t.Reached()), string(t.Parent), namesOf(t)}
 	n, err := tx.saveRow(was.ID == "", values)
 	if err != nil {
 		return t, err
 	}
-	data, err := json.Marshal(&t)
-	if err != nil {
-		return t, err
-	}
-	if err := tx.exec("INSERT OR REPLACE INTO records VALUES (?, ?)", n, data); err != nil {
+	if err := tx.exec("INSERT OR REPLACE INTO records VALUES (?, ?)", n, r.data); err != nil {
 		return t, err
 	}
 
@@ -156,8 +137,8 @@ func (tx *Tx) Save(was, t task.Task) (task.Task, error) {
 // saveRow returns the row's number.
 func (tx *Tx) saveRow(isNew bool, values args) (n int64, err error) {
 	const columns = `path, title, type, priority, assignee, labels, blocked_by, state, holder, token,
-		lease_until, archived, faulty, open, lane, due, since, scheduled, choosy, wake, need, reached, parent`
-	const given = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24"
+		lease_until, archived, faulty, open, lane, due, since, scheduled, choosy, wake, need, reached, parent, names`
+	const given = "?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25"
 	if !isNew {
 		err = tx.one("UPDATE tasks SET ("+columns+") = ("+given+") WHERE id = ?1 RETURNING n", values, &n)
 		return n, err
@@ -168,21 +149,6 @@ func (tx *Tx) saveRow(isNew bool, values args) (n int64, err error) {
 		return 0, err
 	}
 	return result.LastInsertId()
-}
-
-// link stores the task's edges, and counts its open blockers.
-func (tx *Tx) link(was task.Task, t *task.Task) error {
-	if len(was.BlockedBy) > 0 {
-		if err := tx.exec("DELETE FROM edges WHERE task = ?", t.ID); err != nil {
-			return err
-		}
-	}
-	for _, blocker := range t.BlockedBy {
-		if err := tx.exec("INSERT INTO edges VALUES (?, ?)", string(t.ID), string(blocker)); err != nil {
-			return err
-		}
-	}
-	return tx.one(openBlockers, args{string(t.ID)}, &t.OpenBlockers)
 }
 
 // indexBatch is how many texts may wait to be made searchable.
@@ -222,47 +188,3 @@ func fromLines[S ~string](text string) []S {
 	}
 	return values
 }
-
-// Dependants lists the tasks that name id as a blocker.
-func (r Reader) Dependants(id task.ID) ([]task.ID, error) {
-	return r.ids("SELECT task FROM edges JOIN tasks ON id = task WHERE blocker = ? AND NOT archived ORDER BY task", id)
-}
-
-// CheckGraph is task.CheckGraph over the stored tasks.
-func (r Reader) CheckGraph(ids []task.ID) (problems map[task.ID]task.Problem, err error) {
-	nodes := map[task.ID]task.Node{}
-	problems = task.CheckGraph(ids, func(id task.ID) (node task.Node, found bool) {
-		node, found = nodes[id]
-		if found {
-			return node, true
-		}
-		var blockedBy string
-		lookupErr := r.one(`SELECT true, blocked_by, state IN ('done', 'canceled'),
-				scheduled AND (SELECT json_extract(CAST(data AS TEXT), '$.spec.when.kind') != 'at' FROM records WHERE n = tasks.n),
-				EXISTS (SELECT 1 FROM edges WHERE blocker = id)
-			FROM tasks WHERE id = ? AND NOT archived`, args{string(id)}, &found, &blockedBy, &node.Closed, &node.Recurring, &node.Named)
-		if lookupErr != nil {
-			err = lookupErr
-		}
-		node.BlockedBy = fromLines[task.ID](blockedBy)
-		if found {
-			nodes[id] = node
-		}
-		return node, found
-	})
-	return problems, err
-}
-
-// Dispatched reads the tasks that a run of the given clone holds.
-func (r Reader) Dispatched(clone string) ([]task.Task, error) {
-	return r.tasks(`WHERE state = 'in_progress' AND lease_until IS NULL
-		AND CAST(data AS TEXT) ->> '$.marks.run' IS NOT NULL AND CAST(data AS TEXT) ->> '$.marks.clone' = ?`, clone)
-}
-
-// Behind reads the scheduled tasks that are due.
-func (r Reader) Behind(now time.Time) ([]task.Task, error) {
-	return r.tasks("WHERE due > 0 AND open = 0 AND due <= ?", now.Unix())
-}
-
-// Scheduled reads every open task that has a schedule.
-func (r Reader) Scheduled() ([]task.Task, error) { return r.tasks("WHERE scheduled ORDER BY id") }

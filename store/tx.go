@@ -1,10 +1,12 @@
 package store
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"slices"
 	"time"
 
 	"taskboard/store/task"
@@ -22,6 +24,17 @@ type Reader struct {
 func (s *Store) Read() Reader {
 	db, err := s.current()
 	return Reader{db, err}
+}
+
+// ReadImported is Read for a caller that has imported before. A database that has
+// been made anew since then would pass for an empty board, so it gives ErrReplaced.
+func (s *Store) ReadImported() Reader {
+	r := s.Read()
+	meta, err := r.Meta()
+	if err == nil && meta[Branch] == "" {
+		err = ErrReplaced
+	}
+	return Reader{r.db, err}
 }
 
 // Tx is one operation: all of it is stored, or none.
@@ -42,30 +55,13 @@ type Tx struct {
 	changed bool
 }
 
-// Write runs work in a transaction that holds the database's write lock.
-func (s *Store) Write(work func(*Tx) error) error {
-	db, unlock, err := s.acquire()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	tx := &Tx{op: NewID("op"), unindexed: map[int64]string{}, stirred: map[task.ID]bool{}}
-	err = transact(db, func(inner conn) error {
-		tx.db, tx.tx = inner, inner
-		if s.dir != "" {
-			// A writer's page cache fills only in a long import.
-			if _, err := inner.Exec("PRAGMA cache_size = -24000"); err != nil {
-				return err
-			}
-		}
-		if err := work(tx); err != nil {
-			return err
-		}
-		return tx.index()
-	})
-	if err == nil && tx.changed {
-		s.Signal()
-	}
+func newTx(c conn) *Tx {
+	return &Tx{Reader: Reader{db: c}, tx: c, op: NewID("op"), unindexed: map[int64]string{}, stirred: map[task.ID]bool{}}
+}
+
+// SpareMemory gives the transaction a small page cache. It is for one of many that each write new pages, which would else fill the large one.
+func (tx *Tx) SpareMemory() error {
+	_, err := tx.tx.Exec("PRAGMA cache_size = -8000")
 	return err
 }
 
@@ -112,6 +108,9 @@ func (tx *Tx) exec(query string, args ...any) error {
 type args = []any
 
 // each calls scan once for every row. scan must not query: in memory there is one connection.
+//
+// A query that runs once for each task compares with `+?`. SQLite's planner may look at
+// the value of a bare `?`, and then compiles the statement anew each time that it is bound.
 func (r Reader) each(query string, args args, scan func(*sql.Rows) error) error {
 	if r.err != nil {
 		return r.err
@@ -139,6 +138,9 @@ func all[T any](r Reader, scan func(*sql.Rows) (T, error), query string, args ..
 	values := []T{}
 	err := r.each(query, args, func(rows *sql.Rows) error {
 		value, err := scan(rows)
+		if len(values) == cap(values) {
+			values = slices.Grow(values, len(values)) // append would copy a long list five times over
+		}
 		values = append(values, value)
 		return err
 	})
@@ -159,38 +161,6 @@ func unix(t time.Time) sql.NullInt64 { return sql.NullInt64{Int64: t.Unix(), Val
 
 func fromUnix(seconds int64) time.Time { return time.Unix(seconds, 0).UTC() }
 
-// MetaKey names one value that describes the whole board.
-type MetaKey string
-
-// What the board remembers about itself.
-const (
-	// Branch is the branch that is live, and Tip its last imported commit.
-	Branch MetaKey = "branch"
-	Tip    MetaKey = "tip"
-	// Policy is the text of the last valid policy, if there has been one.
-	Policy MetaKey = "policy"
-	// Receipts is the commit up to which receipts have been read from history.
-	Receipts MetaKey = "receipts"
-	// Reread is set by a migration that changes how files are read, until all have been read again.
-	Reread MetaKey = "reread"
-)
-
-// Meta reads all those values.
-func (r Reader) Meta() (map[MetaKey]string, error) {
-	meta := map[MetaKey]string{}
-	return meta, r.each("SELECT key, value FROM meta", nil, func(rows *sql.Rows) error {
-		var key, value string
-		err := rows.Scan(&key, &value)
-		meta[MetaKey(key)] = value
-		return err
-	})
-}
-
-// SetMeta stores one of them.
-func (tx *Tx) SetMeta(key MetaKey, value string) error {
-	return tx.exec("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, value)
-}
-
 // Attempt runs work, and undoes it if it fails, so that the transaction can go on.
 func (tx *Tx) Attempt(work func() error) error {
 	if _, err := tx.tx.Exec("SAVEPOINT attempt"); err != nil {
@@ -205,4 +175,37 @@ func (tx *Tx) Attempt(work func() error) error {
 		return err
 	}
 	return failure
+}
+
+// conn is a connection with a transaction open. A sql.Tx would start a
+// goroutine for every query, which doubles the time of a long import.
+type conn struct{ *sql.Conn }
+
+func (c conn) Exec(query string, args ...any) (sql.Result, error) {
+	return c.ExecContext(context.Background(), query, args...)
+}
+
+func (c conn) Query(query string, args ...any) (*sql.Rows, error) {
+	return c.QueryContext(context.Background(), query, args...)
+}
+
+// ReadAtOnce gives read the database as of one moment. It takes no lock, and read must use no other Reader.
+func (s *Store) ReadAtOnce(read func(Reader) error) error {
+	db, err := s.current()
+	if err != nil {
+		return err
+	}
+	var c conn
+	c.Conn, err = db.Conn(context.Background())
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_, _ = c.Exec("ROLLBACK")
+		_ = c.Close()
+	}()
+	if _, err := c.Exec("BEGIN"); err != nil {
+		return err
+	}
+	return read(Reader{db: c})
 }

@@ -2,7 +2,6 @@ package testscript
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -37,37 +36,24 @@ func startPostgres(t *testing.T) *postgres {
 		lacking(t, "PostgreSQL (initdb)")
 	}
 	dir, err := os.MkdirTemp("/tmp", "taskboard-pg-")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	pg := &postgres{T: t, bin: filepath.Dir(found[len(found)-1]), dir: dir}
-	pg.check(os.WriteFile(filepath.Join(dir, "password"), []byte(arbiterPassword), 0o644))
+	pg := &postgres{T: t, bin: filepath.Dir(found[len(found)-1]), dir: dir, port: freePort(t)}
+	noError(pg, os.WriteFile(filepath.Join(dir, "password"), []byte(arbiterPassword), 0o644))
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		nobody, err := user.Lookup("nobody")
-		pg.check(err)
+		noError(pg, err)
 		uid, _ := strconv.Atoi(nobody.Uid)
 		gid, _ := strconv.Atoi(nobody.Gid)
 		pg.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		pg.check(os.Chown(dir, uid, gid))
+		noError(pg, os.Chown(dir, uid, gid))
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	pg.check(err)
-	pg.port = listener.Addr().(*net.TCPAddr).Port
-	pg.check(listener.Close())
 	if out, err := pg.command("initdb", "-D", "data", "-U", "keeper", "--pwfile=password", "-A", "password", "--no-sync").CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
 	t.Cleanup(pg.crash)
 	pg.start()
 	return pg
-}
-
-func (pg *postgres) check(err error) {
-	pg.Helper()
-	if err != nil {
-		pg.Fatal(err)
-	}
 }
 
 func (pg *postgres) command(name string, args ...string) *exec.Cmd {
@@ -79,7 +65,7 @@ func (pg *postgres) command(name string, args ...string) *exec.Cmd {
 func (pg *postgres) start() {
 	port := strconv.Itoa(pg.port)
 	pg.server = pg.command("postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "")
-	pg.check(pg.server.Start())
+	noError(pg, pg.server.Start())
 	if !eventually(func() bool {
 		return pg.command("pg_isready", "-h", "127.0.0.1", "-p", port, "-U", "keeper").Run() == nil
 	}) {
@@ -115,35 +101,6 @@ func arbitratedClones(t *testing.T, pg *postgres, n int, lease string, files map
 		clones = append(clones, top.in(dir).with(pg.variable()))
 	}
 	return top, clones
-}
-
-func (w world) exits(code int, says string, argv ...string) {
-	w.Helper()
-	if r := w.run(argv...); r.code != code || !strings.Contains(r.stderr, says) || strings.Contains(r.stderr+r.stdout, arbiterPassword) {
-		w.Fatalf("%q: exit code %d, want %d and %q\n%s", argv, r.code, code, says, r.stderr)
-	}
-}
-
-func (w world) await(what string, holds func() bool) {
-	w.Helper()
-	if !eventually(holds) {
-		w.Fatalf("never happened: %s", what)
-	}
-}
-
-// background starts a command that the test's end kills, with its stderr in a file beside the board.
-func (w world) background(argv ...string) *exec.Cmd {
-	log, err := os.OpenFile(w.path("../stderr"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o666)
-	if err != nil {
-		w.Fatal(err)
-	}
-	cmd := w.command(argv...)
-	cmd.Stderr = log
-	if err := cmd.Start(); err != nil {
-		w.Fatal(err)
-	}
-	w.Cleanup(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close() })
-	return cmd
 }
 
 func todoFile(id, more string) string {
@@ -209,7 +166,7 @@ func TestArbiter(t *testing.T) {
 		scan := w.background("taskboard", "scan")
 		w.await("the agent starts", func() bool { return w.read("../started") != "" })
 		pg.crash()
-		pg.check(scan.Wait())
+		noError(pg, scan.Wait())
 		if run := ask[api.Runs](w, "runs").Runs[0]; run.Outcome != task.Interrupted || !strings.Contains(run.Detail, "could not be renewed") {
 			t.Errorf("%+v", run)
 		}
@@ -248,7 +205,7 @@ func drainTogether(t *testing.T, pg *postgres) {
 	top.await("a fifth has started", func() bool { return len(starts()) > n/5 })
 	top.write("machine0/hang", "")
 	top.await("the first agent hangs", func() bool { return top.read("machine0/hanging") != "" })
-	pg.check(runners[0].Process.Kill())
+	noError(pg, runners[0].Process.Kill())
 	top.await("half has started", func() bool { return len(starts()) > n/2 })
 	pg.crash()
 	pg.start()
@@ -263,8 +220,8 @@ func drainTogether(t *testing.T, pg *postgres) {
 		return !slices.ContainsFunc(ask[api.List[api.Row]](w, "ready").Tasks, oneOff) && ask[api.List[api.Row]](w, "list", "--status", "in_progress").Total == 0
 	})
 	for _, runner := range runners[1:] {
-		pg.check(runner.Process.Signal(syscall.SIGTERM))
-		pg.check(runner.Wait())
+		noError(pg, runner.Process.Signal(syscall.SIGTERM))
+		noError(pg, runner.Wait())
 	}
 	for range 2 {
 		for _, c := range clones {

@@ -81,10 +81,13 @@ func (w world) workBeside(agent, id string) {
 	}
 }
 
+// TestBesideAPerson has agents write while a person loops over git's commands. No command of an agent may fail, and every
+// accepted commit and every change of the board must be on the branch in the end.
 func TestBesideAPerson(t *testing.T) {
 	t.Parallel()
 	w := newBoard(t)
 	w.write("scratch.txt", "")
+	w.must("sh", "-c", "echo 'limits: {tasks_per_run: 1000}' >> .taskboard.yaml") // a long run would meet the brake
 	w.commit("Start")
 
 	var agents sync.WaitGroup
@@ -120,7 +123,7 @@ func TestBesideAPerson(t *testing.T) {
 			t.Errorf("the person's commit of %s is lost", name)
 		}
 	}
-	ids, rows := slices.Concat(made...), ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks
+	ids, rows := slices.Concat(made...), w.allRows()
 	for _, id := range ids {
 		i := slices.IndexFunc(rows, func(row api.Row) bool { return string(row.ID) == id })
 		if i < 0 {

@@ -23,7 +23,7 @@ func (w world) expectSound() {
 	_ = filepath.WalkDir(w.dir, func(path string, entry fs.DirEntry, _ error) error {
 		name := entry.Name()
 		ownLock := strings.Contains(path, "/.git/taskboard/")
-		if strings.HasSuffix(name, ".lock") && !ownLock || slices.Contains([]string{"intent", "taskboard-index", ".taskboard-landing.tmp"}, name) {
+		if strings.HasSuffix(name, ".lock") && !ownLock || name == "intent" || name == "taskboard-index" || strings.HasPrefix(name, ".taskboard-landing.tmp") {
 			w.Errorf("%s is left behind", path)
 		}
 		return nil
@@ -34,9 +34,7 @@ func (w world) expectSound() {
 func (w world) awaitRepack() {
 	w.Helper()
 	if f, err := os.Open(w.path(".git/taskboard/untidy")); err == nil {
-		if err := errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_EX), syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close()); err != nil {
-			w.Fatal(err)
-		}
+		noError(w, errors.Join(syscall.Flock(int(f.Fd()), syscall.LOCK_EX), syscall.Flock(int(f.Fd()), syscall.LOCK_UN), f.Close()))
 	}
 }
 
@@ -45,7 +43,7 @@ func (w world) expectSameAfterRebuild() {
 	w.Helper()
 	describe := func() string {
 		var lines []string
-		for _, row := range ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks {
+		for _, row := range w.allRows() {
 			lines = append(lines, fmt.Sprintf("%+v", row))
 		}
 		for _, run := range ask[api.Runs](w, "runs").Runs {
@@ -57,9 +55,7 @@ func (w world) expectSameAfterRebuild() {
 		return strings.Join(lines, "\n")
 	}
 	before := describe()
-	if err := os.Remove(w.path(".git/taskboard/board.db")); err != nil {
-		w.Fatal(err)
-	}
+	noError(w, os.Remove(w.path(".git/taskboard/board.db")))
 	if after := describe(); after != before {
 		w.Errorf("the board was\n%s\nand from git alone is\n%s", before, after)
 	}
@@ -79,7 +75,7 @@ func (w world) uncommitted() string {
 
 func (w world) countComments(id, text string) (n int) {
 	w.Helper()
-	for _, c := range ask[api.Detail](w, "show", id).Comments {
+	for _, c := range w.show(id).Comments {
 		if c.Text == text {
 			n++
 		}
@@ -91,13 +87,9 @@ func (w world) countComments(id, text string) (n int) {
 // process has it open. Unlike a pid, that covers children and ignores zombies.
 func (w world) watchAgents() (gone func() bool) {
 	path := w.path("../alive")
-	if err := syscall.Mkfifo(path, 0o666); err != nil {
-		w.Fatal(err)
-	}
+	noError(w, syscall.Mkfifo(path, 0o666))
 	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		w.Fatal(err)
-	}
+	noError(w, err)
 	w.Cleanup(func() { _ = syscall.Close(fd) })
 	return func() bool {
 		_, err := syscall.Read(fd, make([]byte, 1))

@@ -50,6 +50,8 @@ func namedSteps(t *testing.T) (steps []string) {
 	return slices.Compact(steps)
 }
 
+// TestKillAtEveryNamedStep sends SIGKILL at each proc.Step in the source, beside a person's staged and unstaged edits,
+// and fails if there is one that it does not reach. The steps of the arbiter and of code work have tests of their own.
 func TestKillAtEveryNamedStep(t *testing.T) {
 	t.Parallel()
 	victims := crashVictims(t)
@@ -121,9 +123,7 @@ func TestAKilledScannerLeavesNoAgentBehind(t *testing.T) {
 	w.must("taskboard", "create", "Endless", "--id", "endless", "--assignee", "@stubborn")
 	agentsGone := w.watchAgents()
 	scanner := w.command("taskboard", "serve")
-	if err := scanner.Start(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, scanner.Start())
 	running := eventually(func() bool { return w.read("../ran") != "" }) && !agentsGone()
 	_, _ = scanner.Process.Kill(), scanner.Wait()
 	if !running || !eventually(agentsGone) {
@@ -172,9 +172,7 @@ func (c crashSite) killAfter(delay time.Duration) (_ result, took time.Duration)
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
-		c.Fatal(err)
-	}
+	noError(c, err)
 	target, stderr := cmd.Process, bufio.NewReader(pipe)
 	if c.victim.hook != "" {
 		var pid int

@@ -3,13 +3,18 @@ package testscript
 import (
 	"bufio"
 	"bytes"
+	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -45,6 +50,50 @@ func (w world) damageDatabase(damage func([]byte) []byte) []byte {
 		w.write(name, string(damaged))
 	}
 	return damaged
+}
+
+// damageInUse lets damage change the file so that a running process meets that at its next reading of the pages.
+func (w world) damageInUse(damage func(*sql.Tx, *os.File)) {
+	path := w.path(".git/taskboard/board.db")
+	// Closing the file would drop SQLite's locks, so it is closed last.
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	noError(w, err)
+	db, err := sql.Open("sqlite3", path+"?_txlock=immediate")
+	noError(w, err)
+
+	// A page in the log would hide the damage, so the write lock is taken while the log is empty.
+	var tx *sql.Tx
+	for {
+		_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+		noError(w, err)
+		tx, err = db.Begin()
+		noError(w, err)
+		log, err := os.Stat(path + "-wal")
+		noError(w, err)
+		if log.Size() == 0 {
+			break
+		}
+		noError(w, tx.Rollback())
+	}
+	// A write makes running processes forget the pages that they have cached.
+	_, err = tx.Exec("INSERT INTO meta VALUES ('damaged', '')")
+	noError(w, err)
+	damage(tx, file)
+	noError(w, errors.Join(tx.Commit(), db.Close(), file.Close()))
+}
+
+// damageTable overwrites the first page of a table and of each of its indexes.
+func (w world) damageTable(table string) {
+	w.damageInUse(func(tx *sql.Tx, file *os.File) {
+		var list string
+		noError(w, tx.QueryRow("SELECT json_group_array(rootpage) FROM sqlite_schema WHERE tbl_name = ? AND rootpage > 0", table).Scan(&list))
+		var pages []int64
+		noError(w, json.Unmarshal([]byte(list), &pages))
+		for _, page := range pages {
+			_, err := file.WriteAt(garbageBytes(databasePage), (page-1)*databasePage)
+			noError(w, err)
+		}
+	})
 }
 
 // usedBoard has a finished run, a claim, a comment and a blocked task.
@@ -115,6 +164,70 @@ func TestDamageToAnyPageLosesNoWrite(t *testing.T) {
 	}
 }
 
+func TestCommandsAtOnceMeetTheSameDamage(t *testing.T) {
+	t.Parallel()
+	for name, damage := range databaseDamage() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := usedBoard(t)
+			w.damageDatabase(damage)
+			var commands [][]string
+			for i := range 4 {
+				commands = append(commands, []string{"taskboard", "show", "held"}, []string{"taskboard", "comment", "held", "-m", fmt.Sprint("remark ", i)})
+			}
+			var all sync.WaitGroup
+			for _, command := range commands {
+				all.Go(func() {
+					if r := w.run(command...); r.code != 0 || strings.Contains(r.stderr, "saved;") || strings.Contains(r.stderr, "cannot be used") {
+						t.Errorf("%q: %+v", command, r)
+					}
+				})
+			}
+			all.Wait()
+			if kept, _ := filepath.Glob(w.path(".git/taskboard/board.db.damaged-*[0-9]")); len(kept) > 1 {
+				t.Errorf("kept %q", kept)
+			}
+			for i := range 4 {
+				if n := w.countComments("held", fmt.Sprint("remark ", i)); n != 1 {
+					t.Errorf("remark %d is there %d times", i, n)
+				}
+			}
+			w.expectSameAfterRebuild()
+		})
+	}
+}
+
+func TestPendingChangesCountAfterARepairWhileGitIsBusy(t *testing.T) {
+	t.Parallel()
+	w := usedBoard(t)
+	w.must("taskboard", "create", "Stuck", "--id", "stuck")
+	w.write(".git/MERGE_HEAD", w.must("git", "rev-parse", "HEAD"))
+	w.must("taskboard", "create", "New", "--id", "new", "--blocked-by", "waits")
+	w.must("taskboard", "update", "new", "--priority", "1")
+	w.must("taskboard", "update", "waits", "--title", "Renamed", "--blocked-by", "stuck")
+	w.must("taskboard", "update", "stuck", "--status", "blocked", "-m", "no key")
+	w.must("taskboard", "done", "held", "--as", "puller", "-m", "finished")
+	w.must("taskboard", "comment", "new", "-m", "remark")
+	state := func() string {
+		return fmt.Sprint(w.must("taskboard", "list", "--all", "--json"), w.must("taskboard", "why", "stuck"), w.show("new").Comments, w.show("held").Comments)
+	}
+	before := state()
+
+	w.damageTable("tasks")
+	if after := state(); after != before {
+		t.Errorf("the board was\n%s\nand is\n%s", before, after)
+	}
+	if kept, _ := filepath.Glob(w.path(".git/taskboard/board.db.damaged-*[0-9]")); len(kept) != 1 || w.exists("new-new.md") {
+		t.Fatalf("git was not busy during a repair; kept %q", kept)
+	}
+	w.must("rm", ".git/MERGE_HEAD")
+	w.must("taskboard", "scan")
+	if after := state(); after != before || !w.exists("new-new.md") {
+		t.Errorf("the board was\n%s\nand is committed as\n%s", before, after)
+	}
+	w.expectSameAfterRebuild()
+}
+
 func TestServeOutlivesItsDatabase(t *testing.T) {
 	t.Parallel()
 	for name, damage := range databaseDamage() {
@@ -124,9 +237,7 @@ func TestServeOutlivesItsDatabase(t *testing.T) {
 			serve := w.command("taskboard", "serve")
 			var log bytes.Buffer
 			serve.Stderr = &log
-			if err := serve.Start(); err != nil {
-				t.Fatal(err)
-			}
+			noError(t, serve.Start())
 			defer func() {
 				_ = serve.Process.Signal(syscall.SIGTERM)
 				if err := serve.Wait(); err != nil || t.Failed() {
@@ -142,7 +253,18 @@ func TestServeOutlivesItsDatabase(t *testing.T) {
 			w.must("taskboard", "create", "First", "--id", "first", "--assignee", "@worker")
 			awaitDone("first")
 
-			w.damageDatabase(damage)
+			// Damage that showed only later could take the second task's pending result with it.
+			w.damageInUse(func(_ *sql.Tx, file *os.File) {
+				sound, err := io.ReadAll(file)
+				noError(t, err)
+				damaged := damage(sound)
+				if damaged == nil {
+					noError(t, os.Remove(file.Name()))
+					return
+				}
+				_, err = file.WriteAt(damaged, 0)
+				noError(t, errors.Join(err, file.Truncate(int64(len(damaged)))))
+			})
 			w.write("second.md", "---\nid: second\ntitle: Second\nstatus: todo\nassignee: \"@worker\"\n---\n")
 			(&gitPerson{world: w}).insist("git add second.md && git -c core.hooksPath=/dev/null commit -q -m Second second.md", "")
 			awaitDone("second")
@@ -222,9 +344,10 @@ func TestAReadOnlyRepository(t *testing.T) {
 	w.expectSound()
 }
 
-// smallDisk mounts a file system of 4 MiB that only the returned function's commands see, and runs them there.
-func (w world) smallDisk() (inside func(script string) result) {
-	holder := w.command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c", `mount -t tmpfs -o size=4m none "$PWD" && cd "$PWD" && echo mounted && exec cat`)
+// mountDisk mounts a file system of that many MiB on the folder. Only commands that begin with enter see it.
+func (w world) mountDisk(size int) (enter []string) {
+	holder := w.command("unshare", "--user", "--map-root-user", "--mount", "sh", "-c",
+		fmt.Sprintf(`mount -t tmpfs -o size=%dm none "$PWD" && cd "$PWD" && echo mounted && exec cat`, size))
 	stdin, _ := holder.StdinPipe()
 	stdout, _ := holder.StdoutPipe()
 	if holder.Start() == nil {
@@ -233,10 +356,19 @@ func (w world) smallDisk() (inside func(script string) result) {
 	if line, _ := bufio.NewReader(stdout).ReadString('\n'); line != "mounted\n" {
 		lacking(w, "Linux's `unshare` and `nsenter`, and leave to make a user namespace")
 	}
+	return []string{"nsenter", "--target", strconv.Itoa(holder.Process.Pid), "--user", "--mount", "--preserve-credentials"}
+}
+
+// smallDisk mounts a file system of 4 MiB that only the returned function's commands see, and runs them there.
+func (w world) smallDisk() (inside func(script string) result) {
+	enter := w.mountDisk(4)
 	return func(script string) result {
-		return w.run("nsenter", "--target", strconv.Itoa(holder.Process.Pid), "--user", "--mount", "--preserve-credentials", "sh", "-c", `cd "$0" && `+script, w.dir)
+		return w.run(slices.Concat(enter, []string{"sh", "-c", `cd "$0" && ` + script, w.dir})...)
 	}
 }
+
+// namesFullDisk matches how the system, SQLite and git say so.
+var namesFullDisk = regexp.MustCompile(`(?i)no space left|disk is full|out of diskspace`)
 
 // TestAFullDisk leaves ever more room, so that the disk fills at one point of a write after another.
 func TestAFullDisk(t *testing.T) {
@@ -252,13 +384,12 @@ func TestAFullDisk(t *testing.T) {
 	}
 	must("taskboard init tasks && taskboard create Old --id old && echo mine >> $(ls tasks/*.md)")
 
-	namesCause := regexp.MustCompile(`(?i)no space left|disk is full|out of diskspace`)
 	want, refused := []task.ID{"old"}, 0
 	for pages, committed := 0, false; !committed; pages += 3 {
 		id := fmt.Sprint("new", pages)
 		r := inside(fmt.Sprintf("cat /dev/zero > filler 2>/dev/null; truncate -s -%dK filler && taskboard create New --id %s", 4*pages, id))
 		committed = r.code == 0 && !strings.Contains(r.stderr, "pending")
-		if r.code > 1 || !committed && !namesCause.MatchString(r.stderr) {
+		if r.code > 1 || !committed && !namesFullDisk.MatchString(r.stderr) {
 			t.Fatalf("with %d pages free: %+v", pages, r)
 		}
 		if r.code == 0 {

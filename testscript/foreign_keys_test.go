@@ -16,17 +16,11 @@ func TestAnotherToolsKeyHoldsATaskThatFormat1Indexed(t *testing.T) {
 
 	// To format 1 both keys are unknown, so these are all that its import of that commit changes.
 	db, err := sql.Open("sqlite3", w.path(".git/taskboard/board.db"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	hashes := strings.Fields(w.must("git", "rev-parse", "HEAD", "HEAD:own-keys.md"))
 	_, err = db.Exec("UPDATE meta SET value = ? WHERE key = 'tip'; UPDATE files SET blob = unhex(?) WHERE path = 'own-keys.md'", hashes[0], hashes[1])
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := db.Close(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
+	noError(t, db.Close())
 
 	if inbox := w.must("taskboard", "inbox"); !strings.Contains(inbox, `"depends_on"`) {
 		t.Errorf("the inbox does not name the key:\n%s", inbox)

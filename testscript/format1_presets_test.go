@@ -29,14 +29,10 @@ func TestFormat1CopiesOfPresetsFollowThemUnlessEdited(t *testing.T) {
 	} {
 		w.write(file, strings.Replace(stored, c.old, c.fresh, c.times))
 		read, err := config.LoadLocal(w.path(file))
-		if err != nil {
-			t.Fatal(err)
-		}
+		noError(t, err)
 		w.must("taskboard", "agent", "add", "echo", "--daily-runs", "9")
 		saved, err := config.LoadLocal(w.path(file))
-		if err != nil {
-			t.Fatal(err)
-		}
+		noError(t, err)
 		for _, a := range []config.Agent{read.Agents[c.agent], saved.Agents[c.agent]} {
 			follows := a.Preset == a.Output && slices.Equal(a.Command, c.command) && len(a.Env)+len(a.Resume) == 0
 			stays := a.Preset == "" && a.Output != "" && a.Resume != nil && strings.Contains(strings.Join(slices.Concat(a.Command, a.Env), " "), c.fresh)

@@ -13,9 +13,7 @@ import (
 // half a minute after that release last ran on it.
 func format1Board(t *testing.T) world {
 	archive, err := filepath.Abs("testdata/format1/board.tar.gz")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	w := newWorld(t)
 	w.must("tar", "--no-same-owner", "-xzf", archive)
 	return w.in("tasks").with("TASKBOARD_NOW=2026-11-02T08:01:00Z")
@@ -60,9 +58,7 @@ func answersAsBefore(w world) {
 	for _, file := range append(shown, w.path("../answers/runs.json")) {
 		name := filepath.Base(file)
 		var old any
-		if err := json.Unmarshal([]byte(w.read("../answers/"+name)), &old); err != nil {
-			w.Fatal(err)
-		}
+		noError(w, json.Unmarshal([]byte(w.read("../answers/"+name)), &old))
 		args := strings.SplitN(strings.TrimSuffix(name, ".json"), "-", 2)
 		if part := missing(old, ask[any](w, args...), name); part != "" {
 			w.Error(part)
@@ -101,9 +97,7 @@ func TestGitAloneRebuildsAFormat1Board(t *testing.T) {
 	t.Parallel()
 	w := format1Board(t)
 	w.must("taskboard", "reconcile")
-	if err := os.Remove(w.path(".git/taskboard/board.db")); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, os.Remove(w.path(".git/taskboard/board.db")))
 	jsonText{t, w.must("taskboard", "list", "--all", "--json")}.is("total", "11")
 	jsonText{t, w.must("taskboard", "runs", "--json")}.is("total", jsonText{t, w.read("../answers/runs.json")}.at("total"))
 	jsonText{t, w.must("taskboard", "show", "review", "--json")}.is("status", "in_review")

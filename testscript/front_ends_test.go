@@ -1,9 +1,6 @@
 package testscript
 
 import (
-	"database/sql"
-	"encoding/json"
-	"errors"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"taskboard/cmd/api"
 	"taskboard/store/task"
 )
 
@@ -94,7 +90,7 @@ func TestTheWebBoardRepairsItsDatabase(t *testing.T) {
 			if kept, _ := filepath.Glob(w.path(".git/taskboard/board.db.damaged-*[0-9]")); len(kept) != 1 {
 				t.Errorf("kept %q", kept)
 			}
-			comments := ask[api.Detail](w, "show", "old").Comments
+			comments := w.show("old").Comments
 			if said := slices.ContainsFunc(comments, func(c task.Comment) bool { return c.Text == "still here" }); said != (form != nil) || len(comments) > 1 {
 				t.Errorf("the comments are %+v", comments)
 			}
@@ -113,47 +109,6 @@ func TestARepairAsServeStartsKeepsItsLink(t *testing.T) {
 		t.Fatal("the scanner did not start")
 	}
 	b.page(http.StatusOK, "/tasks/old", nil, "Old")
-}
-
-// damageTable overwrites the first page of a table and of each of its indexes.
-func (w world) damageTable(table string) {
-	check := func(err error) {
-		if err != nil {
-			w.Fatal(err)
-		}
-	}
-	path := w.path(".git/taskboard/board.db")
-	// Closing the file would drop SQLite's locks, so it is closed last.
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	check(err)
-	db, err := sql.Open("sqlite3", path+"?_txlock=immediate")
-	check(err)
-
-	// A page in the log would hide the damage, so the write lock is taken while the log is empty.
-	var tx *sql.Tx
-	for {
-		_, err = db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
-		check(err)
-		tx, err = db.Begin()
-		check(err)
-		log, err := os.Stat(path + "-wal")
-		check(err)
-		if log.Size() == 0 {
-			break
-		}
-		check(tx.Rollback())
-	}
-	var list string
-	check(tx.QueryRow("SELECT json_group_array(rootpage) FROM sqlite_schema WHERE tbl_name = ? AND rootpage > 0", table).Scan(&list))
-	var pages []int64
-	check(json.Unmarshal([]byte(list), &pages))
-	for _, page := range pages {
-		_, err = file.WriteAt(garbageBytes(databasePage), (page-1)*databasePage)
-		check(err)
-	}
-	// A write makes running processes forget the pages that they have cached.
-	_, err = tx.Exec("INSERT INTO meta VALUES ('damaged', '')")
-	check(errors.Join(err, tx.Commit(), db.Close(), file.Close()))
 }
 
 func TestDoctorFindsAReadOnlyRepository(t *testing.T) {

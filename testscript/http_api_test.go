@@ -60,9 +60,7 @@ func TestAPIAnswersAsDescribedAndAsCommandsDo(t *testing.T) {
 		}
 		Components struct{ Schemas map[string]*jsonschema.Schema }
 	}
-	if err := json.Unmarshal([]byte(strings.ReplaceAll(description, "#/components/schemas/", "#/$defs/")), &described); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, json.Unmarshal([]byte(strings.ReplaceAll(description, "#/components/schemas/", "#/$defs/")), &described))
 	for _, s := range described.Components.Schemas {
 		s.AdditionalProperties = &jsonschema.Schema{Not: &jsonschema.Schema{}}
 	}
@@ -199,9 +197,7 @@ func TestAPIThroughAGeneratedClient(t *testing.T) {
 	client := newWorld(t)
 	_, description := b.request("GET /openapi.json", "")
 	script, err := os.ReadFile("testdata/api_client.ts")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	client.write("openapi.json", description)
 	client.write("main.ts", string(script))
 	client.must(node, filepath.Join(tools, "swagger-typescript-api"), "generate", "--path", "openapi.json", "--output", ".", "--name", "client.ts")
@@ -264,9 +260,7 @@ func TestAPITakesATaskThroughReview(t *testing.T) {
 	b.replies("POST /tasks/a/release?as=one", "", 200, `"status":"todo"`)
 
 	claimed, _ := b.replies("POST /tasks/a/claim?as=two", "", 200, `"workdir"`).(map[string]any)
-	if err := os.WriteFile(filepath.Join(fmt.Sprint(claimed["workdir"]), "pie.txt"), []byte("pie 4\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, os.WriteFile(filepath.Join(fmt.Sprint(claimed["workdir"]), "pie.txt"), []byte("pie 4\n"), 0o644))
 	b.replies("GET /tasks/a/diff?stat=true", "", 200, `"state":"draft"`)
 	b.replies("POST /tasks/a/done?as=two", "", 200, `"status":"in_review"`)
 	b.replies("GET /tasks/a/diff?file=pie.txt", "", 200, "+pie 4")

@@ -58,9 +58,7 @@ func TestEventsResumeAcrossARestart(t *testing.T) {
 	stream.expect("claim a")
 
 	_ = b.process.Process.Signal(syscall.SIGTERM)
-	if err := b.process.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, b.process.Wait())
 	b.must("taskboard", "done", "a")
 	b = serveWeb(b.world)
 	stream = b.follow(stream.last)
@@ -83,17 +81,13 @@ func TestAReaderThatStallsHoldsUpNothingAndMissesNothing(t *testing.T) {
 		t.Fatalf("the databases are %v", paths)
 	}
 	db, err := sql.Open("sqlite3", paths[0]+"?_busy_timeout=60000")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	defer func() { _ = db.Close() }()
 	// 12 MB are more than the sockets' buffers hold.
 	const backlog = 3000
 	_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
 		INSERT INTO feed SELECT NULL, 0, 'old', 'comment', hex(zeroblob(2000)), '', '', '' FROM n`, backlog)
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	b.replies("POST /tasks", `{"id":"a","set":{"title":"A"}}`, 200, `"pending":false`)
 	lively := b.follow("")
 	lively.expect("start")

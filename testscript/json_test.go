@@ -50,9 +50,7 @@ type jsonText struct {
 // at gives "" for a path that is not there.
 func (a jsonText) at(path string) string {
 	var value any
-	if err := json.Unmarshal([]byte(a.raw), &value); err != nil {
-		a.Fatal(err)
-	}
+	noError(a, json.Unmarshal([]byte(a.raw), &value))
 	found, _ := lookup(value, strings.Split(path, "."))
 	return found
 }

@@ -32,10 +32,10 @@ func newRefRig(t *testing.T) refRig {
 			r.configure(clone, "[remote \"origin\"]\nurl = ../remote.git\nreceivepack = sh ../receive\nuploadpack = sh ../upload\n")
 		}
 		repo, err := git.Open(r.top.path(clone))
-		r.ok(err)
+		noError(r, err)
 		t.Cleanup(func() { _ = repo.Close() })
 		remote, err := repo.Remote(t.Context(), "", "main")
-		r.ok(err)
+		noError(r, err)
 		return arbiter.OpenGit(repo, remote)
 	}
 	return r
@@ -43,7 +43,7 @@ func newRefRig(t *testing.T) refRig {
 
 func (r refRig) script(name, body string) {
 	r.top.write(name, fmt.Sprintf("#!/bin/sh\necho %s >> ../calls\n%s\n", name, body))
-	r.ok(os.Chmod(r.top.path(name), 0o755))
+	noError(r, os.Chmod(r.top.path(name), 0o755))
 }
 
 func (r refRig) configure(clone, text string) {
@@ -84,12 +84,12 @@ func TestTheRefCostsOnePushAndLeavesNothingBehind(t *testing.T) {
 	r.configure("ann", "mirror = true\nfetch = +refs/*:refs/copy/*\npushurl = ../second.git\npushurl = ../remote.git\n"+
 		"[push]\ngpgSign = true\npushOption = ci.skip\nuseForceIfIncludes = true\ndefault = nothing\n")
 	_, err := ann.Meet(t.Context(), me)
-	r.ok(err)
+	noError(r, err)
 	r.propose(r.open("ann"), "www", claimBid("a", "ann"), claimBid("b", "ann"), reportOf("c", task.Done, 1))
 	r.equal("calls", r.calls(), "receive receive")
 
 	_, err = ann.Meet(t.Context(), me)
-	r.ok(err)
+	noError(r, err)
 	r.lapsed(ann)
 	r.propose(ann, "wl", reportOf("c", task.Done, 1), claimBid("a", "bob"))
 	r.equal("calls of an idle board", r.calls(), "upload upload upload")
@@ -114,7 +114,7 @@ func TestALostAnswerIsLookedUpInTheRef(t *testing.T) {
 	ann, bob := r.open("ann"), r.open("bob")
 	// The hook ends the server once the ref has moved, and holds the clone up until another has pushed on top.
 	r.top.write("remote.git/hooks/reference-transaction", "#!/bin/sh\n[ $1 = committed ] && rm ../cut || exit 0\nuntil [ -e ../go ]; do sleep 0.02; done\nkill -9 $PPID\n")
-	r.ok(os.Chmod(r.top.path("remote.git/hooks/reference-transaction"), 0o755))
+	noError(r, os.Chmod(r.top.path("remote.git/hooks/reference-transaction"), 0o755))
 	r.top.write("cut", "x")
 	answered := make(chan bool)
 	go func() {
@@ -139,7 +139,7 @@ func TestARemoteThatRefusesIsToldFromOneThatIsAway(t *testing.T) {
 	ann := r.open("ann")
 	r.script("remote.git/hooks/pre-receive", "exit 1")
 	r.fails(ann, arbiter.ErrRefused, "pre-receive hook declined")
-	r.ok(os.Remove(r.top.path("remote.git/hooks/pre-receive")))
+	noError(r, os.Remove(r.top.path("remote.git/hooks/pre-receive")))
 
 	r.script("receive", "echo This key may only read >&2; exit 1")
 	r.fails(ann, arbiter.ErrRefused, "may only read")
@@ -200,17 +200,17 @@ func TestEntriesLeaveTheRefOnlyAboveAFloor(t *testing.T) {
 	floor := r.commit("ann", "Finish")
 	r.git("ann", "push", "-q", "origin", "main")
 	r.calls()
-	r.ok(ann.Prune(t.Context(), floor, func(id task.ID, _ task.Marks) bool { return id == "t0" }))
+	noError(r, ann.Prune(t.Context(), floor, func(id task.ID, _ task.Marks) bool { return id == "t0" }))
 	r.equal("calls for one entry", r.calls(), "")
 	pushed := func(id task.ID, _ task.Marks) bool { return id != "unpushed" }
-	r.ok(ann.Prune(t.Context(), floor, pushed))
+	noError(r, ann.Prune(t.Context(), floor, pushed))
 	r.equal("entries left", strings.Count(r.git("remote.git", "show", arbiter.Ref+":arbiter.json"), `"marks"`), 2)
 
 	renewal, late := running, runBid("t1", "bob", time.Hour)
 	renewal.From, late.Kind = running.To, arbiter.Report
 	r.propose(bob, "bbw", claimBid("t0", "bob"), late, renewal)
 	r.equal("a run that was ended and pruned holds", r.holds(bob, late), false)
-	r.ok(bob.Prune(t.Context(), old, pushed))
+	noError(r, bob.Prune(t.Context(), old, pushed))
 	r.git("bob", "pull", "-q", "origin", "main")
 	readBefore := claimBid("t0", "bob")
 	readBefore.Base = old
@@ -221,6 +221,6 @@ func TestEntriesLeaveTheRefOnlyAboveAFloor(t *testing.T) {
 	rewritten := r.commit("bob", "Finish in other words")
 	r.git("bob", "push", "-q", "--force", "origin", "main")
 	r.propose(bob, "b", claimBid("newer", "bob"))
-	r.ok(bob.Prune(t.Context(), rewritten, pushed))
+	noError(r, bob.Prune(t.Context(), rewritten, pushed))
 	r.propose(bob, "w", claimBid("newer", "bob"))
 }

@@ -3,7 +3,6 @@ package testscript
 import (
 	"crypto/rand"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,9 +62,7 @@ func postgresRig(t *testing.T, port int) keeperRig {
 	board := t.Name()
 	return keeperRig{t, func(string) arbiter.Keeper {
 		k, err := arbiter.Open(keeperURL(port), board)
-		if err != nil {
-			t.Fatal(err)
-		}
+		noError(t, err)
 		t.Cleanup(k.Close)
 		return k
 	}}
@@ -73,20 +70,10 @@ func postgresRig(t *testing.T, port int) keeperRig {
 
 // startPgBouncer has all clients share two connections, taking turns by the transaction.
 func startPgBouncer(t *testing.T, pg *postgres) (port int) {
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/pgbouncer")
-	}
-	if err != nil {
-		lacking(t, "PgBouncer")
-	}
-	r := keeperRig{T: t}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.ok(err)
-	port = listener.Addr().(*net.TCPAddr).Port
-	r.ok(listener.Close())
-	r.ok(os.WriteFile(filepath.Join(pg.dir, "users"), fmt.Appendf(nil, "%q %q\n", "keeper", arbiterPassword), 0o644))
-	r.ok(os.WriteFile(filepath.Join(pg.dir, "pooler.ini"), fmt.Appendf(nil, `[databases]
+	program := installed(t, "pgbouncer", "/usr/sbin/pgbouncer")
+	port = freePort(t)
+	noError(t, os.WriteFile(filepath.Join(pg.dir, "users"), fmt.Appendf(nil, "%q %q\n", "keeper", arbiterPassword), 0o644))
+	noError(t, os.WriteFile(filepath.Join(pg.dir, "pooler.ini"), fmt.Appendf(nil, `[databases]
 postgres = host=127.0.0.1 port=%d
 [pgbouncer]
 listen_addr = 127.0.0.1
@@ -100,7 +87,7 @@ server_round_robin = 1
 `, pg.port, port), 0o644))
 	pooler := exec.Command(program, "pooler.ini")
 	pooler.Dir, pooler.SysProcAttr = pg.dir, &syscall.SysProcAttr{Credential: pg.owner}
-	r.ok(pooler.Start())
+	noError(t, pooler.Start())
 	t.Cleanup(func() { _, _ = pooler.Process.Kill(), pooler.Wait() })
 	if !eventually(func() bool {
 		conn, err := pgx.Connect(t.Context(), keeperURL(port))
@@ -109,13 +96,6 @@ server_round_robin = 1
 		t.Fatal("PgBouncer did not start")
 	}
 	return port
-}
-
-func (r keeperRig) ok(err error) {
-	r.Helper()
-	if err != nil {
-		r.Fatal(err)
-	}
 }
 
 func (r keeperRig) equal(what string, got, want any) {
@@ -129,7 +109,7 @@ func (r keeperRig) equal(what string, got, want any) {
 func (r keeperRig) propose(k arbiter.Keeper, want string, proposals ...arbiter.Proposal) []arbiter.Answer {
 	r.Helper()
 	answers, err := k.Propose(r.Context(), proposals)
-	r.ok(err)
+	noError(r, err)
 	got := ""
 	for _, a := range answers {
 		got += map[[2]bool]string{{true, false}: "w", {false, false}: "l", {false, true}: "b"}[[2]bool{a.Won, a.Behind}]
@@ -141,21 +121,21 @@ func (r keeperRig) propose(k arbiter.Keeper, want string, proposals ...arbiter.P
 func (r keeperRig) entry(k arbiter.Keeper, id task.ID) arbiter.Entry {
 	r.Helper()
 	entries, err := k.Look(r.Context(), id)
-	r.ok(err)
+	noError(r, err)
 	return entries[id]
 }
 
 func (r keeperRig) holds(k arbiter.Keeper, p arbiter.Proposal) bool {
 	r.Helper()
 	held, err := k.Renew(r.Context(), p.Task, p.To.Run, time.Hour)
-	r.ok(err)
+	noError(r, err)
 	return held
 }
 
 func (r keeperRig) lapsed(k arbiter.Keeper) []arbiter.Lease {
 	r.Helper()
 	leases, err := k.Lapsed(r.Context(), time.Hour)
-	r.ok(err)
+	noError(r, err)
 	return leases
 }
 
@@ -272,7 +252,7 @@ func keepsClones(r keeperRig) {
 	meet := func(k arbiter.Keeper, me arbiter.Clone, want ...arbiter.Clone) {
 		r.Helper()
 		clones, err := k.Meet(r.Context(), me)
-		r.ok(err)
+		noError(r, err)
 		r.equal("the clones", clones, want)
 		r.equal("the clones last met", k.Met(), want)
 	}
@@ -282,7 +262,7 @@ func keepsClones(r keeperRig) {
 	meet(there, bob, ann, bob)
 	ann.Alone, ann.Seen = false, []string{"bob"}
 	meet(here, ann, ann, bob)
-	r.ok(there.Forget(r.Context(), "ann"))
+	noError(r, there.Forget(r.Context(), "ann"))
 	meet(there, arbiter.Clone{}, bob)
 	meet(here, ann, ann, bob)
 }
@@ -291,12 +271,12 @@ func readsRowsOfFormat1(r keeperRig, port int) {
 	k := r.open("ann")
 	r.entry(k, "a") // makes the table
 	conn, err := pgx.Connect(r.Context(), keeperURL(port))
-	r.ok(err)
+	noError(r, err)
 	defer func() { _ = conn.Close(r.Context()) }()
 	_, err = conn.Exec(r.Context(), `INSERT INTO taskboard_claims_1 (board, task, marks, run, lease_until) VALUES
 		($1, 'a', '{"status":"in_progress","step":1,"holder":"w","clone":"c","run":"r-1"}', '{"id":"r-1","task":"a","agent":"w"}', now() - interval '1s'),
 		($1, 'b', '{"status":"done","step":2}', '{"id":"r-2","task":"b","agent":"w"}', NULL)`, r.Name())
-	r.ok(err)
+	noError(r, err)
 	r.propose(k, "ll", claimBid("a", "ann"), claimBid("b", "ann"))
 	r.equal("the ended task", r.entry(k, "b"), arbiter.Entry{Marks: task.Marks{Status: task.Done, Step: 2}})
 	r.equal("lapsed", r.lapsed(k), []arbiter.Lease{{Task: "a", Entry: arbiter.Entry{

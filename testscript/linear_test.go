@@ -93,7 +93,7 @@ func (call leaseCall) perform(w world, order *atomic.Int64) leaseCall {
 		argv = append(argv, "--token", call.token)
 	}
 	call.start = order.Add(1)
-	r := w.with("TASKBOARD_NOW=" + time.Date(2027, 1, 1, call.hour, 0, 0, 0, time.UTC).Format(time.RFC3339)).run(argv...)
+	r := w.clockAt(time.Date(2027, 1, 1, call.hour, 0, 0, 0, time.UTC)).run(argv...)
 	call.end, call.ok = order.Add(1), r.code == 0
 	var shown api.Task
 	if err := json.Unmarshal([]byte(r.stdout), &shown); err != nil || r.code != 0 && r.code != 3 {

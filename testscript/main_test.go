@@ -4,6 +4,7 @@ package testscript
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,11 @@ var binDir string
 func TestMain(m *testing.M) { os.Exit(buildAndRun(m)) }
 
 func buildAndRun(m *testing.M) int {
+	// A test that starts itself again passes the binary on.
+	binDir = os.Getenv("TASKBOARD_TEST_BIN")
+	if binDir != "" {
+		return m.Run()
+	}
 	var err error
 	binDir, err = os.MkdirTemp("", "taskboard-bin-")
 	if err != nil {
@@ -51,4 +57,32 @@ func lacking(t testing.TB, what string) {
 		t.Fatalf("this needs %s", what)
 	}
 	t.Skipf("skipped: this needs %s", what)
+}
+
+// installed gives the path of the first of these programs that this machine has. With none, the test is lacking it.
+func installed(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	lacking(t, names[0])
+	return ""
+}
+
+// freePort gives a port on loopback that was free a moment ago.
+func freePort(t testing.TB) int {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	noError(t, err)
+	noError(t, listener.Close())
+	return listener.Addr().(*net.TCPAddr).Port
+}
+
+func noError(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

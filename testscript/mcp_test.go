@@ -22,9 +22,7 @@ func connectMCP(w world, client string, flags ...string) mcpClient {
 	w.Helper()
 	transport := &mcp.CommandTransport{Command: w.command(append([]string{"taskboard", "mcp"}, flags...)...)}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: client, Version: "1"}, nil).Connect(w.Context(), transport, nil)
-	if err != nil {
-		w.Fatal(err)
-	}
+	noError(w, err)
 	w.Cleanup(func() {
 		if err := session.Close(); err != nil {
 			w.Errorf("the server did not end well: %v", err)

@@ -176,21 +176,13 @@ func scanning(w world) (finish func()) {
 	var out bytes.Buffer
 	scan := w.command("taskboard", "scan")
 	scan.Stdout, scan.Stderr = &out, &out
-	if err := scan.Start(); err != nil {
-		w.Fatal(err)
-	}
+	noError(w, scan.Start())
 	return func() {
 		w.Helper()
 		if err := scan.Wait(); err != nil {
 			w.Fatalf("scan: %v\n%s", err, &out)
 		}
 	}
-}
-
-// shown is what a command prints with --json.
-func (w world) shown(args ...string) jsonText {
-	w.Helper()
-	return jsonText{w.TB, w.must(append([]string{"taskboard", "--json"}, args...)...)}
 }
 
 // receipt is that of a task's latest run, or an empty one.

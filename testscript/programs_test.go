@@ -43,9 +43,7 @@ func (p realProgram) start(t testing.TB) (world, *model) {
 	}
 	home := world{TB: t, dir: t.TempDir()}
 	env, err := environment(home.dir)
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	w := world{t, t.TempDir(), env}.with("TMPDIR="+t.TempDir(), "PATH="+strings.Join([]string{binDir, bin, os.Getenv("PATH")}, ":"))
 
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {

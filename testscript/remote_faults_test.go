@@ -64,9 +64,7 @@ func TestPushesToTheRemoteAreFew(t *testing.T) {
 	top.await("four agents start", func() bool { return len(strings.Fields(top.read("starts"))) == 4 })
 	expectPushes(here, "a tick of four tasks", 1)
 	top.must("rm", "hold")
-	if err := scan.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, scan.Wait())
 
 	syncAll(here, there)
 	for _, c := range clones {
@@ -297,9 +295,7 @@ func TestClocksAnHourApart(t *testing.T) {
 // gitDaemon serves top's remote.git with a `git daemon` for each connection, and gives its URL.
 func gitDaemon(top world) string {
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		top.Fatal(err)
-	}
+	noError(top, err)
 	var serving sync.WaitGroup
 	top.Cleanup(func() { _ = listener.Close(); serving.Wait() })
 	serving.Go(func() {

@@ -192,8 +192,3 @@ func syncAll(clones ...linkedClone) {
 		c.must("taskboard", "sync")
 	}
 }
-
-// clockAt sets the clock with which commands start.
-func (w world) clockAt(now time.Time) world {
-	return w.with("TASKBOARD_NOW=" + now.UTC().Format(time.RFC3339Nano))
-}

@@ -45,7 +45,7 @@ func (r *cloneRace) expectOneDispatchEach() {
 		}
 	}
 	statuses, inbox := map[task.ID]task.Status{}, inboxText(w)
-	for _, row := range ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks {
+	for _, row := range w.allRows() {
 		statuses[row.ID] = row.Status
 	}
 	for _, id := range owed {
@@ -84,12 +84,25 @@ func (r *cloneRace) expectRejectionsToHold() (rejected, late int) {
 
 // expectOneBoard holds each clone against one that has only git to go by.
 func (r *cloneRace) expectOneBoard() {
+	r.top.must("git", "clone", "-q", "remote.git", "fresh/tasks")
+	for i, m := range r.racers {
+		m.next().expectSameBoardAs(r.top.in("fresh/tasks").clockAt(r.now()))
+		if status := m.must("git", "status", "--porcelain"); status != "" {
+			m.Errorf("machine %d has uncommitted changes: %s", i, status)
+		}
+		m.next().expectSound()
+	}
+}
+
+// expectSameBoardAs wants the tasks and receipts of a fresh clone. Occurrences that did not run are on record in one clone only.
+func (w world) expectSameBoardAs(fresh world) {
+	w.Helper()
 	describe := func(w world) (lines []string) {
-		for _, row := range ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks {
+		for _, row := range w.allRows() {
 			lines = append(lines, fmt.Sprintf("%+v", row))
 		}
 		for _, run := range ask[api.Runs](w, "runs", "--limit", "0").Runs {
-			if run.Outcome != task.Missed {
+			if run.Outcome != task.Missed && run.Outcome != task.Skipped {
 				lines = append(lines, fmt.Sprint(run.ID, " ", run.Task, " ", run.Occurrence, " ", run.Outcome))
 			}
 		}
@@ -98,16 +111,8 @@ func (r *cloneRace) expectOneBoard() {
 	without := func(lines, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 	}
-	r.top.must("git", "clone", "-q", "remote.git", "fresh/tasks")
-	want := describe(r.top.in("fresh/tasks").clockAt(r.now()))
-	for i, m := range r.racers {
-		got := describe(m.next())
-		if more, less := without(got, want), without(want, got); len(more)+len(less) > 0 {
-			m.Errorf("machine %d has %q, where a fresh clone has %q", i, more, less)
-		}
-		if status := m.must("git", "status", "--porcelain"); status != "" {
-			m.Errorf("machine %d has uncommitted changes: %s", i, status)
-		}
-		m.next().expectSound()
+	got, want := describe(w), describe(fresh)
+	if more, less := without(got, want), without(want, got); len(more)+len(less) > 0 {
+		w.Errorf("%s has %q, where a fresh clone has %q", w.dir, more, less)
 	}
 }

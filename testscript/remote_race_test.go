@@ -56,6 +56,10 @@ type rejection struct {
 	delivered int64
 }
 
+// TestFourClonesRace has clones scan, sync, claim, approve and reject through git http-backend, while processes are killed
+// and links fail. No occurrence may be dispatched twice, no follow-up may run unapproved or after its rejection has reached
+// the arbiter, and the claims that succeeded must be linearizable. A dispatch that wins just before its scanner is killed
+// or cut off is spent, so its task waits in the inbox with no agent started.
 func TestFourClonesRace(t *testing.T) {
 	t.Parallel()
 	r := newCloneRace(t)

@@ -88,9 +88,7 @@ type routine struct {
 func TestAMonthOfMorningTrades(t *testing.T) {
 	t.Parallel()
 	zone, err := time.LoadLocation("America/New_York")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	r := &routine{T: t, random: rand.New(rand.NewPCG(*routineSeed, 0)), clones: newClones(t, 2), zone: zone}
 	r.draw()
 	r.clones[0].must("git", "config", "--global", "maintenance.auto", "false")
@@ -314,7 +312,7 @@ func (r *routine) expectOrders() {
 func (r *routine) expectBoard() {
 	w := r.at(0)
 	children := map[task.ID][]string{}
-	all := ask[api.Tasks](w, "list", "--all", "--limit", "0").Tasks
+	all := w.allRows()
 	status := map[task.ID]task.Status{}
 	for _, row := range all {
 		children[row.Parent], status[row.ID] = append(children[row.Parent], row.Title+": "+string(row.Status)), row.Status

@@ -27,8 +27,8 @@ func (s *shop) expectPromisesKept() {
 // and wants one such commit for each done task and none for any other.
 func (s *shop) expectTestedLandings() {
 	s.Helper()
-	s.code.must("git", "clone", "-q", ".", "../audit")
 	audit := s.in("../audit")
+	s.code.must("git", "clone", "-q", ".", audit.dir)
 	audit.write(".env", "")
 	landed := map[string][]string{}
 	for line := range strings.Lines(audit.must("git", "log", "--format=%H %an %(trailers:key=Task,valueonly,separator=%x20)")) {
@@ -72,9 +72,7 @@ func (s *shop) expectTestedLandings() {
 func (s *shop) expectAgentsWorkKept() {
 	s.Helper()
 	state, err := filepath.EvalSymlinks(s.path("../state"))
-	if err != nil {
-		s.Fatal(err)
-	}
+	noError(s, err)
 	notes, folders, owners := map[string][]string{}, map[string]string{}, map[string]string{}
 	for line := range strings.Lines(s.read("../journal")) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)

@@ -24,20 +24,21 @@ if ls migrations | cut -d. -f1 | uniq -d | grep .; then echo "two migrations hav
 // notes/ID and then into the journal, so the journal lists work that must never be lost.
 const shopAgent = `
 id=$TASKBOARD_TASK
+new=$XDG_STATE_HOME/$id.new # on the work tree's disk, so that a file is replaced whole or not at all
 if git -C "$SHOP/code" cat-file -e "main:notes/$id" 2>/dev/null; then echo "$id ran after it had landed" >> "$SHOP/faults"; fi
 case $id in
 clash-*)
 	if grep -q '^<<<<<<<' list.txt; then echo conflict >> "$SHOP/events"; fi
-	grep -v -e '^[<=>|]\{7\}' -e "^$id\$" list.txt > "$SHOP/$id.new"
-	echo "$id" >> "$SHOP/$id.new"
-	mv "$SHOP/$id.new" list.txt ;;
+	grep -v -e '^[<=>|]\{7\}' -e "^$id\$" list.txt > "$new"
+	echo "$id" >> "$new"
+	mv "$new" list.txt ;;
 pair-*)
 	if ls migrations | cut -d. -f1 | uniq -d | grep -q .; then echo together >> "$SHOP/events"; fi
 	rm -f migrations/*."$id"
 	: > "migrations/$(($(ls migrations | wc -l) + 1000)).$id" ;;
 flawed-*)
-	if test -f "features/$id"; then echo mended >> "$SHOP/events"; echo fine; else echo broken; fi > "$SHOP/$id.new"
-	mv "$SHOP/$id.new" "features/$id" ;;
+	if test -f "features/$id"; then echo mended >> "$SHOP/events"; echo fine; else echo broken; fi > "$new"
+	mv "$new" "features/$id" ;;
 hopeless-*)
 	echo broken > "features/$id" ;;
 after-*)
@@ -45,7 +46,7 @@ after-*)
 esac
 echo "$TASKBOARD_RUN.$$" >> "notes/$id"
 echo "$id $TASKBOARD_RUN.$$ $PWD" >> "$SHOP/journal"
-case $id in *[05]) git add -A && git -c maintenance.auto=false commit -q -m "Work on $id" ;; esac # killed, maintenance leaves its lock
+case $id in *[05]) git add -A && git commit -q -m "Work on $id" ;; esac
 echo "Did $id"
 `
 
@@ -73,19 +74,11 @@ type shopTask struct {
 func newShop(t testing.TB, agents int, seed uint64) *shop {
 	root := newWorld(t)
 	root = root.with("SHOP="+root.dir, "XDG_STATE_HOME="+root.path("state"))
-	for name, text := range map[string]string{
-		"agent.sh": shopAgent, "code/test.sh": shopTests, "code/.gitignore": ".env\n*.local\n", "code/.env": "REGION=north\n",
-		"code/list.txt": "start\n", "code/draft.txt": "", "code/features/start": "fine\n", "code/migrations/1000.start": "", "code/notes/start": "",
-	} {
-		root.write(name, text)
-	}
+	root.write("agent.sh", shopAgent)
 	code := root.in("code")
-	code.must("git", "init", "-q")
-	code.commit("Open the shop")
-	s := &shop{world: root.in("tasks"), code: code, now: time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)}
-	s.person = &shopPerson{world: code, random: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{".env": code.read(".env")}}
+	s := &shop{world: root.in("tasks"), code: code, person: openShop(code, seed), now: time.Date(2027, 1, 4, 9, 0, 0, 0, time.UTC)}
 	s.pass(0)
-	root.with(s.clock()).must("taskboard", "init", "tasks")
+	root.clockAt(s.now).must("taskboard", "init", "tasks")
 	s.must("taskboard", "repo", "add", "shop", code.dir, "--copy", ".env", "--", "sh", "test.sh")
 	for i := range agents {
 		s.must("taskboard", "agent", "add", fmt.Sprintf("coder%d", i+1), "--pool", "coders", "--", "sh", root.path("agent.sh"))
@@ -93,12 +86,23 @@ func newShop(t testing.TB, agents int, seed uint64) *shop {
 	return s
 }
 
-func (s *shop) clock() string { return "TASKBOARD_NOW=" + s.now.Format(time.RFC3339) }
+// openShop makes the code repository, and gives the person who has it checked out.
+func openShop(code world, seed uint64) *shopPerson {
+	for name, text := range map[string]string{
+		"test.sh": shopTests, ".gitignore": ".env\n*.local\n", ".env": "REGION=north\n",
+		"list.txt": "start\n", "draft.txt": "", "features/start": "fine\n", "migrations/1000.start": "", "notes/start": "",
+	} {
+		code.write(name, text)
+	}
+	code.must("git", "init", "-q")
+	code.commit("Open the shop")
+	return &shopPerson{world: code, random: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{".env": code.read(".env")}}
+}
 
 // pass moves the clock of all later commands.
 func (s *shop) pass(d time.Duration) {
 	s.now = s.now.Add(d)
-	s.world = s.with(s.clock())
+	s.world = s.clockAt(s.now)
 }
 
 // order creates the next n tasks.

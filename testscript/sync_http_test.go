@@ -77,9 +77,7 @@ func TestServeOutlastsABadNetwork(t *testing.T) {
 	var log bytes.Buffer
 	serve := w.command("taskboard", "serve", "--sync", "--sync-every", "1s")
 	serve.Stderr = &log
-	if err := serve.Start(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, serve.Start())
 	defer func() { _ = serve.Process.Kill() }()
 	if !eventually(hanging.Load) {
 		t.Fatal("serve did not try again")
@@ -89,9 +87,7 @@ func TestServeOutlastsABadNetwork(t *testing.T) {
 	if !eventually(func() bool { return w.run("git", "grep", "all the same", "main").code == 0 }) {
 		t.Error("no result was committed while the remote hung")
 	}
-	if err := serve.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, serve.Process.Signal(os.Interrupt))
 	if err := serve.Wait(); err != nil || strings.Contains(log.String(), "warning") || ask[api.List[api.Row]](w, "inbox").Total != 0 {
 		t.Errorf("a brief fault was not borne quietly: %v\n%s", err, &log)
 	}

@@ -36,6 +36,7 @@ type syncStory struct {
 	created, deleted []task.ID
 }
 
+// TestClonesConverge wants all clones at rest with the same board as a fresh one, no comment lost, and no deleted task back.
 func TestClonesConverge(t *testing.T) {
 	t.Parallel()
 	for seed := *syncFirst; seed < *syncFirst+*syncSeeds; seed++ {
@@ -65,7 +66,7 @@ func TestClonesConverge(t *testing.T) {
 }
 
 func (s *syncStory) at(i int) world {
-	return s.clones[i].with("TASKBOARD_NOW=" + s.now.Format(time.RFC3339))
+	return s.clones[i].clockAt(s.now)
 }
 
 // do runs what has to succeed.
@@ -133,7 +134,7 @@ func (s *syncStory) pick(i int) api.Row {
 }
 
 func (s *syncStory) rows(w world) []api.Row {
-	rows := slices.DeleteFunc(ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks, func(r api.Row) bool { return r.Archived })
+	rows := slices.DeleteFunc(w.allRows(), func(r api.Row) bool { return r.Archived })
 	slices.SortFunc(rows, func(a, b api.Row) int { return strings.Compare(string(a.ID), string(b.ID)) })
 	return rows
 }
@@ -239,7 +240,7 @@ func (s *syncStory) comeToRest() {
 func (s *syncStory) board(w world) map[task.ID]string {
 	tasks := map[task.ID]string{}
 	for _, row := range s.rows(w) {
-		d := ask[api.Detail](w, "show", string(row.ID))
+		d := w.show(string(row.ID))
 		if d.Claim != nil {
 			d.Claim.ExpiresAt = nil
 		}
@@ -304,7 +305,7 @@ func TestSyncsAtOnceLoseNothing(t *testing.T) {
 	}
 	all.Wait()
 	clones[0].must("taskboard", "sync")
-	if got := ask[api.Detail](clones[0], "show", "busy").Comments; len(got) != 2*len(clones) {
+	if got := clones[0].show("busy").Comments; len(got) != 2*len(clones) {
 		t.Errorf("comments: %v", got)
 	}
 }

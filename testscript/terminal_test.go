@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -18,9 +17,7 @@ func onTerminal(w world, width int, args ...string) string {
 	w.Helper()
 	cmd := w.with("TERM=xterm").command(append([]string{"taskboard"}, args...)...)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: uint16(width), Rows: 24})
-	if err != nil {
-		w.Fatal(err)
-	}
+	noError(w, err)
 	defer func() { _ = terminal.Close() }()
 	out, _ := io.ReadAll(terminal) // Linux ends it with an error
 	if err := cmd.Wait(); err != nil {
@@ -129,9 +126,7 @@ func TestCompletionInShells(t *testing.T) {
 	} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(shell); err != nil {
-				lacking(t, shell)
-			}
+			installed(t, shell)
 			w := newWorld(t)
 			w.must("taskboard", "init", "my board")
 			w.must("taskboard", "-C", "my board", "create", "A: $(touch ran) `title`", "--id", "t-8f3a")
@@ -141,9 +136,7 @@ func TestCompletionInShells(t *testing.T) {
 
 			cmd := w.with("TERM=xterm").command(append([]string{shell}, how.argv...)...)
 			terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 200, Rows: 24})
-			if err != nil {
-				t.Fatal(err)
-			}
+			noError(t, err)
 			defer func() { _, _, _ = terminal.Close(), cmd.Process.Kill(), cmd.Wait() }()
 			var seen screen
 			go func() { _, _ = io.Copy(&seen, terminal) }()

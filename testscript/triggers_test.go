@@ -16,12 +16,11 @@ import (
 	"taskboard/cmd/api"
 )
 
-// deliver posts a body as a proxy would pass it on. Headers come in pairs.
-func (b webBoard) deliver(path, body string, headers ...string) (status int, id string) {
-	req, err := http.NewRequest(http.MethodPost, b.origin+path, strings.NewReader(body))
+// postDelivery posts a body as a proxy would pass it on. Headers come in pairs.
+func postDelivery(url, body string, headers ...string) (status int, id string, err error) {
+	req, err := http.NewRequest(http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
-		b.Error(err)
-		return 0, ""
+		return 0, "", err
 	}
 	req.Host = "hooks.example.org"
 	for i := 0; i < len(headers); i += 2 {
@@ -29,13 +28,20 @@ func (b webBoard) deliver(path, body string, headers ...string) (status int, id 
 	}
 	response, err := http.DefaultTransport.RoundTrip(req)
 	if err != nil {
-		b.Error(err)
-		return 0, ""
+		return 0, "", err
 	}
 	defer func() { _ = response.Body.Close() }()
 	var made struct{ ID string }
 	_ = json.NewDecoder(response.Body).Decode(&made) // a refusal is plain text
-	return response.StatusCode, made.ID
+	return response.StatusCode, made.ID, nil
+}
+
+func (b webBoard) deliver(path, body string, headers ...string) (status int, id string) {
+	status, id, err := postDelivery(b.origin+path, body, headers...)
+	if err != nil {
+		b.Error(err)
+	}
+	return status, id
 }
 
 func (b webBoard) answers(want int, path, body string, headers ...string) string {

@@ -22,9 +22,7 @@ func TestWatchKeepsASaveMadeWhileItCommits(t *testing.T) {
 			w.write("../bin/git", "#!/bin/sh\ncase \"$*\" in *user*author*) [ ! -e ../again ] || mv ../again a.md;; esac\nPATH=${PATH#*:} exec git \"$@\"\n")
 			w.write("a.md", file("New", "5"))
 			serve := w.with("PATH="+w.path("../bin")+":"+w.must("printenv", "PATH")).command("taskboard", "serve", "--watch")
-			if err := serve.Start(); err != nil {
-				t.Fatal(err)
-			}
+			noError(t, serve.Start())
 			defer func() { _, _ = serve.Process.Kill(), serve.Wait() }()
 			if !eventually(func() bool { return strings.Contains(w.must("git", "log", "--format=%s"), "edit a: New") }) {
 				t.Fatal("the first save was not committed")

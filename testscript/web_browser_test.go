@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -24,16 +23,7 @@ type webTab struct {
 }
 
 func openChromium(t *testing.T) context.Context {
-	var path string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		path, _ = exec.LookPath(name)
-		if path != "" {
-			break
-		}
-	}
-	if path == "" {
-		lacking(t, "chromium")
-	}
+	path := installed(t, "chromium", "chromium-browser", "google-chrome")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1500, 900), chromedp.DisableGPU,
 		chromedp.WSURLReadTimeout(4*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP board.test 127.0.0.1"), chromedp.Flag("ignore-certificate-errors", true),
@@ -50,9 +40,7 @@ func openChromium(t *testing.T) context.Context {
 
 func (tab webTab) do(steps ...chromedp.Action[chromedp.Void]) {
 	tab.Helper()
-	if err := chromedp.Do(tab.ctx, steps...); err != nil {
-		tab.Fatal(err)
-	}
+	noError(tab, chromedp.Do(tab.ctx, steps...))
 }
 
 // until waits for a condition in JavaScript, in which $ finds an element.

@@ -54,6 +54,16 @@ func TestWebSchedulesOnlyRunsThatWillHappen(t *testing.T) {
 	check("halted", 0, "Resume, on the Now page, lets it go on")
 	check("costly", 6, "it goes on at Tue 5 Jan, 00:00 UTC")
 
+	for id, says := range map[string]string{"plain": "Next", "costly": "Next", "expired": "Will not run", "ghost": "Will not run", "halted": "Will not run"} {
+		card, page := webPart(t, b.page(200, "/", nil), "card-"+id, "</li>"), b.page(200, "/tasks/"+id, nil)
+		if !strings.Contains(card, says) || strings.Contains(page, "<dt>Next") != (says == "Next") || strings.Contains(page, "<dt>Children") {
+			t.Errorf("%s should say %q, and have no children:\n%s\n%s", id, says, card, page)
+		}
+	}
+	if page := b.page(200, "/runs/"+w.receipt("spend").at("id"), nil); strings.Contains(page, "<dd>round") {
+		t.Errorf("a one-off's run was planned for no time:\n%s", page)
+	}
+
 	check("plain", 5, `value="backlog" aria-label="Pause plain"`)
 	shown := webHidden(b.page(200, "/tasks/plain", nil, ">Pause</button>"))
 	shown = webHidden(b.page(200, "/tasks/plain", webForm(shown, "status", "backlog"), "It is paused", ">Resume</button>"))

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os/exec"
 	"syscall"
 	"testing"
 	"time"
@@ -58,13 +57,7 @@ type firefox struct {
 }
 
 func openFirefox(t *testing.T) browser {
-	path, err := exec.LookPath("firefox-esr")
-	if err != nil {
-		path, err = exec.LookPath("firefox")
-	}
-	if err != nil {
-		lacking(t, "firefox")
-	}
+	path := installed(t, "firefox-esr", "firefox")
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "the tests have no network", http.StatusForbidden)
 	}))
@@ -76,9 +69,7 @@ func openFirefox(t *testing.T) browser {
 	const origin = "http://tests.invalid"
 	cmd := profile.command(path, "--headless", "--no-remote", "--profile", profile.dir, "--remote-debugging-port", "0", "--remote-allow-origins", origin)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, cmd.Start())
 	t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait()
@@ -91,15 +82,11 @@ func openFirefox(t *testing.T) browser {
 		t.Fatal("Firefox did not say where it listens")
 	}
 	socket, err := websocket.Dial(fmt.Sprintf("ws://%s:%d/session", server.Host, server.Port), "", origin)
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	t.Cleanup(func() { _ = socket.Close() })
 
 	f := &firefox{socket: socket, answers: json.NewDecoder(socket)}
-	if err := f.begin(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, f.begin())
 	return f
 }
 

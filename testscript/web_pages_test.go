@@ -58,9 +58,7 @@ func TestWebEveryPage(t *testing.T) {
 		lacking(t, "axe-core's axe.min.js at the path in TASKBOARD_TEST_AXE; .ci/run installs it")
 	}
 	audit, err := os.ReadFile("testdata/audit.js")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	auditor := fmt.Sprintf("%s\n;{%s};''", axe, audit)
 	b := serveSample(t)
 	pages := samplePages(b)
@@ -114,13 +112,6 @@ type visitor struct {
 	tab browser
 }
 
-func (v visitor) check(err error) {
-	v.Helper()
-	if err != nil {
-		v.Fatal(err)
-	}
-}
-
 // until waits for a condition in JavaScript, in which $ finds an element.
 func (v visitor) until(condition string) {
 	v.Helper()
@@ -135,7 +126,7 @@ func (v visitor) until(condition string) {
 
 func (v visitor) visit(address string) {
 	v.Helper()
-	v.check(v.tab.navigate(address))
+	noError(v, v.tab.navigate(address))
 	v.until(`$("#link[data-state=live]")`)
 }
 
@@ -149,36 +140,36 @@ func (v visitor) click(selector string) {
 		const box = target.getBoundingClientRect();
 		Math.round(box.x + box.width / 2) + " " + Math.round(box.y + box.height / 2);
 	}`, selector))
-	v.check(err)
+	noError(v, err)
 	var x, y int
 	_, err = fmt.Sscan(middle, &x, &y)
-	v.check(err)
-	v.check(v.tab.click(x, y))
+	noError(v, err)
+	noError(v, v.tab.click(x, y))
 }
 
 func (v visitor) inspect(p samplePage, auditor, browserName string) {
-	v.check(v.tab.resize(1440, 860))
+	noError(v, v.tab.resize(1440, 860))
 	v.visit(v.origin + p.path)
 	if p.opens != "" {
 		v.click(p.opens)
 		v.until(`$("dialog[open]")`)
 	}
 	shown, err := v.tab.evaluate("document.body.textContent")
-	v.check(err)
+	noError(v, err)
 	if !strings.Contains(shown, p.text) {
 		v.Errorf("%s lacks %q:\n%s", p.path, p.text, strings.Join(strings.Fields(shown), " "))
 	}
 	_, err = v.tab.evaluate(auditor)
-	v.check(err)
+	noError(v, err)
 	for _, size := range []struct {
 		name          string
 		width, height int
 	}{{"desk", 1440, 860}, {"phone", 390, 844}} {
-		v.check(v.tab.resize(size.width, size.height))
+		noError(v, v.tab.resize(size.width, size.height))
 		v.until(fmt.Sprint("innerWidth == ", size.width))
 		for _, scheme := range []string{"light", "dark"} {
 			faults, err := v.tab.evaluate(fmt.Sprintf("audit(%q)", scheme))
-			v.check(err)
+			noError(v, err)
 			if faults != "" {
 				v.Errorf("%s, %s, %s:\n%s", p.path, size.name, scheme, faults)
 			}
@@ -193,9 +184,9 @@ func (v visitor) photograph(name ...string) {
 		return
 	}
 	picture, err := v.tab.screenshot()
-	v.check(err)
-	v.check(os.MkdirAll(*screenshots, 0o777))
-	v.check(os.WriteFile(filepath.Join(*screenshots, strings.Join(name, "-")+".png"), picture, 0o666))
+	noError(v, err)
+	noError(v, os.MkdirAll(*screenshots, 0o777))
+	noError(v, os.WriteFile(filepath.Join(*screenshots, strings.Join(name, "-")+".png"), picture, 0o666))
 }
 
 func (v visitor) expectNoScriptError() {
@@ -207,7 +198,7 @@ func (v visitor) expectNoScriptError() {
 
 // approve decides a request at phone width, and sees a new one arrive without loading the page again.
 func (v visitor) approve(id string) {
-	v.check(v.tab.resize(390, 844))
+	noError(v, v.tab.resize(390, 844))
 	v.visit(v.origin + "/inbox")
 	v.until(`window.stayed = true`)
 	v.click("#entry-approval-" + id + " [value=approve]")

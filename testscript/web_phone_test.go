@@ -15,7 +15,6 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"syscall"
@@ -52,20 +51,12 @@ http {
 // behindNginx starts nginx with TLS on loopback. It gives the address that nginx passes
 // requests to, its own origin, and a transport that trusts it and takes every request there.
 func behindNginx(t *testing.T) (behind, public string, transport *http.Transport) {
-	program, err := exec.LookPath("nginx")
-	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/nginx")
-	}
-	if err != nil {
-		lacking(t, "nginx")
-	}
+	program := installed(t, "nginx", "/usr/sbin/nginx")
 	// These two lend their ports, and one its certificate, which is for example.com.
 	front, back := httptest.NewTLSServer(nil), httptest.NewServer(nil)
 	address, behind := front.Listener.Addr().String(), back.Listener.Addr().String()
 	key, err := x509.MarshalPKCS8PrivateKey(front.TLS.Certificates[0].PrivateKey)
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	w := newWorld(t)
 	w.write("key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	w.write("cert.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
@@ -76,9 +67,7 @@ func behindNginx(t *testing.T) (behind, public string, transport *http.Transport
 
 	nginx := w.command(program, "-p", w.dir, "-c", w.path("nginx.conf"), "-e", "stderr")
 	nginx.Stderr = t.Output()
-	if err := nginx.Start(); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, nginx.Start())
 	t.Cleanup(func() {
 		_ = nginx.Process.Kill()
 		_ = nginx.Wait()
@@ -112,18 +101,14 @@ func newPhone(t testing.TB, transport http.RoundTripper) phone {
 func (p phone) open(status int, link string, form url.Values) (page, address string) {
 	p.Helper()
 	req, err := http.NewRequest(http.MethodGet, link, strings.NewReader(form.Encode()))
-	if err != nil {
-		p.Fatal(err)
-	}
+	noError(p, err)
 	if form != nil {
 		req.Method = http.MethodPost
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		req.Header.Set("Origin", req.URL.Scheme+"://"+req.URL.Host)
 	}
 	response, err := p.client.Do(req)
-	if err != nil {
-		p.Fatal(err)
-	}
+	noError(p, err)
 	data, _ := io.ReadAll(response.Body)
 	_ = response.Body.Close()
 	if response.StatusCode != status {
@@ -151,9 +136,7 @@ func TestWebFromAPhoneBehindNginx(t *testing.T) {
 	first.must("taskboard", "scan")
 	var notice scan.Notice
 	notified := first.read("../notified")
-	if err := json.Unmarshal([]byte(notified), &notice); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, json.Unmarshal([]byte(notified), &notice))
 	if notice.URL != public+"/inbox?task=buy" || !strings.HasSuffix(notice.Text, " "+notice.URL) || notice.Asker != "pat" ||
 		notice.Request != "Limit 120, see "+public+"/?token=***" || strings.Contains(notified, first.token) {
 		t.Fatalf("the notice is %s", notified)
@@ -192,9 +175,7 @@ func TestWebFromAPhoneBehindNginx(t *testing.T) {
 
 	// Each event gets through nginx's buffer at once.
 	stream, err := pasting.client.Get(public + "/events")
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	defer func() { _ = stream.Body.Close() }()
 	events := bufio.NewScanner(stream.Body)
 	next := func() string {
@@ -211,6 +192,11 @@ func TestWebFromAPhoneBehindNginx(t *testing.T) {
 	if after := next(); after == before || b.show("buy").Status != "done" {
 		t.Errorf("after the approval the event is %q, and the request %s", after, b.show("buy").Status)
 	}
+
+	b.exits(2, "needs --sync", "taskboard", "serve", "--new-token", "--remote", "backup")
+	b.exits(2, "no address", "taskboard", "serve", "--new-token", "--web", "nowhere")
+	b.exits(1, "in use", "taskboard", "serve", "--new-token", "--web", behind)
+	pasting.open(200, notice.URL, nil) // the refused commands have left the token
 
 	// A new token signs every device out, also of a server that goes on running.
 	renewed := serveWeb(b.world, "--new-token")
@@ -244,18 +230,14 @@ func TestWebTokenLastsAndIsKeptFromAgents(t *testing.T) {
 	}
 
 	// A damaged file admits nobody, and a lost one is made anew.
-	if err := os.WriteFile(file, []byte(`["WEB_TOKEN="]`), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, os.WriteFile(file, []byte(`["WEB_TOKEN="]`), 0o600))
 	if got := b.open("/?token=", nil, "Authorization", "").StatusCode; got != http.StatusInternalServerError {
 		t.Errorf("with no token the status is %d", got)
 	}
 	if refused := b.run("taskboard", "serve", "--web", "0"); refused.code != 1 || !strings.Contains(refused.stderr, "--new-token") {
 		t.Errorf("with a damaged token: %+v", refused)
 	}
-	if err := os.Remove(file); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, os.Remove(file))
 	if serveWeb(b.world).token == b.token {
 		t.Error("a lost token is back")
 	}

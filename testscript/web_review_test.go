@@ -64,13 +64,14 @@ func TestWebPagesThroughALargeChange(t *testing.T) {
 	b := serveShop(t)
 	b.script("large", `seq 50000 >big.txt; head -c 3000000 /dev/zero | tr '\0' '~' >line.txt; seq 6000 | split -l 20 - part-`, "--work-in", "shop", "--require-approval")
 	b.awaitRun("large", 1, task.Succeeded)
+	onward := "Next"
 	walk := func(address, counted string) (n int) {
 		for address != "" {
 			page := b.page(200, address, nil, `value="approve"`)
 			if rows := strings.Count(page, "data-n="); rows > 1500 {
 				t.Errorf("%s has %d rows", address, rows)
 			}
-			n, address = n+strings.Count(page, counted), linkTo(page, "Next")
+			n, address = n+strings.Count(page, counted), linkTo(page, onward)
 		}
 		return n
 	}
@@ -82,6 +83,10 @@ func TestWebPagesThroughALargeChange(t *testing.T) {
 	}
 	if length := walk("/tasks/large/diff?file=line.txt", "~"); length != 3000000 {
 		t.Errorf("the pages have %d bytes of the long line", length)
+	}
+	onward = "Previous"
+	if files := walk("/tasks/large/diff?from=999", `class="panel file"`); files != 302 {
+		t.Errorf("from the end, the pages have %d files", files)
 	}
 	big := linkTo(b.page(200, "/tasks/large/diff", nil), "There is more: read the whole file’s change")
 	b.page(200, big+"&page=34", nil, `data-n="50000">&#43;50000<`)

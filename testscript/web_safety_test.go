@@ -83,9 +83,7 @@ func webDoubleClick(tab webTab) {
 		tab.until("document.getAnimations().length == 0")
 		at, err := chromedp.Run(tab.ctx, chromedp.Evaluate[[]float64](
 			`((box) => [box.x + 5, box.y + 5])(document.querySelector("#node-`+id+` button").getBoundingClientRect())`))
-		if err != nil {
-			tab.Fatal(err)
-		}
+		noError(tab, err)
 		tab.do(chromedp.MouseClickXY(at[0], at[1], func(p *input.DispatchMouseEventParams) { p.ClickCount = int64(half + 1) }))
 		tab.sees("#node-a1[data-status=done]")
 	}

@@ -33,17 +33,13 @@ func serveWeb(w world, flags ...string) webBoard {
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
-		w.Fatal(err)
-	}
+	noError(w, err)
 	w.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_ = cmd.Wait()
 	})
 	var printed struct{ URL string }
-	if err := json.NewDecoder(out).Decode(&printed); err != nil {
-		w.Fatal(err)
-	}
+	noError(w, json.NewDecoder(out).Decode(&printed))
 	origin, token, found := strings.Cut(printed.URL, "/?token=")
 	if !found || !strings.HasPrefix(origin, "http://127.0.0.1:") && !slices.Contains(flags, origin) {
 		w.Fatalf("the link is %q", printed.URL)
@@ -60,8 +56,6 @@ func (b webBoard) plant(pairs ...string) {
 	b.commit("Add tasks")
 }
 
-func (b webBoard) show(id string) api.Detail { return ask[api.Detail](b.world, "show", id) }
-
 // open sends a request with the token, and a form unless that is nil. Headers come in pairs.
 func (b webBoard) open(path string, form url.Values, headers ...string) *http.Response {
 	b.Helper()
@@ -70,9 +64,7 @@ func (b webBoard) open(path string, form url.Values, headers ...string) *http.Re
 		method = http.MethodPost
 	}
 	req, err := http.NewRequest(method, b.origin+path, strings.NewReader(form.Encode()))
-	if err != nil {
-		b.Fatal(err)
-	}
+	noError(b, err)
 	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	req.Header.Set("Authorization", "Bearer "+b.token)
 	for i := 0; i < len(headers); i += 2 {
@@ -80,9 +72,7 @@ func (b webBoard) open(path string, form url.Values, headers ...string) *http.Re
 	}
 	req.Host = req.Header.Get("Host")
 	response, err := http.DefaultTransport.RoundTrip(req)
-	if err != nil {
-		b.Fatal(err)
-	}
+	noError(b, err)
 	b.Cleanup(func() { _ = response.Body.Close() })
 	return response
 }
@@ -221,9 +211,7 @@ func TestWebDecisionsAreTiedToWhatWasShown(t *testing.T) {
 	b.page(400, "/tasks/ask", webForm(nil, "status", "blocked", "version", answer.Get("version")), "needs a reason")
 	b.write(".git/index.lock", "")
 	b.page(200, "/tasks/ask", answer, "the commit is pending")
-	if err := os.Remove(b.path(".git/index.lock")); err != nil {
-		t.Fatal(err)
-	}
+	noError(t, os.Remove(b.path(".git/index.lock")))
 	if d := b.show("ask"); d.Status != "done" || d.Comments[0].Text != "The red\none" {
 		t.Errorf("after the answer: %+v", d)
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"taskboard/cmd/api"
 )
 
 // world is a folder in which a Go test runs real commands.
@@ -24,9 +26,7 @@ type world struct {
 // newWorld returns an empty folder with a git identity.
 func newWorld(t testing.TB) world {
 	env, err := environment(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	noError(t, err)
 	return world{t, t.TempDir(), env}
 }
 
@@ -115,12 +115,8 @@ func ask[T any](w world, args ...string) (value T) {
 
 func (w world) write(name, text string) {
 	w.Helper()
-	if err := os.MkdirAll(filepath.Dir(w.path(name)), 0o777); err != nil {
-		w.Fatal(err)
-	}
-	if err := os.WriteFile(w.path(name), []byte(text), 0o777); err != nil {
-		w.Fatal(err)
-	}
+	noError(w, os.MkdirAll(filepath.Dir(w.path(name)), 0o777))
+	noError(w, os.WriteFile(w.path(name), []byte(text), 0o777))
 }
 
 // read gives a file's text, or "" if there is no such file.
@@ -152,4 +148,56 @@ func eventually(holds func() bool) bool {
 		}
 	}
 	return true
+}
+
+func (w world) exits(code int, says string, argv ...string) {
+	w.Helper()
+	if r := w.run(argv...); r.code != code || !strings.Contains(r.stderr, says) || strings.Contains(r.stderr+r.stdout, arbiterPassword) {
+		w.Fatalf("%q: exit code %d, want %d and %q\n%s", argv, r.code, code, says, r.stderr)
+	}
+}
+
+func (w world) await(what string, holds func() bool) {
+	w.Helper()
+	if !eventually(holds) {
+		w.Fatalf("never happened: %s", what)
+	}
+}
+
+// background starts a command that the test's end kills, with its stderr in a file beside the board.
+func (w world) background(argv ...string) *exec.Cmd {
+	log, err := os.OpenFile(w.path("../stderr"), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o666)
+	noError(w, err)
+	cmd := w.command(argv...)
+	cmd.Stderr = log
+	noError(w, cmd.Start())
+	w.Cleanup(func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), log.Close() })
+	return cmd
+}
+
+func (w world) exists(name string) bool {
+	_, err := os.Lstat(w.path(name))
+	return err == nil
+}
+
+// clockAt sets the clock with which commands start.
+func (w world) clockAt(now time.Time) world {
+	return w.with("TASKBOARD_NOW=" + now.UTC().Format(time.RFC3339Nano))
+}
+
+// shown is what a command prints with --json.
+func (w world) shown(args ...string) jsonText {
+	w.Helper()
+	return jsonText{w.TB, w.must(append([]string{"taskboard", "--json"}, args...)...)}
+}
+
+func (w world) show(id string) api.Detail {
+	w.Helper()
+	return ask[api.Detail](w, "show", id)
+}
+
+// allRows lists every task, closed ones too.
+func (w world) allRows() []api.Row {
+	w.Helper()
+	return ask[api.List[api.Row]](w, "list", "--all", "--limit", "0").Tasks
 }

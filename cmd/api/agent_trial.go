@@ -186,7 +186,7 @@ func (t *Trial) judgeUsage(a config.Agent) {
 	case used.CostUSD == 0:
 		t.pass("usage", "It reports usage: "+tokens+". It reports no cost, so limit it with --daily-tokens.")
 	default:
-		t.pass("usage", "It reports usage: "+tokens+", "+Dollars(used.CostUSD)+".")
+		t.pass("usage", "It reports usage: "+tokens+", "+task.Dollars(used.CostUSD)+".")
 	}
 }
 

@@ -18,6 +18,9 @@ import (
 // mostParallel bounds the locks that a scanner tries for one run.
 const mostParallel = 256
 
+// Presets names the agent programs that have a preset.
+func Presets() []string { return agent.Presets() }
+
 // AgentOptions are what can change about an agent while its command stays. A nil one is left as it is.
 type AgentOptions struct {
 	Pool        *string  `json:"pool,omitzero"`
@@ -60,7 +63,7 @@ func (b *Board) agentOf(name string, a config.Agent) Agent {
 }
 
 // Agents reads them, and says whether each may start a run now.
-func (b *Board) Agents(ctx context.Context) (Agents, error) {
+func (b *Board) Agents(ctx context.Context, _ struct{}) (Agents, error) {
 	return query(ctx, b, func(v View) (Agents, error) {
 		local, err := b.clone.Local()
 		if err != nil {

@@ -24,6 +24,12 @@ type Board struct {
 // Options are what a board needs from the process.
 type Options = gitsync.Options
 
+// Stage is a kind of work whose progress Options can follow.
+type Stage = gitsync.Stage
+
+// Importing is the stage that counts files. The others count commits.
+const Importing = gitsync.Importing
+
 // Caller is what a front end knows of whoever asks.
 type Caller = board.Caller
 
@@ -41,6 +47,9 @@ func New(clone *gitsync.Clone) *Board { return &Board{clone: clone, wording: adv
 
 // As gives the same board for another caller, to whom results give remedies in that wording.
 func (b *Board) As(c Caller, w task.Wording) *Board { return &Board{b.clone, c, w} }
+
+// Worded is As for the same caller.
+func (b *Board) Worded(w task.Wording) *Board { return b.As(b.caller, w) }
 
 // Named is As for the same caller under another name, or with "" under its own.
 func (b *Board) Named(name string, w task.Wording) *Board {
@@ -68,8 +77,7 @@ func repaired[R any](ctx context.Context, b *Board, work func() (R, error)) (res
 		result, err = work()
 		return err
 	}
-	// A rebuilding that stopped half way would lose what it carries over.
-	err = b.clone.Recover(context.WithoutCancel(ctx), try(), try)
+	err = b.clone.Recover(ctx, try(), try)
 	return result, err
 }
 
@@ -102,4 +110,16 @@ func (b *Board) Me(ctx context.Context) (task.Actor, error) {
 
 func (v View) me(ctx context.Context) (task.Actor, error) {
 	return v.board.clone.Actor(ctx, v.board.caller, v.Policy)
+}
+
+// mustBePerson refuses every agent what only a person may do.
+func (b *Board) mustBePerson(ctx context.Context, what string) error {
+	me, err := b.Me(ctx)
+	if err != nil {
+		return err
+	}
+	if !me.Person {
+		return task.Conflict("%s is an agent, and cannot %s; ask a person", me.Name, what)
+	}
+	return nil
 }

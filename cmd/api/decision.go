@@ -5,24 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"taskboard/store"
-	"taskboard/store/board"
 	"taskboard/store/task"
 )
-
-// InboxStub is an entry of the inbox without its texts.
-type InboxStub = store.InboxStub
-
-// InboxStubs is for counting the inbox and marking its tasks, which it does at a fraction of the cost of reading it.
-func (v View) InboxStubs() ([]InboxStub, error) { return board.InboxStubs(v.Reader, v.Facts) }
-
-// InboxOf reads the entries of one task.
-func (v View) InboxOf(id task.ID) ([]InboxEntry, error) { return board.InboxOf(v.Reader, v.Facts, id) }
-
-// InboxPage reads one page of the inbox that has these stubs.
-func (v View) InboxPage(stubs []InboxStub, limit, offset int) ([]InboxEntry, error) {
-	return board.InboxPage(v.Reader, v.Facts, stubs, limit, offset)
-}
 
 // Case is an inbox entry with all that a person needs to decide on it.
 type Case struct {
@@ -42,19 +26,9 @@ type Case struct {
 
 // Cases reads up on entries of the inbox.
 func (v View) Cases(ctx context.Context, items []InboxEntry) ([]Case, error) {
-	var requests []task.Task
-	for _, item := range items {
-		if item.Kind == task.NeedsApproval || item.Kind == task.NeedsAnswer {
-			requests = append(requests, item.Task)
-		}
-	}
-	authors, err := v.board.clone.Authors(ctx, v.View, requests)
-	if err != nil {
-		return nil, err
-	}
 	cases := make([]Case, len(items))
 	for i, item := range items {
-		cases[i] = Case{InboxEntry: item, Asker: authors[item.Task.ID]}
+		cases[i] = Case{InboxEntry: item}
 		if item.Task.ID == "" {
 			continue
 		}
@@ -71,9 +45,15 @@ func (c *Case) read(ctx context.Context, v View) error {
 	if err != nil {
 		return err
 	}
+	if c.Kind == task.NeedsApproval || c.Kind == task.NeedsAnswer {
+		c.Asker, err = v.board.clone.Creator(ctx, v.View, t)
+		if err != nil {
+			return err
+		}
+	}
 	if c.Kind == task.NeedsApproval {
 		c.Grounds = task.GroundsOf(comments, nil).Shown.Text
-		c.Agentless = v.board.clone.LacksAgent(t.Then, v.Facts.People)
+		c.Agentless = v.Equipment().LacksAgent(t.Then, v.Facts.People)
 	}
 	if c.Kind == task.NeedsReview {
 		c.Result = task.Result(comments)
@@ -123,22 +103,16 @@ func (v View) Settlement(ctx context.Context, t task.Task) (Commit, error) {
 			return Commit{}, nil
 		}
 	}
-	last, err := v.board.clone.LastOf(ctx, v.View, t.ID, func(a task.Action) bool { return decides(a, t) || asks(a) })
+	last, _, err := v.board.clone.LastOf(ctx, v.View, t, func(a task.Action) bool { return decides(a, t) || asks(a) })
 	if err != nil || decides(task.Action(last.Action), t) {
 		return last, err
 	}
-	// Only an edit by hand needs the trees of the whole history compared.
-	history, err := v.Commits(ctx, t)
-	for i, commit := range history {
-		if asks(task.Action(commit.Action)) {
-			break
-		}
-		// The oldest commit only made the file.
-		if commit.Action == "edit" && i < len(history)-1 {
-			return commit, nil
-		}
+	last, first, err := v.board.clone.LastOf(ctx, v.View, t, func(a task.Action) bool { return a == "edit" || asks(a) })
+	// The first commit only made the file.
+	if last.Action != "edit" || first {
+		return Commit{}, err
 	}
-	return Commit{}, err
+	return last, nil
 }
 
 func decides(a task.Action, t task.Task) bool {

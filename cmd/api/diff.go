@@ -1,11 +1,11 @@
 package api
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"io"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"taskboard/gitsync/repo"
@@ -25,6 +25,8 @@ type DiffQuery struct {
 	// Stat leaves out the patches, and File all files but the one with that path.
 	Stat bool   `json:"stat,omitzero"`
 	File string `json:"file,omitzero"`
+	// Page picks some of the files, for a page. The others are not read.
+	Page Paging `json:"-"`
 }
 
 // DiffState says how far a change has come.
@@ -52,6 +54,8 @@ type Diff struct {
 	Added   int        `json:"added"`
 	Deleted int        `json:"deleted"`
 	Files   []DiffFile `json:"files"`
+	// Total counts the files on all pages. Added and Deleted are only those of Files.
+	Total int `json:"-"`
 }
 
 // DiffFile is one file's part of a change.
@@ -60,6 +64,21 @@ type DiffFile struct {
 	Patch string `json:"patch,omitzero"`
 	// Cut says that the patch was too long to give whole.
 	Cut bool `json:"cut,omitzero"`
+}
+
+// Label gives the file's path, after its old one and an arrow if it was renamed.
+// It quotes a path that could pass for two lines, or for another path.
+func (f DiffFile) Label(arrow string) string {
+	shown := func(path string) string {
+		if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) {
+			return strconv.Quote(path)
+		}
+		return path
+	}
+	if f.OldPath == "" {
+		return shown(f.Path)
+	}
+	return shown(f.OldPath) + " " + arrow + " " + shown(f.Path)
 }
 
 // Diff gives the work that waits, or else what the task has changed so far, or else what it landed.
@@ -84,28 +103,32 @@ func (b *Board) diffOf(ctx context.Context, t task.Task, q DiffQuery) (Diff, err
 	if err != nil {
 		return Diff{}, err
 	}
-	stats, err := code.Stat(ctx, change)
+	files, err := code.Files(ctx, change)
 	if err != nil {
 		return Diff{}, err
 	}
-	var paths []string
-	for _, stat := range stats {
-		if q.File != "" && q.File != masker.Mask(stat.Path) {
-			continue
+	d.Total = len(files)
+	if q.File != "" {
+		at := slices.IndexFunc(files, func(f repo.FileStat) bool { return masker.Mask(f.Path) == q.File })
+		if at < 0 {
+			return Diff{}, task.NotFound("the change of %s has no file %q", t.ID, q.File)
 		}
-		if q.File != "" {
-			paths = slices.DeleteFunc([]string{stat.Path, stat.OldPath}, func(path string) bool { return path == "" })
-		}
-		stat.Path, stat.OldPath = masker.Mask(stat.Path), masker.Mask(stat.OldPath)
-		d.Files, d.Added, d.Deleted = append(d.Files, DiffFile{FileStat: stat}), d.Added+stat.Added, d.Deleted+stat.Deleted
+		q.Page = Paging{Limit: 1, Offset: at}
 	}
-	if q.File != "" && len(d.Files) == 0 {
-		return Diff{}, task.NotFound("the change of %s has no file %q", t.ID, q.File)
+	files = Page(files, q.Page.Limit, q.Page.Offset)
+	kept, take := newPatches(len(files)), func(int, string) {}
+	if !q.Stat {
+		take = kept.add
 	}
-	if q.Stat || len(d.Files) == 0 {
-		return d, nil
+	if err := code.ReadPatches(ctx, change, files, take); err != nil {
+		return Diff{}, err
 	}
-	return d, d.addPatches(masker, func(w io.Writer) error { return code.Diff(ctx, w, change, paths...) })
+	for i, f := range files {
+		f.Path, f.OldPath = masker.Mask(f.Path), masker.Mask(f.OldPath)
+		d.Files = append(d.Files, DiffFile{f, masker.Mask(kept.texts[i].String()), kept.cut[i]})
+		d.Added, d.Deleted = d.Added+f.Added, d.Deleted+f.Deleted
+	}
+	return d, nil
 }
 
 // choose finds the change to show, and notes its state and commit.
@@ -136,41 +159,44 @@ func (d *Diff) choose(ctx context.Context, code *repo.Repo, t task.Task) (repo.C
 	return repo.ChangeIn(m.Landed), err
 }
 
-// addPatches deals a patch out to the files, which are in its order.
-func (d *Diff) addPatches(m secret.Masker, write func(io.Writer) error) error {
-	from, to := io.Pipe()
-	go func() {
-		masked := m.Writer(to)
-		err := write(masked)
-		to.CloseWithError(errors.Join(err, masked.Flush()))
-	}()
-	most := maxFilePatch
-	if len(d.Files) == 1 {
-		most = maxPatch
+// patches keeps as many whole lines of each file's patch as the limits allow, so that no secret is cut in two.
+type patches struct {
+	texts []strings.Builder
+	cut   []bool
+	// most is the limit for one file, and left what remains of that for all.
+	most, left int
+}
+
+func newPatches(files int) *patches {
+	p := &patches{make([]strings.Builder, files), make([]bool, files), maxFilePatch, maxPatch}
+	if files == 1 {
+		p.most = maxPatch
 	}
-	patches, left := make([]strings.Builder, len(d.Files)), maxPatch
-	lines, i, header := bufio.NewReader(from), -1, ""
-	for {
-		line, err := lines.ReadString('\n')
-		// A file that becomes a link has two parts, under the same header.
-		if strings.HasPrefix(line, "diff --git ") && line != header {
-			i, header = min(i+1, len(d.Files)-1), line
-		}
-		if i >= 0 && (d.Files[i].Cut || len(line) > min(left, most-patches[i].Len())) {
-			d.Files[i].Cut = true
-		} else if i >= 0 {
-			patches[i].WriteString(line)
-			left -= len(line)
-		}
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return err
-		}
+	return p
+}
+
+func (p *patches) add(file int, line string) {
+	p.cut[file] = p.cut[file] || len(line) > min(p.left, p.most-p.texts[file].Len())
+	if !p.cut[file] {
+		p.texts[file].WriteString(line)
+		p.left -= len(line)
 	}
-	for i := range d.Files {
-		d.Files[i].Patch = patches[i].String()
+}
+
+// codeOf opens a task's repository, and gives a masker that also knows the secrets of its copied files.
+func (b *Board) codeOf(ctx context.Context, t task.Task) (*repo.Repo, secret.Masker, error) {
+	local, err := b.clone.Local()
+	if err != nil {
+		return nil, secret.Masker{}, err
 	}
-	return nil
+	r, known := local.Repos[t.WorkIn]
+	if !known {
+		return nil, secret.Masker{}, task.NotFound("%s works in %s, and this clone has no such repository", t.ID, t.WorkIn)
+	}
+	code, err := repo.Open(ctx, repo.Options{Name: t.WorkIn, Dir: r.Path, Target: r.Branch, Copy: r.Copy, Push: r.Push, Clone: local.Clone})
+	if err != nil {
+		return nil, secret.Masker{}, err
+	}
+	copied, err := code.Secrets(ctx)
+	return code, local.Masker(append(os.Environ(), copied...)), err
 }

@@ -79,7 +79,7 @@ func (v View) Lately(ctx context.Context, since time.Time) (Digest, error) {
 	if err != nil {
 		return Digest{}, err
 	}
-	totals := v.runsOf(recent.Runs, Paging{Limit: 1}).Totals
+	totals := v.totalsOf(recent.Runs)
 	d := Digest{Since: since, Total: totals.Total, ByAgent: totals.ByAgent, Zone: v.Policy.Zone}
 	d.Done, err = v.finished(recent, totals, since)
 	if err != nil {
@@ -121,11 +121,16 @@ func (v View) finished(recent gitsync.Recent, totals Totals, since time.Time) ([
 func (v View) failed(runs []task.Run, totals Totals) ([]Worked, error) {
 	failures := map[task.ID]Worked{}
 	occurrence := map[task.ID]string{}
+	tasks := map[task.ID]task.Task{}
 	for _, run := range runs {
-		t, err := v.Find(run.Task)
-		if err != nil {
-			return nil, err
+		if _, known := tasks[run.Task]; !known {
+			t, err := v.Find(run.Task)
+			if err != nil {
+				return nil, err
+			}
+			tasks[run.Task] = t
 		}
+		t := tasks[run.Task]
 		switch run.Outcome {
 		case task.Failed, task.TimedOut, task.Interrupted:
 			if t.ID != "" && t.Marks.Status != task.Done {

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/git"
@@ -180,15 +183,16 @@ func (d *doctor) database(scratch string) (pending int, err error) {
 		return 0, fmt.Errorf("cannot read %s: %w", b.Home("board.db"), err)
 	}
 	_, newest, err := b.Read().OutboxSpan()
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrReplaced) { // a new database owes nothing
 		return 0, err
 	}
 	err = b.Write(d.ctx, func(tx *gitsync.Tx) error {
-		d.view = gitsync.View{Reader: b.Read(), Head: tx.Head(), Facts: tx.Facts}
+		d.view = tx.View()
 		entries, err := tx.Outbox()
 		pending = len(slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Seq > newest }))
 		return err
 	})
+	d.view.Reader = b.Read() // the view outlasts the transaction
 	return pending, err
 }
 
@@ -306,4 +310,52 @@ func someOf(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:5], ", "), len(names)-5)
 	}
 	return strings.Join(names, ", ")
+}
+
+// access asks the system, without writing, whether this user may write where a change to the board does.
+func (d *doctor) access() error {
+	repo := d.repo
+	args := []string{"rev-parse", "--path-format=absolute", "--git-dir"}
+	for _, name := range []string{"objects", "objects/pack", "refs/heads", "logs/HEAD"} {
+		args = append(args, "--git-path", name)
+	}
+	out, err := repo.Run(d.ctx, args...)
+	if err != nil {
+		return err
+	}
+	paths := append([]string{repo.Dir}, strings.Split(strings.TrimSpace(string(out)), "\n")...)
+	paths = append(paths, repo.Home(), repo.Home("board.db"), repo.Home("db.lock"), repo.Home("open.lock"), repo.Home("locks"), repo.Home("logs"))
+	var closed []string
+	var cause error
+	for _, path := range paths {
+		err := unix.Access(path, unix.W_OK)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			closed, cause = append(closed, path), err
+		}
+	}
+	if closed != nil {
+		d.add("access", isFault, "give this user leave to write there, or mount the disk for writing",
+			"the board can be read but not changed: %v: %s", cause, someOf(closed))
+	}
+	return nil
+}
+
+// standings says who is paused, resting or out of budget.
+func (d *doctor) standings() error {
+	states, err := d.clone.States()
+	if err != nil {
+		return err
+	}
+	if states.Paused != "" {
+		wait := advice.Wait(*task.ClonePaused(states.Paused))
+		d.add("agents", isWarning, wait.Fix, "%s", wait.Why)
+		return nil
+	}
+	standings, err := scan.Standings(d.ctx, d.clone, d.view)
+	for _, name := range slices.Sorted(maps.Keys(standings)) {
+		if s := standings[name]; !s.Ready() {
+			d.add("agents", isWarning, s.Fix, "%s", s.Reason)
+		}
+	}
+	return err
 }

@@ -40,3 +40,14 @@ func (b *Board) Events(ctx context.Context, after Cursor) ([]Event, error) {
 		return events, err
 	})
 }
+
+// Cursor is a place in the feed of events.
+type Cursor = store.Cursor
+
+// FeedEnd gives the place after the newest event.
+func (b *Board) FeedEnd(ctx context.Context) (Cursor, error) { return query(ctx, b, View.FeedEnd) }
+
+// Changes signals whenever the board may have changed, until ctx ends.
+func (b *Board) Changes(ctx context.Context) (<-chan struct{}, error) {
+	return query(ctx, b, func(v View) (<-chan struct{}, error) { return b.clone.Changes(ctx, v.Branch) })
+}

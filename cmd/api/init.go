@@ -89,7 +89,11 @@ func newRepo(ctx context.Context, dir, branch string, outer *git.Repo) (*git.Rep
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	return git.Init(ctx, dir, branch)
+	repo, err := git.Init(ctx, dir, branch)
+	if err != nil {
+		return nil, err
+	}
+	return repo, repo.HardenSetup()
 }
 
 // commitPolicy commits the policy, a new one if text is nil, unless the board has one.

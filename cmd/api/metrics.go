@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 
 	"taskboard/scan"
 	"taskboard/store"
@@ -71,6 +72,7 @@ func (m *Metrics) countRuns(ctx context.Context, v View) error {
 	for _, run := range live {
 		m.Running[run.Agent]++
 	}
-	m.Ended, err = v.SumRuns(v.Facts.Clone)
+	sums, err := v.SumRuns(store.RunFilter{Clone: v.Facts.Clone}, store.ByAgent, store.ByOutcome)
+	m.Ended = slices.DeleteFunc(sums, func(s store.RunSum) bool { return s.Outcome == task.Running })
 	return err
 }

@@ -17,23 +17,11 @@ type Notifier struct {
 }
 
 // Notifier reads it.
-func (b *Board) Notifier() (Notifier, error) {
+func (b *Board) Notifier(context.Context, struct{}) (Notifier, error) {
 	local, err := b.clone.Local()
 	tool := local.Notify.Masked(b.clone.Masker())
 	tool.Command = append([]string{}, tool.Command...)
 	return Notifier{Tool: tool}, err
-}
-
-// mustBePerson refuses every agent what only a person may do.
-func (b *Board) mustBePerson(ctx context.Context, what string) error {
-	me, err := b.Me(ctx)
-	if err != nil {
-		return err
-	}
-	if !me.Person {
-		return task.Conflict("%s is an agent, and cannot %s; ask a person", me.Name, what)
-	}
-	return nil
 }
 
 // changeNotify is for people: an agent could silence its own warnings, or send the inbox elsewhere.

@@ -145,15 +145,15 @@ func (v View) addAgents(ctx context.Context, now *Now, local config.Local) error
 	}
 	var today store.RunFilter
 	today.Since, today.Before = v.dayOf(v.Facts.Now.In(v.Policy.Zone))
-	receipts, err := v.receipts(ctx, today, Paging{Limit: 1})
+	spent, _, err := v.totalsByAgent(ctx, today)
 	if err != nil {
 		return err
 	}
-	now.Paused, now.Today, now.Agents = states.Paused, receipts.Totals.Total, []AgentNow{}
+	now.Paused, now.Today, now.Agents = states.Paused, spent.Total, []AgentNow{}
 	for _, name := range slices.Sorted(maps.Keys(local.Agents)) {
 		a := AgentNow{
 			Name: name, Pool: local.Agents[name].Pool, Standing: standings[name], Budget: local.Agents[name].Budget(),
-			Resumable: states.Agents[name].Wait(name, v.Facts.Now) != nil, Today: receipts.Totals.ByAgent[name],
+			Resumable: states.Agents[name].Wait(name, v.Facts.Now) != nil, Today: spent.ByAgent[name],
 		}
 		for _, run := range now.Running {
 			if run.Agent == name {

@@ -18,6 +18,14 @@ type Stored struct {
 	Warnings      []string `json:"warnings"`
 }
 
+// PendingNote tells a person that the commit is pending, or is "".
+func (s Stored) PendingNote() string {
+	if !s.Pending {
+		return ""
+	}
+	return "saved; the commit is pending, and the next write or tick makes it: " + s.PendingReason
+}
+
 func storedOf(pending error, warnings []string) Stored {
 	s := Stored{Pending: pending != nil, Warnings: append([]string{}, warnings...)}
 	if s.Pending {

@@ -13,3 +13,11 @@ type Outlook = scan.Outlook
 func (v View) Outlooks(ctx context.Context) ([]Outlook, error) {
 	return scan.Outlooks(ctx, v.board.clone, v.View)
 }
+
+// Forecast gives the outlooks of single tasks.
+type Forecast = scan.Forecast
+
+// Forecast holds for as long as the view does.
+func (v View) Forecast(ctx context.Context) (*Forecast, error) {
+	return scan.NewForecast(ctx, v.board.clone, v.View)
+}

@@ -2,9 +2,12 @@ package api
 
 import (
 	"context"
+	"encoding/json"
+	"slices"
 
 	"taskboard/store"
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // Outline is a plan or a template in a list.
@@ -51,18 +54,14 @@ func (v View) Outlines(ctx context.Context, tasks ...task.Task) ([]Outline, erro
 		if err != nil {
 			return nil, err
 		}
-		runs, err := v.Runs(store.RunFilter{Family: t.ID})
+		spent, err := v.TotalOf(store.RunFilter{Family: t.ID})
 		if err != nil {
 			return nil, err
 		}
-		o := Outline{
+		outlines = append(outlines, Outline{
 			Row: Row(store.RowOf(t)), Steps: len(t.Steps), Recurring: t.When.Recurring(), Progress: progress[t.ID],
-			Startable: t.Copyable() == nil && t.CopyHeld() == "",
-		}
-		for _, run := range runs {
-			o.Spent.Add(run)
-		}
-		outlines = append(outlines, o)
+			Spent: spent.Total, Startable: t.Copyable() == nil && t.CopyHeld() == "",
+		})
 	}
 	return outlines, nil
 }
@@ -74,9 +73,7 @@ func (v View) ByPlan(totals Totals) (map[task.ID]task.Total, error) {
 	for plan, ids := range members {
 		var sum task.Total
 		for _, id := range ids {
-			t := totals.ByTask[string(id)]
-			sum.Runs, sum.TokensIn, sum.TokensOut = sum.Runs+t.Runs, sum.TokensIn+t.TokensIn, sum.TokensOut+t.TokensOut
-			sum.CostUSD, sum.EstimatedUSD = sum.CostUSD+t.CostUSD, sum.EstimatedUSD+t.EstimatedUSD
+			sum.Join(totals.ByTask[string(id)])
 		}
 		if sum.Runs > 0 {
 			byPlan[plan] = sum
@@ -106,4 +103,37 @@ func (v View) Steps(plan task.Task) (steps, others []Row, err error) {
 		}
 	}
 	return steps, others, err
+}
+
+// Step is a step of a plan: its id, `parallel`, the steps that it waits for as
+// `blocked_by`, and the keys that it sets, each in the form that a Task has it.
+type Step map[task.Key]any
+
+func stepsOf(plan task.Spec) []Step {
+	var steps []Step
+	blockers := task.StepBlockers(plan.Steps)
+	for i, name := range task.StepNames(plan.Steps) {
+		own := plan.Steps[i]
+		var values Step
+		// A Spec is plain data, which always encodes.
+		data, _ := json.Marshal(own.Spec)
+		_ = json.Unmarshal(data, &values)
+		step := Step{}
+		for _, field := range taskfile.Fields() {
+			if !slices.Contains(own.Keys, field.Key) {
+				continue
+			}
+			switch field.Shape {
+			case taskfile.Duration:
+				step[field.Key] = taskfile.Show(own.Spec, field.Key)
+			case taskfile.Switch:
+				step[field.Key] = values[field.Key] != nil
+			default:
+				step[field.Key] = values[field.Key]
+			}
+		}
+		step["id"], step["parallel"], step["blocked_by"] = name, own.Parallel, append([]task.ID{}, blockers[i]...)
+		steps = append(steps, step)
+	}
+	return steps
 }

@@ -2,10 +2,8 @@ package api
 
 import (
 	"context"
-	"slices"
 	"time"
 
-	"taskboard/gitsync"
 	"taskboard/scan"
 	"taskboard/scan/run"
 	"taskboard/store"
@@ -120,49 +118,6 @@ func (v View) Why(ctx context.Context, t task.Task) (Verdict, error) {
 	return scan.Why(ctx, v.board.clone, v.View, t, false, v.board.wording)
 }
 
-// InboxEntry is an Entry with its whole task, as a view gives it.
-type InboxEntry = board.InboxEntry
-
-// inbox reads the entries whose tasks the filter picks, closed ones too. Its Mine leaves out only what is another person's.
-func (v View) inbox(ctx context.Context, f Filter) ([]InboxEntry, error) {
-	items, err := v.Inbox()
-	if err != nil {
-		return nil, err
-	}
-	mine := f.Mine
-	f.Mine = false
-	filter, err := v.Resolve(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	items, err = narrowed(v, filter, items, func(e InboxEntry) task.ID { return e.Task.ID })
-	if err != nil || !mine {
-		return items, err
-	}
-	me, err := v.me(ctx)
-	return slices.DeleteFunc(items, func(e InboxEntry) bool { return !e.IsFor(me.Name, v.Facts.People) }), err
-}
-
-// Inbox lists what needs a person.
-func (b *Board) Inbox(ctx context.Context, p Filter) (List[Entry], error) {
-	return query(ctx, b, func(v View) (List[Entry], error) {
-		items, err := v.inbox(ctx, p)
-		if err != nil {
-			return List[Entry]{}, err
-		}
-		list := List[Entry]{[]Entry{}, len(items)}
-		for _, item := range Page(items, p.Limit, p.Offset) {
-			entry := v.entryOf(item)
-			entry.Run, err = v.FailedRun(ctx, item)
-			if err != nil {
-				return List[Entry]{}, err
-			}
-			list.Tasks = append(list.Tasks, entry)
-		}
-		return list, nil
-	})
-}
-
 // Work is what is under way on the board, and what the caller would claim next.
 type Work struct {
 	Actor      string    `json:"actor"`
@@ -184,39 +139,4 @@ func (b *Board) Work(ctx context.Context, p Paging) (Work, error) {
 		ready, total, err := v.Ready(board.Claimable(store.Filter{Limit: p.Limit, Offset: p.Offset}, me), v.Facts)
 		return Work{me.Name, listOf(held, len(held)).Tasks, listOf(ready, total)}, err
 	})
-}
-
-// Commit is one entry of the log.
-type Commit = gitsync.Event
-
-// LogFilter picks the commits of one task, or with no ID all.
-type LogFilter struct {
-	ID string `json:"id,omitzero"`
-	Paging
-}
-
-// Log is one page of commits, newest first.
-type Log struct {
-	Commits []Commit       `json:"commits"`
-	Total   int            `json:"total"`
-	Zone    *time.Location `json:"-"`
-}
-
-// Log says who changed what.
-func (b *Board) Log(ctx context.Context, f LogFilter) (Log, error) {
-	if f.ID != "" {
-		return queryTask(ctx, b, f.ID, func(v View, t task.Task) (Log, error) {
-			commits, err := v.Commits(ctx, t)
-			return Log{Page(commits, f.Limit, f.Offset), len(commits), v.Policy.Zone}, err
-		})
-	}
-	return query(ctx, b, func(v View) (Log, error) {
-		commits, total, err := b.clone.History(ctx, v.View, min(f.Limit, 1)*(f.Offset+f.Limit))
-		return Log{Page(commits, f.Limit, f.Offset), total, v.Policy.Zone}, err
-	})
-}
-
-// Commits reads a task's whole log.
-func (v View) Commits(ctx context.Context, t task.Task) ([]Commit, error) {
-	return v.board.clone.HistoryOf(ctx, v.View, t)
 }

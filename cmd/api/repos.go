@@ -40,7 +40,7 @@ type Repos struct {
 }
 
 // Repos reads them.
-func (b *Board) Repos() (Repos, error) {
+func (b *Board) Repos(context.Context, struct{}) (Repos, error) {
 	local, err := b.clone.Local()
 	repos := []Repo{}
 	for _, name := range slices.Sorted(maps.Keys(local.Repos)) {

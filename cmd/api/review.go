@@ -74,7 +74,7 @@ func (v View) readTests(ctx context.Context, t task.Task, r *Review) error {
 	}
 	// The marks of landed work no longer name its run, and it may have been pulled after the latest.
 	if r.State == DiffLanded {
-		handed, err := v.board.clone.LastOf(ctx, v.View, t.ID, func(a task.Action) bool { return a == "hand-in" })
+		handed, _, err := v.board.clone.LastOf(ctx, v.View, t, func(a task.Action) bool { return a == "hand-in" })
 		if err != nil || handed.Run != run.ID {
 			return err
 		}

@@ -117,17 +117,3 @@ func (v View) readStretch(r *RunReport, s Stretch) (err error) {
 	}
 	return err
 }
-
-// FailedRun gives the run that an inbox entry is about: one that failed, was cut short or was denied something. It is "" for any other entry.
-func (v View) FailedRun(ctx context.Context, e InboxEntry) (task.RunID, error) {
-	if e.Task.ID == "" || e.Kind != task.NeedsFix && e.Kind != task.NeedsRerun && e.Kind != task.NeedsPermission {
-		return "", nil
-	}
-	// That only adds other clones' runs, and an inbox must open even where nothing can be written.
-	_ = v.board.clone.ReadReceipts(ctx, v.View)
-	run, err := v.LatestEndedRun(e.Task.ID)
-	if run.Outcome == task.Succeeded && e.Kind == task.NeedsRerun {
-		return "", err // it was released afterwards
-	}
-	return run.ID, err
-}

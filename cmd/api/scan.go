@@ -21,10 +21,11 @@ type Scanning struct {
 	Filter
 }
 
-// Scanned has the runs that were made, newest first, and for each assignee whose work could not start, its first task.
+// Scanned has the runs that were made, newest first; for each assignee whose work could not start, its first task; and what landed.
 type Scanned struct {
 	Runs
-	Held []Verdict `json:"held"`
+	Held   []Verdict      `json:"held"`
+	Landed []scan.Landing `json:"landed"`
 }
 
 // Scan runs what is due, and waits for it.
@@ -85,7 +86,9 @@ func (v View) guardRun(ctx context.Context, t task.Task) error {
 
 func (b *Board) scanned(ctx context.Context, report scan.Report) (Scanned, error) {
 	slices.Reverse(report.Runs)
-	return query(ctx, b, func(v View) (Scanned, error) { return Scanned{v.runsOf(report.Runs, Paging{}), report.Held}, nil })
+	return query(ctx, b, func(v View) (Scanned, error) {
+		return Scanned{v.pageOf(report.Runs, len(report.Runs), v.totalsOf(report.Runs)), report.Held, report.Landed}, nil
+	})
 }
 
 // Plan lists the due tasks that a scan would start, and those that it would not.
@@ -101,7 +104,7 @@ func (b *Board) Plan(ctx context.Context, f Filter) (Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		return scan.Plan(ctx, b.clone, filter)
+		return scan.DryRun(ctx, b.clone, filter)
 	})
 	starts := slices.DeleteFunc(slices.Clone(due), func(v Verdict) bool { return !v.Starts() })
 	return Plan{List[Verdict]{starts, len(starts)}, slices.DeleteFunc(due, Verdict.Starts)}, err
@@ -131,14 +134,3 @@ func (b *Board) Watcher() (func(context.Context) error, error) {
 		return b.Read(ctx, func(View) error { return watch.Run(ctx, b.clone) })
 	}, nil
 }
-
-// Changes signals whenever the board may have changed, until ctx ends.
-func (b *Board) Changes(ctx context.Context) (<-chan struct{}, error) {
-	return query(ctx, b, func(v View) (<-chan struct{}, error) { return b.clone.Changes(ctx, v.Branch) })
-}
-
-// Cursor is a place in the feed of events.
-type Cursor = store.Cursor
-
-// FeedEnd gives the place after the newest event.
-func (b *Board) FeedEnd(ctx context.Context) (Cursor, error) { return query(ctx, b, View.FeedEnd) }

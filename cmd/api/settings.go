@@ -47,7 +47,7 @@ type Tools struct {
 }
 
 // Tools reads them.
-func (b *Board) Tools() (Tools, error) {
+func (b *Board) Tools(context.Context, struct{}) (Tools, error) {
 	local, err := b.clone.Local()
 	tools, masker := []Tool{}, b.clone.Masker()
 	for _, name := range slices.Sorted(maps.Keys(local.Tools)) {
@@ -75,14 +75,7 @@ func (b *Board) mayDefineChecks(ctx context.Context, what string) error {
 	if err := b.mayConfigure(); err != nil {
 		return err
 	}
-	me, err := b.Me(ctx)
-	if err != nil {
-		return err
-	}
-	if !me.Person {
-		return task.Conflict("%s is an agent, and cannot define the %s that check its work; ask a person", me.Name, what)
-	}
-	return nil
+	return b.mustBePerson(ctx, "define the "+what+" that check its work")
 }
 
 // AddTool registers a tool, or replaces one.

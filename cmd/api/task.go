@@ -129,16 +129,3 @@ func (v View) Detail(t task.Task) (d Detail, err error) {
 	}
 	return d, err
 }
-
-// Entry is one thing that needs a person. One that is about no task has only a title, and perhaps a path.
-type Entry struct {
-	Row
-	task.Attention
-	Version string `json:"version"`
-	// Run is the run that failed, was cut short or was denied something. Only the inbox gives it.
-	Run task.RunID `json:"run,omitzero"`
-}
-
-func (v View) entryOf(item InboxEntry) Entry {
-	return Entry{Row: Row(store.RowOf(item.Task)), Attention: item.Worded(v.board.wording), Version: item.Task.Version()}
-}

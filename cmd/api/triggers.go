@@ -35,7 +35,7 @@ type Triggers struct {
 }
 
 // Triggers reads them.
-func (b *Board) Triggers() (Triggers, error) {
+func (b *Board) Triggers(context.Context, struct{}) (Triggers, error) {
 	local, err := b.clone.Local()
 	all := []Trigger{}
 	for _, name := range slices.Sorted(maps.Keys(local.Triggers)) {
@@ -112,6 +112,6 @@ func (b *Board) Delivered(ctx context.Context, t Trigger, delivery string) (task
 
 // Deliver makes the trigger's copy. The sender is no person, whoever serves the board.
 func (b *Board) Deliver(ctx context.Context, t Trigger, delivery string, body []byte) (Changed, error) {
-	sender := b.As(Caller{Name: "trigger " + t.Name, Agent: true}, b.wording)
+	sender := b.As(Caller{Name: "trigger " + t.Name, Agent: true, Trigger: true}, b.wording)
 	return sender.Create(ctx, Edit{From: string(t.From), Key: t.key(delivery), Set: map[task.Key]string{"input": string(body)}})
 }

@@ -43,7 +43,7 @@ type Reconciled struct {
 }
 
 // Reconcile brings database and files in line, trusting nothing that is stored about the files.
-func (b *Board) Reconcile(ctx context.Context) (Reconciled, error) {
+func (b *Board) Reconcile(ctx context.Context, _ struct{}) (Reconciled, error) {
 	return repaired(ctx, b, func() (Reconciled, error) {
 		done, err := scan.Reconcile(ctx, b.clone, true)
 		if err != nil {
@@ -107,6 +107,9 @@ type Source struct {
 	Labels   []string `json:"labels,omitzero"`
 }
 
+// MigrateFormats names what a Source's Format can be.
+func MigrateFormats() []string { return migrate.Formats() }
+
 // Migrated is what a migration took and left.
 type Migrated struct {
 	migrate.Migration
@@ -116,7 +119,7 @@ type Migrated struct {
 // Migrate turns a source into tasks.
 func (b *Board) Migrate(ctx context.Context, s Source) (Migrated, error) {
 	return repaired(ctx, b, func() (Migrated, error) {
-		// The source may be a pipe, so damage has to show before it is read.
+		// Damage has to show first: after a repair all of this runs again, the backup too.
 		if err := b.clone.CheckDatabase(); err != nil {
 			return Migrated{}, err
 		}

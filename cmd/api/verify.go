@@ -5,7 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"taskboard/scan"
+	"taskboard/scan/agent"
+	"taskboard/scan/run"
 	"taskboard/store/board"
 	"taskboard/store/task"
 )
@@ -51,7 +52,7 @@ func (b *Board) verify(ctx context.Context, actor task.Actor, c board.Check) err
 		return task.Conflict("cannot finish %s: this clone has no tool %s to verify it, until a person adds one", t.ID, t.Verify).WithRemedy(override)
 	}
 	stop := b.keepClaim(ctx, t)
-	failure := scan.Verify(ctx, b.clone, tool, c)
+	failure := run.Verify(ctx, b.clone, tool, c)
 	stop()
 	if failure == nil {
 		return nil
@@ -59,5 +60,5 @@ func (b *Board) verify(ctx context.Context, actor task.Actor, c board.Check) err
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return task.Conflict("cannot finish %s: verify %s: %v", t.ID, t.Verify, failure).WithRemedy(override)
+	return task.Conflict("cannot finish %s: verify %s: %s", t.ID, t.Verify, b.withOutput(failure.Error(), agent.Printed(failure))).WithRemedy(override)
 }

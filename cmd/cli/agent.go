@@ -4,20 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
 	"taskboard/store/config"
+	"taskboard/store/task"
 )
 
 func agentCommand() command {
 	add := []string{"agent add crawler --preset claude --daily-usd 5 -- --model sonnet", "agent add counter -- wc -w", "agent add crawler --daily-usd 10 --pool readers"}
 	return command{
-		name: "agent", group: groupRun, args: "COMMAND",
-		summary:  "Add, list, test, reset or remove this clone's agents",
-		about:    "An agent is a command that reads a prompt on stdin and prints the result.",
+		name: "agent", args: "COMMAND",
+		summary:  "Register the programs that do tasks, such as Claude Code or Codex",
+		about:    "An agent is a preset for a known program, or any command that reads a prompt on stdin and prints the result. Each clone has its own.",
 		examples: add,
 		family: []command{{
 			name: "add", args: "NAME [-- COMMAND...]", least: 1, most: -1,
@@ -26,15 +26,16 @@ func agentCommand() command {
 				"With neither, the agent keeps its command, and only the options that are given change.",
 			examples: add,
 			flags: append(toolFlags(),
-				text("preset", "a known `PROGRAM`: claude, codex, gemini or opencode"),
+				oneOf("preset", "a known `PROGRAM`", api.Presets()...),
 				text("pool", "also take the tasks assigned to @`POOL`"),
-				count("parallel", 1, "how many fresh conversations may run at once, as `N`"),
+				count("parallel", 1, "do up to `N` tasks at once, of those for a repository, a pool or @new:NAME"),
 				&cli.Float64Flag{Name: "daily-usd", Usage: "start no run once it has cost this many `DOLLARS` in a day; 0 is no limit"},
 				count("daily-runs", 0, "start at most `N` runs a day; 0 is no limit, or 200 for a preset with no other budget"),
 				count("daily-tokens", 0, "start no run once it has used `N` tokens in a day; 0 is no limit")),
 			run: addAgent,
 		}, {
-			name: "list", summary: "List the agents, and who is paused, resting or out of budget", examples: []string{"agent list"}, run: listAgents,
+			name: "list", summary: "List the agents, and who is paused, resting or out of budget", examples: []string{"agent list"},
+			run: func(c *call) error { return query(c, (*api.Board).Agents, struct{}{}, c.agents) },
 		}, {
 			name: "test", args: "NAME", least: 1, most: 1,
 			summary: "Check with one tiny run that an agent works",
@@ -43,21 +44,13 @@ func agentCommand() command {
 			examples: []string{"agent test crawler"}, run: testAgent,
 		}, {
 			name: "reset", args: "NAME", least: 1, most: 1,
-			summary: "Start a new standing conversation at its next run", examples: []string{"agent reset crawler"}, run: resetAgent,
+			summary: "Have an agent start a new conversation at its next run", examples: []string{"agent reset crawler"}, run: resetAgent,
 		}, {
 			name: "remove", args: "NAME", least: 1, most: 1,
 			summary: "Remove an agent; its tasks stay", examples: []string{"agent remove crawler"},
 			run: removing("agent", (*api.Board).RemoveAgent),
 		}},
 	}
-}
-
-// givenCount is a count's value, or nil if it is left out.
-func (c *call) givenCount(name string) *int {
-	if !c.IsSet(name) {
-		return nil
-	}
-	return new(int(c.Uint(name)))
 }
 
 func addAgent(c *call) error {
@@ -92,50 +85,33 @@ func addAgent(c *call) error {
 func budgetText(b config.Budget) string {
 	var parts []string
 	if b.USD > 0 {
-		parts = append(parts, api.Dollars(b.USD))
+		parts = append(parts, task.Dollars(b.USD))
 	}
 	if b.Runs > 0 {
-		parts = append(parts, fmt.Sprintf("%d runs", b.Runs))
+		parts = append(parts, counted(b.Runs, "run"))
 	}
 	if b.Tokens > 0 {
-		parts = append(parts, fmt.Sprintf("%d tokens", b.Tokens))
+		parts = append(parts, counted(b.Tokens, "token"))
 	}
 	return strings.Join(parts, ", ")
 }
 
-func stateText(a api.Agent, zone *time.Location) string {
-	state := a.State
-	if state == "budget" {
-		state = "out of budget"
-	}
-	if a.Until.IsZero() {
-		return state
-	}
-	return state + " until " + a.Until.In(zone).Format(minute)
-}
-
-func listAgents(c *call) error {
-	b, err := c.reader()
-	if err != nil {
-		return err
-	}
-	list, err := b.Agents(c.ctx)
-	if err != nil {
-		return err
-	}
+func (c *call) agents(list api.Agents) {
 	var rows [][]string
 	for _, a := range list.Agents {
-		rows = append(rows, []string{a.Name, a.Pool, fmt.Sprint(max(a.Parallel, 1)), budgetText(a.Budget), stateText(a, list.Zone), strings.Join(a.Command, " ")})
-	}
-	return c.result(list, func() {
-		c.table([]string{"NAME", "POOL", "PARALLEL", "DAILY", "STATE", "COMMAND"}, rows)
-		for _, a := range list.Agents {
-			if !a.Ready() {
-				c.note("%s; %s", a.Reason, a.Fix)
-			}
+		state := a.Label()
+		if !a.Until.IsZero() {
+			state += " until " + stamp(a.Until, list.Zone)
 		}
-		c.shown(len(rows), len(rows), "no agents; `taskboard agent add` registers one")
-	})
+		rows = append(rows, []string{a.Name, a.Pool, fmt.Sprint(max(a.Parallel, 1)), budgetText(a.Budget), state, api.CommandLine(a.Command)})
+	}
+	c.table([]string{"NAME", "POOL", "PARALLEL", "DAILY", "STATE", "COMMAND"}, rows)
+	for _, a := range list.Agents {
+		if !a.Ready() {
+			c.note("%s; %s", a.Reason, a.Fix)
+		}
+	}
+	c.shown(len(rows), len(rows), "no agents; `taskboard agent add` registers one")
 }
 
 func testAgent(c *call) error {
@@ -159,9 +135,7 @@ func testAgent(c *call) error {
 }
 
 func resetAgent(c *call) error {
-	a, err := request(c, (*api.Board).ResetAgent, api.Name{Name: c.arg(0)})
-	if err != nil {
-		return err
-	}
-	return c.result(a, func() { c.printf("agent %s starts a new conversation at its next run", a.Name) })
+	return perform(c, (*api.Board).ResetAgent, api.Name{Name: c.arg(0)}, func(a api.Altered) {
+		c.printf("agent %s starts a new conversation at its next run", a.Name)
+	})
 }

@@ -12,20 +12,28 @@ import (
 	"taskboard/store/taskfile"
 )
 
+// arranged is a command line: the command's names, and then its flags and arguments.
+type arranged struct {
+	names, rest []string
+	json, help  bool
+}
+
 // arrange puts a command line in the only order that the parser reads whole:
 // the command's names, its flags, then its arguments. It also finds out
 // whether JSON is wanted, which an error in the line must not hide.
-func arrange(app *cli.App, line []string) (arranged []string, wantsJSON bool, err error) {
+func arrange(app *cli.App, line []string) (_ arranged, err error) {
 	var names, flags, args []string
+	var wantsJSON bool
 	known, family, help := append(globalFlags(), cli.VersionFlag), app.Commands, false
 	for i := 0; i < len(line); i++ {
 		word := line[i]
-		switch name, value, inline := strings.Cut(strings.TrimLeft(word, "-"), "="); {
+		switch {
 		case word == "--":
 			args, i = append(args, line[i+1:]...), len(line)
 		case word == "-h" || word == "--help" || word == "help" && names == nil:
 			help = true
 		case len(word) > 1 && word[0] == '-':
+			name, value, inline := strings.Cut(strings.TrimLeft(word, "-"), "=")
 			at := slices.IndexFunc(known, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
 			if at < 0 {
 				err = cmp.Or[error](err, task.Invalid("unknown flag %s%s; text that starts with a hyphen goes after `--`", task.OneLine(word, 40), guess(cli.SuggestFlag(known, name, true), name)))
@@ -46,15 +54,7 @@ func arrange(app *cli.App, line []string) (arranged []string, wantsJSON bool, er
 		case family != nil:
 			at := slices.IndexFunc(family, func(c *cli.Command) bool { return c.Name == word })
 			if at < 0 {
-				visible := slices.DeleteFunc(slices.Clone(family), func(c *cli.Command) bool { return c.Hidden })
-				_, suggestion, _ := strings.Cut(cli.SuggestCommand(visible, word), `"`)
-				suggestion, _, _ = strings.Cut(suggestion, `"`)
-				hint := guess(suggestion, word)
-				if meant := otherToolsWords()[word]; meant != "" && names == nil {
-					hint = " (did you mean `taskboard " + meant + "`?)"
-				}
-				err = task.Invalid("unknown command %q%s; see `%s --help`", word, hint, strings.Join(append([]string{app.Name}, names...), " "))
-				return nil, wantsJSON || slices.Contains(line, "--json"), err
+				return arranged{json: wantsJSON || slices.Contains(line, "--json")}, unknownCommand(word, names, family)
 			}
 			names, known, family = append(names, word), family[at].Flags, family[at].Subcommands
 		default:
@@ -63,18 +63,31 @@ func arrange(app *cli.App, line []string) (arranged []string, wantsJSON bool, er
 	}
 	switch {
 	case help:
-		return append(names, "--help"), wantsJSON, nil
+		return arranged{names: names, help: true}, nil
 	case err == nil && family != nil && names != nil:
 		err = task.Invalid("`taskboard %[1]s` needs one of its commands; see `taskboard %[1]s --help`", names[0])
 	case err == nil && names == nil && args != nil:
 		err = task.Invalid("a command is needed before `--`; see `taskboard --help`")
 	}
-	return slices.Concat(names, flags, []string{"--"}, args), wantsJSON, err
+	return arranged{names: names, rest: slices.Concat(flags, []string{"--"}, args), json: wantsJSON}, err
+}
+
+// unknownCommand refuses a word that names none of the family of the command with these names.
+func unknownCommand(word string, names []string, family []*cli.Command) error {
+	visible := slices.DeleteFunc(slices.Clone(family), func(c *cli.Command) bool { return c.Hidden })
+	_, suggestion, _ := strings.Cut(cli.SuggestCommand(visible, word), `"`)
+	suggestion, _, _ = strings.Cut(suggestion, `"`)
+	hint, meant := guess(suggestion, word), otherToolsWords()[word]
+	if meant != "" && names == nil {
+		hint = " (did you mean `taskboard " + meant + "`?)"
+	}
+	return task.Invalid("unknown command %q%s; see `%s --help`", word, hint, strings.Join(append([]string{"taskboard"}, names...), " "))
 }
 
 // parsable gives a flag's value as the parser takes it, whose own errors name no cause.
 func parsable(f cli.Flag, value string) (string, error) {
-	switch name := dashes(f.Names()[0]); f.(type) {
+	name := dashes(f.Names()[0])
+	switch f.(type) {
 	case *cli.BoolFlag:
 		on, ok := taskfile.ParseSwitch(value)
 		if !ok {

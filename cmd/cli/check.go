@@ -11,7 +11,7 @@ import (
 
 func checkCommand() command {
 	return command{
-		name: "check", group: groupKeep,
+		name:     "check",
 		summary:  "Validate the checked-out task files",
 		about:    "It needs no init, database, identity or history, and writes nothing, so it suits CI.\nIt exits with 2 if there is a fault.",
 		examples: []string{"check", "check --base origin/main"},

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 
 	"taskboard/cmd/api"
@@ -11,20 +10,12 @@ import (
 // shownChildren is how many children are listed under a task.
 const shownChildren = 20
 
-func progress(p api.Progress) string {
-	text := fmt.Sprintf("%d of %d done", p.Done, p.Total)
-	if p.Canceled > 0 {
-		text += fmt.Sprintf(", %d canceled", p.Canceled)
-	}
-	return text
-}
-
 // children lists a task's children. If they are too many, it lists only open ones.
 func (c *call) children(parent task.ID, f api.Family) {
 	if f.Progress.Total == 0 {
 		return
 	}
-	c.printf("\nChildren, %s:", progress(f.Progress))
+	c.printf("\nChildren, %s:", f.Progress)
 	shown := f.Children
 	if len(shown) > shownChildren {
 		open := slices.DeleteFunc(slices.Clone(shown), func(child api.Row) bool { return child.Status.Closed() })

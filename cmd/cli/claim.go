@@ -10,8 +10,8 @@ import (
 
 func claimCommand() command {
 	return command{
-		name: "claim", group: groupWork, args: "[ID]", most: 1,
-		summary:  "Take a task, and print its brief",
+		name: "claim", args: "[ID]", most: 1,
+		summary:  "Take a task, and print what to do",
 		about:    "With no ID it takes the best ready task that is unassigned or yours. However many\nprocesses try at once, one wins; the others exit with 3, or with 4 if nothing is left.\nA task with work_in gets a work tree, which the brief names.",
 		examples: []string{"claim --as crawler", "claim t-8f3a --lease 30m --json"},
 		flags:    []cli.Flag{leaseFlag(), texts("label", "with no ID: only a task with this `LABEL`")},

@@ -33,27 +33,6 @@ type Process struct {
 	Arbiter string
 }
 
-// The groups in which help lists commands.
-const (
-	groupPlan = "Plan"
-	groupLook = "Look"
-	groupWork = "Work"
-	groupRun  = "Run"
-	groupKeep = "Keep"
-)
-
-func commands() []command {
-	return []command{
-		createCommand(), updateCommand(), commentCommand(), archiveCommand(),
-		listCommand(), readyCommand(), showCommand(), whyCommand(), inboxCommand(), graphCommand(), logCommand(), runsCommand(),
-		transcriptCommand(), diffCommand(), digestCommand(), nextCommand(),
-		claimCommand(), renewCommand(), releaseCommand(), doneCommand(), reopenCommand(), approveCommand(), rejectCommand(),
-		scanCommand(), serveCommand(), runCommand(), stopCommand(), pauseCommand(), resumeCommand(), agentCommand(), toolCommand(), triggerCommand(), notifyCommand(), repoCommand(), mcpCommand(), primeCommand(),
-		initCommand(), demoCommand(), checkCommand(), reconcileCommand(), syncCommand(), migrateCommand(), doctorCommand(), completionCommand(),
-		hookCommand(), completeCommand(), manCommand(),
-	}
-}
-
 // command describes one command, or a family of them.
 type command struct {
 	name, group string
@@ -65,6 +44,7 @@ type command struct {
 	about    string
 	examples []string
 	flags    []cli.Flag
+	sections []section
 	// A command without a group is hidden, unless it is in another's family.
 	family []command
 	run    func(*call) error
@@ -93,14 +73,19 @@ func (r reported) Unwrap() error { return r.error }
 func Run(ctx context.Context, p Process) int {
 	c := &call{process: p, ctx: ctx, out: bufio.NewWriterSize(p.Stdout, 64<<10), log: slog.New(&logHandler{out: p.Stderr})}
 	app := c.app()
-	args, wantsJSON, err := arrange(app, p.Args)
-	c.json = wantsJSON
-	if err == nil {
-		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+	line, err := arrange(app, p.Args)
+	c.json = line.json
+	if line.help {
+		c.help(line.names)
+	} else if err == nil {
+		err = app.RunContext(ctx, slices.Concat([]string{app.Name}, line.names, line.rest))
 	}
 	exit := 0
 	if err != nil {
 		problem := api.ErrorOf(err, c.wording())
+		if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+			problem.Message = "interrupted before it had finished"
+		}
 		_, exit = api.CodeOf(err)
 		if _, told := errors.AsType[reported](err); !told {
 			c.note("taskboard: %s", problem.Message)
@@ -184,6 +169,7 @@ func (c *call) options() api.Options {
 // board opens the board for a command that may change it.
 func (c *call) board() (*api.Board, error) { return c.open(c.options()) }
 
+// open opens the board once. Later calls get the same, whatever their options.
 func (c *call) open(o api.Options) (*api.Board, error) {
 	if c.opened != nil {
 		return c.opened, nil
@@ -196,7 +182,7 @@ func (c *call) open(o api.Options) (*api.Board, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.opened = b.As(c.caller(), advice.Shell)
+	c.opened = b.As(c.caller(), c.wording())
 	return c.opened, nil
 }
 
@@ -219,17 +205,21 @@ func request[A, R any](c *call, m method[A, R], args A) (none R, _ error) {
 	return m(b, c.ctx, args)
 }
 
-// query calls a method that only reads, and prints its result: as JSON, or else with plain.
-func query[A, R any](c *call, m method[A, R], args A, plain func(R)) error {
-	b, err := c.reader()
-	if err != nil {
-		return err
-	}
-	result, err := m(b, c.ctx, args)
+// perform is request, and prints the result: as JSON, or else with plain.
+func perform[A, R any](c *call, m method[A, R], args A, plain func(R)) error {
+	result, err := request(c, m, args)
 	if err != nil {
 		return err
 	}
 	return c.result(result, func() { plain(result) })
+}
+
+// query is perform for a method that only reads.
+func query[A, R any](c *call, m method[A, R], args A, plain func(R)) error {
+	if _, err := c.reader(); err != nil {
+		return err
+	}
+	return perform(c, m, args, plain)
 }
 
 // caller is whoever gave the command, as far as flags and environment say.

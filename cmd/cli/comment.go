@@ -9,7 +9,7 @@ import (
 
 func commentCommand() command {
 	return command{
-		name: "comment", group: groupPlan, args: "ID", least: 1, most: 1,
+		name: "comment", args: "ID", least: 1, most: 1,
 		summary:  "Add a comment",
 		about:    "A comment wakes nobody unless it reopens the task or interrupts its run.",
 		examples: []string{`comment t-8f3a -m "Use the 10-K, not the press release"`, `comment t-8f3a -m "Leave the tests alone" --interrupt`},

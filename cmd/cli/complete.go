@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
+	"taskboard/store/market"
 	"taskboard/store/task"
 )
 
@@ -114,7 +115,8 @@ func (l *completer) complete(words []string) {
 
 	l.typed = words[len(words)-1]
 	isFlag := !literal && open == nil && strings.HasPrefix(l.typed, "-")
-	if name, value, inline := strings.Cut(l.typed, "="); isFlag && inline {
+	name, value, inline := strings.Cut(l.typed, "=")
+	if isFlag && inline {
 		l.lead, l.typed, open = name+"=", value, l.flag(name)
 	}
 	switch {
@@ -153,7 +155,8 @@ func offerAll[S ~string](l *completer, values ...S) {
 }
 
 func (l *completer) argument() {
-	switch args := l.cmd.args; {
+	args := l.cmd.args
+	switch {
 	case strings.Contains(args, "ID"):
 		l.ids()
 	case strings.HasPrefix(args, "NAME "): // a new one
@@ -168,7 +171,9 @@ func (l *completer) argument() {
 		_, tools := l.names()
 		offerAll(l, tools...)
 	case args == "NAME" && l.path[0] == "trigger":
-		l.triggers()
+		for _, t := range quietly(l, (*api.Board).Triggers, struct{}{}).Triggers {
+			l.offer(t.Name, "")
+		}
 	case args == "NAME" && l.path[0] == "repo":
 		l.repos()
 	}
@@ -179,13 +184,13 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 		end := strings.LastIndexByte(l.typed, ',') + 1
 		l.lead, l.typed = l.lead+l.typed[:end], l.typed[end:]
 	}
-	switch name, usage := f.Names()[0], f.GetUsage(); {
+	name, usage := f.Names()[0], f.GetUsage()
+	listed, isChoice := f.(choice)
+	switch {
+	case isChoice:
+		offerAll(l, listed.values...)
 	case strings.Contains(usage, "`LABEL`"):
-		l.read(func(v api.View) error {
-			_, labels, err := v.Vocabulary()
-			offerAll(l, labels...)
-			return err
-		})
+		l.labels()
 	case name == "status":
 		offerAll(l, task.Statuses()...)
 	case name == "type":
@@ -193,15 +198,9 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	case name == "priority":
 		offerAll(l, "1", "2", "3", "4", "5")
 	case name == "market":
-		offerAll(l, "NYSE", "XETRA", "LSE")
-	case name == "preset":
-		offerAll(l, "claude", "codex", "gemini", "opencode")
+		offerAll(l, market.BuiltIn()...)
 	case name == "format":
 		offerAll(l, slices.Sorted(maps.Keys(graphFormats()))...)
-	case name == "unit":
-		offerAll(l, "systemd", "launchd")
-	case name == "from" && l.cmd.name == "migrate":
-		offerAll(l, "scheduler", "tasks-json", "backlog-md", "beads", "checklist", "task-master", "github-issues")
 	case name == "work-in":
 		l.repos()
 	case name == "verify", name == "tool-name", name == "setup":
@@ -220,56 +219,53 @@ func (l *completer) values(f cli.DocGenerationFlag) {
 	}
 }
 
-// quietBoard opens the board that the line names without a word on stderr, or gives nil.
-func (l *completer) quietBoard() *api.Board {
+// hasBoard opens the board that the line names, without a word on stderr, and reports whether it could.
+func (l *completer) hasBoard() bool {
 	if rest, atHome := strings.CutPrefix(l.dir, "~/"); atHome {
 		l.dir = cmp.Or(os.Getenv("HOME"), "~") + "/" + rest
 	}
-	if dir, err := api.Find(l.dir); err == nil {
-		l.opened, _ = api.Open(l.ctx, dir, api.Options{Clock: l.process.Clock, Log: slog.New(slog.DiscardHandler), Reading: true})
+	dir, err := api.Find(l.dir)
+	if err != nil {
+		return false
 	}
-	return l.opened
+	l.opened, err = api.Open(l.ctx, dir, api.Options{Clock: l.process.Clock, Log: slog.New(slog.DiscardHandler), Reading: true})
+	return err == nil
 }
 
-func (l *completer) read(read func(api.View) error) {
-	if b := l.quietBoard(); b != nil {
-		_ = b.Read(l.ctx, read)
+// quietly is a query whose result is empty if it fails.
+func quietly[A, R any](l *completer, m method[A, R], args A) (result R) {
+	if l.hasBoard() {
+		result, _ = m(l.opened, l.ctx, args)
 	}
+	return result
+}
+
+func (l *completer) labels() {
+	if !l.hasBoard() {
+		return
+	}
+	_ = l.opened.Read(l.ctx, func(v api.View) error {
+		_, labels, err := v.Vocabulary()
+		offerAll(l, labels...)
+		return err
+	})
 }
 
 func (l *completer) names() (agents, tools []string) {
-	if b := l.quietBoard(); b != nil {
-		return b.Names()
+	if !l.hasBoard() {
+		return nil, nil
 	}
-	return nil, nil
-}
-
-func (l *completer) triggers() {
-	if b := l.quietBoard(); b != nil {
-		list, _ := b.Triggers() // settings that cannot be read offer none
-		for _, t := range list.Triggers {
-			l.offer(t.Name, "")
-		}
-	}
+	return l.opened.Names()
 }
 
 func (l *completer) repos() {
-	b := l.quietBoard()
-	if b == nil {
-		return
-	}
-	list, _ := b.Repos()
-	for _, r := range list.Repos {
+	for _, r := range quietly(l, (*api.Board).Repos, struct{}{}).Repos {
 		l.offer(r.Name, r.Path)
 	}
 }
 
 // ids offers the tasks that the command can act on.
 func (l *completer) ids() {
-	b := l.quietBoard()
-	if b == nil {
-		return
-	}
 	var f api.Filter
 	switch l.cmd.name {
 	case "approve", "reject":
@@ -281,8 +277,7 @@ func (l *completer) ids() {
 			f.Statuses = append(f.Statuses, string(status))
 		}
 	}
-	list, _ := b.List(l.ctx, f)
-	for _, row := range list.Tasks {
+	for _, row := range quietly(l, (*api.Board).List, f).Tasks {
 		l.offer(string(row.ID), row.Title)
 	}
 }

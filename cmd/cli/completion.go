@@ -11,7 +11,7 @@ var completionScripts embed.FS
 
 func completionCommand() command {
 	return command{
-		name: "completion", group: groupKeep, args: "bash|zsh|fish", least: 1, most: 1,
+		name: "completion", args: "bash|zsh|fish", least: 1, most: 1,
 		summary:  "Print a shell's completion script",
 		about:    "It completes commands, flags, their values and task ids.",
 		examples: []string{"completion bash > ~/.local/share/bash-completion/completions/taskboard", "completion fish | source"},

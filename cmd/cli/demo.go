@@ -19,7 +19,7 @@ var demoFiles embed.FS
 
 func demoCommand() command {
 	return command{
-		name: "demo", group: groupKeep, args: "[DIR]", most: 1,
+		name: "demo", args: "[DIR]", most: 1,
 		summary:  "Have three scripted agents work in a small code repository",
 		about:    "It needs no model, key or network, and writes only in DIR, which must be new or empty. The default is a temporary folder.",
 		examples: []string{"demo", "demo ./try-it"},

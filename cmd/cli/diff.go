@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -13,7 +12,7 @@ import (
 
 func diffCommand() command {
 	return command{
-		name: "diff", group: groupLook, args: "ID [FILE]", least: 1, most: 2,
+		name: "diff", args: "ID [FILE]", least: 1, most: 2,
 		summary:  "Show a task's change to its repository",
 		about:    "That is the work which waits for review or to land, or else the edits so far, or else the\ncommit that landed. Secrets are masked and control characters replaced.",
 		examples: []string{"diff t-8f3a", "diff t-8f3a --stat"},
@@ -39,7 +38,7 @@ func (c *call) patch(d api.Diff) {
 			_, _ = c.out.WriteString(line + "\n")
 		}
 		if file.Cut {
-			c.printf("[the rest of the change to %s is left out: it is too long]", pathOf(file.Path))
+			c.printf("[the rest of the change to %s is left out: it is too long]", file.Label("=>"))
 		}
 	}
 	if len(d.Files) == 0 {
@@ -63,22 +62,11 @@ func styleOfPatch(line string) ansi.Style {
 
 func (c *call) diffStat(d api.Diff) {
 	for _, file := range d.Files {
-		size, name := fmt.Sprintf("+%d -%d", file.Added, file.Deleted), pathOf(file.Path)
+		size := fmt.Sprintf("+%d -%d", file.Added, file.Deleted)
 		if file.Binary {
 			size = "binary"
 		}
-		if file.OldPath != "" {
-			name = pathOf(file.OldPath) + " => " + name
-		}
-		c.printf("%-12s %s", size, name)
+		c.printf("%-12s %s", size, file.Label("=>"))
 	}
 	c.printf("%-12s in all, for %s of %s (%s)", fmt.Sprintf("+%d -%d", d.Added, d.Deleted), d.Branch, d.Repo, d.State)
-}
-
-// pathOf quotes a path that could pass for two lines, or for another path.
-func pathOf(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(path)
-	}
-	return path
 }

@@ -15,7 +15,7 @@ import (
 
 func digestCommand() command {
 	return command{
-		name: "digest", group: groupLook,
+		name:     "digest",
 		summary:  "Sum up what was finished, what failed, what waits and what it cost",
 		about:    "It covers the work of every clone, as of the last sync. What waits is the whole inbox, however old.",
 		examples: []string{"digest", "digest --since 7d"},
@@ -35,7 +35,7 @@ func (c *call) digest(d api.Digest) {
 	waiting := slices.DeleteFunc(slices.Clone(d.Waiting), func(w api.Waiting) bool {
 		return w.Kind == task.NeedsFix && slices.ContainsFunc(d.Failed, func(f api.Worked) bool { return f.ID == w.ID })
 	})
-	c.printf("Since %s: %d done, %d failed, %d waiting. %s.", d.Since.In(d.Zone).Format(minute), len(d.Done), len(d.Failed), len(waiting), runsAndCost(d.Total))
+	c.printf("Since %s: %d done, %d failed, %d waiting. %s.", stamp(d.Since, d.Zone), len(d.Done), len(d.Failed), len(waiting), runsAndCost(d.Total))
 
 	byPerson := map[task.Assignee][]api.Waiting{}
 	for _, w := range waiting {
@@ -84,22 +84,20 @@ func (c *call) worked(heading string, tasks []api.Worked) {
 			title += " (" + strings.Join(notes, ", ") + ")"
 		}
 		c.printf("  %s  %s", t.ID, title)
-		if t.Summary != "" {
+		// A finished plan's result only repeats those of its steps.
+		if t.Summary != "" && (t.Type != task.Plan || t.Status != task.Done) {
 			c.printf("    %s", task.OneLine(t.Summary, 160))
 		}
 	}
 }
 
 func runsAndCost(t task.Total) string {
-	runs := fmt.Sprintf("%d runs", t.Runs)
-	if t.Runs == 1 {
-		runs = "1 run"
-	}
+	runs := counted(t.Runs, "run")
 	if t.CostUSD == 0 {
 		return runs
 	}
 	if t.EstimatedUSD > 0 {
-		return runs + " for " + api.Dollars(t.CostUSD) + ", of which " + api.Dollars(t.EstimatedUSD) + " is estimated"
+		return runs + " for " + task.Dollars(t.CostUSD) + ", of which " + task.Dollars(t.EstimatedUSD) + " is estimated"
 	}
-	return runs + " for " + api.Dollars(t.CostUSD)
+	return runs + " for " + task.Dollars(t.CostUSD)
 }

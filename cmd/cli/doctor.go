@@ -10,11 +10,11 @@ import (
 
 func doctorCommand() command {
 	return command{
-		name: "doctor", group: groupKeep,
+		name:     "doctor",
 		summary:  "Report what is wrong with this clone, and how to fix it",
 		about:    "It changes nothing. It exits with 1 if there is a fault, and with 0 if there are only warnings.",
 		examples: []string{"doctor", "doctor --unit systemd > ~/.config/systemd/user/taskboard.service"},
-		flags:    []cli.Flag{text("unit", "instead, print a unit that runs serve under `MANAGER`: systemd or launchd")},
+		flags:    []cli.Flag{oneOf("unit", "instead, print a unit that runs serve under `MANAGER`", "systemd", "launchd")},
 		run: func(c *call) error {
 			dir, err := c.dir()
 			if err != nil {

@@ -9,7 +9,7 @@ import (
 func message(usage string) cli.Flag { return text("message", usage+"; - reads stdin", "m") }
 
 func leaseFlag() cli.Flag {
-	return text("lease", "how long the claim lasts without a sign of life, as a `DURATION` (default: 2h)")
+	return text("lease", "the claim lapses after this `DURATION` without a sign of life (default: 2h)")
 }
 
 func versionFlag() cli.Flag {

@@ -25,6 +25,16 @@ func (f repeated) String() string {
 	return text(f.Name, f.Usage+" (repeatable)").String()
 }
 
+// choice is a flag whose help lists its values, and whose completion offers them. Its command checks the one given.
+type choice struct {
+	*cli.StringFlag
+	values []string
+}
+
+func oneOf(name, usage string, values ...string) cli.Flag {
+	return choice{&cli.StringFlag{Name: name, Usage: usage + ": " + task.Either(values)}, values}
+}
+
 func toggle(name, usage string) cli.Flag {
 	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }
@@ -52,6 +62,14 @@ func (c *call) given(name string) *string {
 	return new(c.String(name))
 }
 
+// givenCount is a count in the same way.
+func (c *call) givenCount(name string) *int {
+	if !c.IsSet(name) {
+		return nil
+	}
+	return new(int(c.Uint(name)))
+}
+
 // optionalID is the argument [ID] in the same way.
 func (c *call) optionalID() *string {
 	if c.NArg() == 0 {
@@ -72,6 +90,15 @@ func (c *call) duration(name string) (d api.Duration, _ error) {
 	return d, nil
 }
 
+// positive is duration for a flag that, if it is given, cannot be zero.
+func (c *call) positive(name, example string) (api.Duration, error) {
+	d, err := c.duration(name)
+	if err == nil && d == 0 && c.IsSet(name) {
+		err = task.Invalid("--%s must be longer than zero, such as %s", name, example)
+	}
+	return d, err
+}
+
 // values gives what a repeated flag holds, split at commas too.
 func (c *call) values(name string) (values []string) {
 	for _, given := range c.StringSlice(name) {
@@ -80,13 +107,4 @@ func (c *call) values(name string) (values []string) {
 		}
 	}
 	return values
-}
-
-// positive is duration for a flag that, if it is given, cannot be zero.
-func (c *call) positive(name, example string) (api.Duration, error) {
-	d, err := c.duration(name)
-	if err == nil && d == 0 && c.IsSet(name) {
-		err = task.Invalid("--%s must be longer than zero, such as %s", name, example)
-	}
-	return d, err
 }

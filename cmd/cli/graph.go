@@ -15,7 +15,7 @@ func graphFormats() map[string]func(*call, api.Graph) {
 
 func graphCommand() command {
 	return command{
-		name: "graph", group: groupLook, args: "[ID]", most: 1,
+		name: "graph", args: "[ID]", most: 1,
 		summary:  "Draw which tasks wait for which",
 		about:    "It shows the open tasks and their blockers; with an ID, what that task waits for,\nwhat waits for it, and its children. A blocker comes before the tasks that it holds up.",
 		examples: []string{"graph t-8f3a", "graph --format dot | dot -Tsvg > board.svg"},

@@ -39,7 +39,7 @@ func standing(g api.Graph, id task.ID, status string) string {
 	if g.Progress[id].Total == 0 {
 		return status
 	}
-	return status + ", " + progress(g.Progress[id])
+	return status + ", " + g.Progress[id].String()
 }
 
 // drawTree gives each task's dependants once, however many paths lead to it.

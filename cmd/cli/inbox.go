@@ -9,7 +9,7 @@ import (
 
 func inboxCommand() command {
 	return command{
-		name: "inbox", group: groupLook,
+		name:     "inbox",
 		summary:  "List what needs a person",
 		about:    "Approvals, questions, reviews, blockers, failed runs, brakes and faults. An entry leaves when its cause is gone.",
 		examples: []string{"inbox", "inbox --mine", "inbox --type approval --label trading"},

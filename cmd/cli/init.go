@@ -11,10 +11,10 @@ import (
 
 func initCommand() command {
 	return command{
-		name: "init", group: groupKeep, args: "[DIR]", most: 1,
-		summary: "Make a board, or equip a clone of one",
-		about: "DIR is " + api.DefaultDir + " unless a board is found from here. It installs the hooks and the\n" +
-			"merge driver, and migrates the notes in coordination/. Running it again changes nothing.",
+		name: "init", args: "[DIR]", most: 1,
+		summary: "Make a board, or set up a clone of one",
+		about: "DIR is " + api.DefaultDir + " unless a board is found from here. A board is a git repository, in which this installs " +
+			"hooks and a merge driver. Old notes in coordination/ beside it become tasks. Running it again changes nothing.",
 		examples: []string{"init", "init ~/boards/research"},
 		run: func(c *call) error {
 			dir := cmp.Or(c.arg(0), c.String("C"))
@@ -32,7 +32,7 @@ func initCommand() command {
 			c.stored(done.Stored)
 			return c.result(done, func() {
 				c.printf("%s is a board", done.Board)
-				c.note("next: taskboard agent add NAME -- COMMAND; taskboard create TITLE --assignee @NAME; taskboard scan")
+				c.note("next: taskboard agent add NAME --preset claude; taskboard create TITLE --assignee @NAME; taskboard scan")
 			})
 		},
 	}

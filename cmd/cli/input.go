@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"taskboard/cmd/api"
@@ -17,12 +18,12 @@ type input struct {
 }
 
 func (c *call) readInput() (in input, err error) {
-	in.message = c.String("message")
-	if in.message == "-" && c.String("body-file") == "-" {
-		return in, task.Invalid("-m and --body-file both read stdin; give one of them another way")
+	piped := slices.DeleteFunc([]string{"message", "body-file", "input", "file"}, func(name string) bool { return c.String(name) != "-" })
+	if len(piped) > 1 {
+		return in, task.Invalid("--%s and --%s both read stdin; give one of them another way", piped[0], piped[1])
 	}
-	if c.String("input") == "-" && (in.message == "-" || c.String("body-file") == "-" || c.String("file") == "-") {
-		return in, task.Invalid("--input and another flag both read stdin; give one of them another way")
+	if c.IsSet("body") && c.IsSet("body-file") {
+		return in, task.Invalid("--body and --body-file are two bodies; give one")
 	}
 	if c.String("input") != "" {
 		in.data, err = c.readText(c.String("input"))
@@ -31,32 +32,28 @@ func (c *call) readInput() (in input, err error) {
 		}
 	}
 	if c.IsSet("file") {
-		in.file, err = c.readFile()
+		in.file, err = c.readFile(c.String("file"))
 		if err != nil {
 			return in, err
 		}
 	}
+	if c.IsSet("body-file") {
+		in.body, err = c.readText(c.String("body-file"))
+		if err != nil {
+			return in, err
+		}
+	}
+	in.message = c.String("message")
 	if in.message == "-" {
 		in.message, err = c.readText("-")
 	}
-	if err != nil || !c.IsSet("body-file") {
-		return in, err
-	}
-	if c.IsSet("body") {
-		return in, task.Invalid("--body and --body-file are two bodies; give one")
-	}
-	in.body, err = c.readText(c.String("body-file"))
 	return in, err
 }
 
-// readFile reads the task file that --file names.
-func (c *call) readFile() (file api.File, err error) {
-	path := c.String("file")
-	switch {
-	case path != "-":
+// readFile reads a task file. One from stdin has no name.
+func (c *call) readFile(path string) (file api.File, err error) {
+	if path != "-" {
 		file.Name = path
-	case c.String("message") == "-" || c.String("body-file") == "-":
-		return file, task.Invalid("--file and another flag both read stdin; give one of them another way")
 	}
 	file.Text, err = c.readBytes(path)
 	return file, err

@@ -53,6 +53,15 @@ func editFlags() []cli.Flag {
 	)
 }
 
+func editSections() []section {
+	return []section{
+		{"Code work and runs", []string{"work-in", "max-attempts", "timeout", "verify", "require-approval"}},
+		{"Schedule", []string{"at", "every", "cron", "tz", "catch-up", "market", "only-when-market-open", "created"}},
+		{"Approvals and deadlines", []string{"then", "then-when-market-open", "expires", "expires-after"}},
+		{"Plans, templates and tool jobs", []string{"file", "steps", "parent", "from", "input", "key", "tool-name", "job-type"}},
+	}
+}
+
 // keyOf gives the key that a flag sets, or "".
 func keyOf(flag string) task.Key {
 	if flag == "label" {

@@ -11,7 +11,7 @@ import (
 
 func listCommand() command {
 	return command{
-		name: "list", group: groupLook, args: "[TEXT]", most: -1,
+		name: "list", args: "[TEXT]", most: -1,
 		summary:  "List or search the open tasks",
 		about:    "Each word of TEXT must start a word in the id, title, labels, body or acceptance criteria.",
 		examples: []string{"list nvda earn", "list --status blocked --label research --json"},

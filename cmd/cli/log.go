@@ -4,7 +4,7 @@ import "taskboard/cmd/api"
 
 func logCommand() command {
 	return command{
-		name: "log", group: groupLook, args: "[ID]", most: 1,
+		name: "log", args: "[ID]", most: 1,
 		summary:  "Show who changed what, newest first",
 		about:    "These are git commits: the board's own and people's.",
 		examples: []string{"log", "log t-8f3a --json"},
@@ -18,7 +18,7 @@ func logCommand() command {
 func (c *call) commits(log api.Log) {
 	var rows [][]string
 	for _, e := range log.Commits {
-		rows = append(rows, []string{e.Commit[:7], e.At.In(log.Zone).Format(minute), e.Author, e.Subject})
+		rows = append(rows, []string{e.Commit[:7], stamp(e.At, log.Zone), e.Author, e.Subject})
 	}
 	c.table([]string{"COMMIT", "TIME", "AUTHOR", "SUBJECT"}, rows)
 	c.shown(len(rows), log.Total, "no commits yet")

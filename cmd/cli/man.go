@@ -63,16 +63,17 @@ func (m *manual) terms(section string, pairs [][2]string) {
 }
 
 func (m *manual) flags(flags []cli.Flag) {
-	for _, f := range flags {
-		names, usage, _ := strings.Cut(f.String(), "\t")
-		m.term(names, usage)
+	for _, flag := range described(flags) {
+		m.term(flag[0], flag[1])
 	}
 }
 
 func (m *manual) command(parent string, cmd command) {
 	name := parent + " " + cmd.name
 	m.add("### %s %s\n%s. %s", name, cmd.args, cmd.summary, cmd.about)
-	m.flags(cmd.flags)
+	for _, flags := range cmd.flagSections {
+		m.flags(flags)
+	}
 	for _, member := range cmd.family {
 		m.command(name, member)
 	}

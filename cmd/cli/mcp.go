@@ -7,7 +7,7 @@ import (
 
 func mcpCommand() command {
 	return command{
-		name: "mcp", group: groupRun,
+		name:    "mcp",
 		summary: "Serve the board to an agent over MCP, on stdin and stdout",
 		about: "An agent program starts this itself. The caller is an agent, so it cannot approve.\n" +
 			"Without --as, its name is the client's and the current folder's, such as claude-code-shop.",

@@ -9,8 +9,8 @@ import (
 
 func migrateCommand() command {
 	return command{
-		name: "migrate", group: groupKeep, args: "[--from FORMAT PATH]", most: 1,
-		summary: "Turn notes, scheduler settings or another tool's board or plan into tasks",
+		name: "migrate", args: "[--from FORMAT PATH]", most: 1,
+		summary: "Import tasks from a checklist, another board or a scheduler",
 		about: "With no --from it takes coordination/task_*.md, after a backup. A second run adds nothing.\n" +
 			"Open work from another board rests in backlog until a person releases it, as --release does.",
 		examples: []string{
@@ -18,7 +18,7 @@ func migrateCommand() command {
 			"migrate --from beads .beads/issues.jsonl --release", "migrate --from scheduler agents.json --tz Europe/Berlin",
 		},
 		flags: []cli.Flag{
-			text("from", "the `FORMAT`: scheduler, tasks-json, backlog-md, beads, checklist, task-master or github-issues"),
+			oneOf("from", "the `FORMAT`", api.MigrateFormats()...),
 			text("assignee", "give every task to `WHO`, such as @new:claude"),
 			text("work-in", "do every task in the repository `NAME`"),
 			texts("label", "add `LABEL` to every task"),

@@ -15,29 +15,30 @@ const mostTimes = 10000
 
 func nextCommand() command {
 	return command{
-		name: "next", group: groupLook, args: "[ID]", most: 1,
+		name: "next", args: "[ID]", most: 1,
 		summary:  "Preview a task's schedule, or any schedule",
 		about:    "Times are given in the schedule's zone. Without an ID no board is needed.",
 		examples: []string{"next t-8f3a", `next --cron "30 9 * * 1-5" --tz America/New_York --market NYSE -n 10`},
 		flags: append(whenFlags(), text("market", "leave out times at which this `MARKET` is closed"),
-			text("from", "start after this `TIME` (default: now)"), count("n", 5, "how many times, as `N`")),
+			text("from", "start after this `TIME` (default: now)"), count("n", 5, "show `N` times")),
 		run: next,
 	}
 }
 
 func next(c *call) error {
 	w, err := c.when()
+	ofTask, ofFlags := c.NArg() == 1, w.Kind != "" || w.TZ != ""
 	switch {
 	case err != nil:
 		return err
-	case c.NArg() == 1 == (w.Kind != "" || w.TZ != ""):
+	case ofTask == ofFlags:
 		return task.Invalid("give a task's ID, or one of --cron, --every and --at with --tz")
 	case c.Uint("n") == 0 || c.Uint("n") > mostTimes:
 		return task.Invalid("-n must be from 1 to %d", mostTimes)
 	}
 
 	t, facts := task.Task{Spec: task.Spec{When: w}}, task.Facts{Now: c.process.Clock()}
-	if c.NArg() == 1 {
+	if ofTask {
 		err = c.read(func(v api.View) (err error) {
 			facts = v.Facts
 			t, err = v.Get(c.arg(0))

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
+	"time"
 	"unicode/utf8"
 
 	"taskboard/cmd/api"
+	"taskboard/store/task"
 )
 
 // printf writes a line of the result.
@@ -37,16 +40,18 @@ func (c *call) encode(value any) error {
 		return err
 	}
 	// JSON lets DEL, the C1 controls and changes of text direction through.
-	for data := buffer.Bytes(); ; {
-		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && dangerous(r) })
-		if i < 0 {
-			_, err := c.out.Write(data)
-			return err
+	data, written := buffer.Bytes(), 0
+	for i, b := range data {
+		if b <= '~' {
+			continue
 		}
-		r, size := utf8.DecodeRune(data[i:])
-		_, _ = fmt.Fprintf(c.out, `%s\u%04x`, data[:i], r)
-		data = data[i+size:]
+		if r, size := utf8.DecodeRune(data[i:]); task.Hides(r) {
+			_, _ = fmt.Fprintf(c.out, `%s\u%04x`, data[written:i], r)
+			written = i + size
+		}
 	}
+	_, err := c.out.Write(data[written:])
+	return err
 }
 
 func (c *call) warn(warnings []string) {
@@ -59,7 +64,7 @@ func (c *call) warn(warnings []string) {
 func (c *call) stored(s api.Stored) {
 	c.warn(s.Warnings)
 	if s.Pending {
-		c.note("saved; the commit is pending, and the next write or tick makes it: %s", s.PendingReason)
+		c.note("%s", s.PendingNote())
 	}
 }
 
@@ -77,4 +82,17 @@ func (c *call) printChanged(t api.Changed) {
 	if t.Workdir != "" {
 		c.printf("Work only in %s", t.Workdir)
 	}
+	if t.Status == task.InProgress && t.Work.Approved {
+		c.printf("`taskboard serve` or `taskboard scan` now lands it in %s", t.WorkIn)
+	}
+	if t.Status == task.Done && t.Then != "" {
+		c.printf("its follow-up %s goes to %s", task.FollowUp(t.ID), t.Then)
+	}
 }
+
+// stamp is how tables and headings show a time.
+func stamp(t time.Time, zone *time.Location) string { return t.In(zone).Format("2006-01-02 15:04 MST") }
+
+func counted(n int, noun string) string { return fmt.Sprint(n, " ", task.Plural(n, noun)) }
+
+func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }

@@ -44,8 +44,8 @@ type primer struct {
 
 func primeCommand() command {
 	return command{
-		name: "prime", group: groupRun,
-		summary:  "Print what an agent needs to get back to work, in under 2 KB",
+		name:     "prime",
+		summary:  "Print what an agent needs to get back to work",
 		about:    "It says how to use the board, what the agent holds and what is ready. Run it from the\nagent program's hook for the start of a session, with the same --as as its MCP server.",
 		examples: []string{"prime --as crawler"},
 		run:      prime,

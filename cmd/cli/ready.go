@@ -4,7 +4,7 @@ import "taskboard/cmd/api"
 
 func readyCommand() command {
 	return command{
-		name: "ready", group: groupLook,
+		name:     "ready",
 		summary:  "List what can be claimed now",
 		about:    "The order is that of claim and the scanner: priority, then longest due, then id.",
 		examples: []string{"ready", "ready --mine --as crawler --json"},

@@ -1,18 +1,16 @@
 package cli
 
+import "taskboard/cmd/api"
+
 func reconcileCommand() command {
 	return command{
-		name: "reconcile", group: groupKeep,
+		name:    "reconcile",
 		summary: "Read every file again, and bring database and files in line",
 		about: "It checks the database, imports, ends dead runs, reports missed occurrences, migrates and\n" +
 			"commits what is pending. A scanner does most of this when it starts.",
 		examples: []string{"reconcile"},
 		run: func(c *call) error {
-			b, err := c.board()
-			if err != nil {
-				return err
-			}
-			done, err := b.Reconcile(c.ctx)
+			done, err := request(c, (*api.Board).Reconcile, struct{}{})
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 func releaseCommand() command {
 	return command{
-		name: "release", group: groupWork, args: "ID", least: 1, most: 1,
+		name: "release", args: "ID", least: 1, most: 1,
 		summary:  "Give up your claim",
 		about:    "The task is todo again, and free to claim at once.",
 		examples: []string{`release t-8f3a -m "Out of time; the data is in data/raw"`},

@@ -8,7 +8,7 @@ import (
 
 func renewCommand() command {
 	return command{
-		name: "renew", group: groupWork, args: "ID", least: 1, most: 1,
+		name: "renew", args: "ID", least: 1, most: 1,
 		summary:  "Extend your claim",
 		about:    "Anything else that the holder does to the task renews it too.",
 		examples: []string{`renew t-8f3a --lease 4h`},

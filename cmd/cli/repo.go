@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -12,8 +11,8 @@ import (
 func repoCommand() command {
 	add := []string{"repo add shop ~/code/shop -- go test ./...", "repo add site ~/code/site --branch night --copy .env --setup deps -- npm test"}
 	return command{
-		name: "repo", group: groupRun, args: "COMMAND",
-		summary:  "Add, list or remove this clone's code repositories",
+		name: "repo", args: "COMMAND",
+		summary:  "Register the code repositories in which tasks are done",
 		about:    "A task with --work-in NAME gets a work tree of its own, and is done when its work has passed the tests and landed.",
 		examples: add,
 		family: []command{{
@@ -29,7 +28,8 @@ func repoCommand() command {
 				toggle("no-test", "land work untested"),
 			},
 		}, {
-			name: "list", summary: "List the code repositories", examples: []string{"repo list"}, run: listRepos,
+			name: "list", summary: "List the code repositories", examples: []string{"repo list"},
+			run: func(c *call) error { return query(c, (*api.Board).Repos, struct{}{}, c.repos) },
 		}, {
 			name: "remove", args: "NAME", least: 1, most: 1,
 			summary: "Forget a code repository; its branches stay, and its tasks wait", examples: []string{"repo remove shop"},
@@ -52,24 +52,14 @@ func addRepo(c *call) error {
 	})
 }
 
-func listRepos(c *call) error {
-	b, err := c.reader()
-	if err != nil {
-		return err
-	}
-	list, err := b.Repos()
-	if err != nil {
-		return err
-	}
+func (c *call) repos(list api.Repos) {
 	var rows [][]string
 	for _, r := range list.Repos {
 		if r.Push {
 			r.Branch += " (pushed)"
 		}
-		rows = append(rows, []string{r.Name, r.Path, r.Branch, cmp.Or(strings.Join(r.Test, " "), "none")})
+		rows = append(rows, []string{r.Name, r.Path, r.Branch, cmp.Or(api.CommandLine(r.Test), "none")})
 	}
-	return c.result(list, func() {
-		c.table([]string{"NAME", "PATH", "BRANCH", "TEST"}, rows)
-		c.shown(len(rows), len(rows), "no code repositories; `taskboard repo add` registers one")
-	})
+	c.table([]string{"NAME", "PATH", "BRANCH", "TEST"}, rows)
+	c.shown(len(rows), len(rows), "no code repositories; `taskboard repo add` registers one")
 }

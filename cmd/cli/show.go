@@ -12,7 +12,7 @@ import (
 
 func showCommand() command {
 	return command{
-		name: "show", group: groupLook, args: "ID", least: 1, most: 1,
+		name: "show", args: "ID", least: 1, most: 1,
 		summary:  "Show a task with its children and comments",
 		about:    "Every command takes an id, a unique prefix of one, or the file's name.",
 		examples: []string{"show t-8f3a", "show research-nvda-8f3a2c91.md --json"},
@@ -21,9 +21,6 @@ func showCommand() command {
 		},
 	}
 }
-
-// minute is how tables and headings show a time.
-const minute = "2006-01-02 15:04 MST"
 
 func (c *call) detail(d api.Shown) {
 	field := func(name string, value any) {
@@ -41,7 +38,7 @@ func (c *call) detail(d api.Shown) {
 	if d.Claim != nil {
 		held := cmp.Or(d.Claim.Holder, "someone, by hand")
 		if d.Claim.ExpiresAt != nil {
-			held += " until " + d.Claim.ExpiresAt.In(d.Zone).Format(minute)
+			held += " until " + stamp(*d.Claim.ExpiresAt, d.Zone)
 		}
 		field("held by", held)
 	}
@@ -71,10 +68,8 @@ func (c *call) detail(d api.Shown) {
 	for _, comment := range d.Comments {
 		heading := "Typed into the file"
 		if comment.Kind != task.KindNote {
-			heading = fmt.Sprintf("%s, %s, %s", comment.Author, comment.Kind, comment.At.In(d.Zone).Format(minute))
+			heading = fmt.Sprintf("%s, %s, %s", comment.Author, comment.Kind, stamp(comment.At, d.Zone))
 		}
 		c.printf("\n%s:\n%s", heading, indent(comment.Text))
 	}
 }
-
-func indent(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }

@@ -7,28 +7,7 @@ import (
 	"log/slog"
 	"strings"
 	"time"
-
-	"github.com/schollz/progressbar/v3"
 )
-
-// longImport is the number of files from which an import shows its progress.
-const longImport = 2000
-
-func (c *call) progress() func(done, total int) {
-	var bar *progressbar.ProgressBar
-	return func(done, total int) {
-		if done == 1 && total >= longImport && columns(c.process.Stderr) > 0 {
-			bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(c.process.Stderr), progressbar.OptionSetDescription("importing"),
-				progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-		}
-		if bar != nil {
-			_ = bar.Set(done)
-			if done == total {
-				bar = nil
-			}
-		}
-	}
-}
 
 // logHandler writes one plain line for each record.
 type logHandler struct {

@@ -8,7 +8,7 @@ import (
 
 func stopCommand() command {
 	return command{
-		name: "stop", group: groupRun, args: "ID", least: 1, most: 1,
+		name: "stop", args: "ID", least: 1, most: 1,
 		summary:  "End a task's run",
 		about:    "A one-off is blocked until it is reopened, and a recurring task waits for its next occurrence.",
 		examples: []string{`stop t-8f3a -m "Wrong repository"`},

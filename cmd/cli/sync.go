@@ -15,8 +15,8 @@ func remoteFlag() cli.Flag {
 
 func syncCommand() command {
 	return command{
-		name: "sync", group: groupKeep,
-		summary: "Fetch, merge and push the board's branch",
+		name:    "sync",
+		summary: "Exchange changes with the git remote: fetch, merge and push",
 		about: "It uses git's own credentials, keeps your uncommitted edits and never forces a push.\n" +
 			"On a true conflict it changes nothing, names the file and the fix, and exits with 3.",
 		examples: []string{"sync", "sync --remote backup"},

@@ -4,22 +4,18 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
-)
 
-// dangerous reports whether a terminal would obey r rather than show it.
-func dangerous(r rune) bool {
-	return r != '\n' && r != '\t' && unicode.IsControl(r) || r >= 0x202a && r <= 0x202e || r >= 0x2066 && r <= 0x2069
-}
+	"taskboard/store/task"
+)
 
 // safe makes text fit for a terminal. All that is printed passes through it.
 func safe(text string) string {
 	return strings.Map(func(r rune) rune {
-		if dangerous(r) {
+		if task.Hides(r) {
 			return utf8.RuneError
 		}
 		return r

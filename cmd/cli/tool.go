@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
 	"taskboard/cmd/api"
@@ -11,8 +9,8 @@ import (
 func toolCommand() command {
 	add := []string{"tool add mail -- ./poll-mail.sh", "tool add has-source -- grep -q https://"}
 	return command{
-		name: "tool", group: groupRun, args: "COMMAND",
-		summary:  "Add, list or remove this clone's tools",
+		name: "tool", args: "COMMAND",
+		summary:  "Register commands that poll for news or check a result",
 		about:    "A tool is a command that a tool job polls, or that verifies a result.",
 		examples: add,
 		family: []command{{
@@ -27,7 +25,8 @@ func toolCommand() command {
 				return c.result(tool, func() { c.printf("tool %s can be named by --tool-name and --verify", tool.Name) })
 			},
 		}, {
-			name: "list", summary: "List the tools", examples: []string{"tool list"}, run: listTools,
+			name: "list", summary: "List the tools", examples: []string{"tool list"},
+			run: func(c *call) error { return query(c, (*api.Board).Tools, struct{}{}, c.tools) },
 		}, {
 			name: "remove", args: "NAME", least: 1, most: 1,
 			summary: "Remove a tool; the tasks that name it wait", examples: []string{"tool remove mail"},
@@ -49,29 +48,15 @@ func (c *call) newTool() api.NewTool {
 
 func removing(kind string, remove method[api.Name, api.Altered]) func(*call) error {
 	return func(c *call) error {
-		gone, err := request(c, remove, api.Name{Name: c.arg(0)})
-		if err != nil {
-			return err
-		}
-		return c.result(gone, func() { c.printf("%s %s is removed", kind, gone.Name) })
+		return perform(c, remove, api.Name{Name: c.arg(0)}, func(gone api.Altered) { c.printf("%s %s is removed", kind, gone.Name) })
 	}
 }
 
-func listTools(c *call) error {
-	b, err := c.reader()
-	if err != nil {
-		return err
-	}
-	list, err := b.Tools()
-	if err != nil {
-		return err
-	}
+func (c *call) tools(list api.Tools) {
 	var rows [][]string
 	for _, tool := range list.Tools {
-		rows = append(rows, []string{tool.Name, strings.Join(tool.Command, " ")})
+		rows = append(rows, []string{tool.Name, api.CommandLine(tool.Command)})
 	}
-	return c.result(list, func() {
-		c.table([]string{"NAME", "COMMAND"}, rows)
-		c.shown(len(rows), len(rows), "no tools; `taskboard tool add` registers one")
-	})
+	c.table([]string{"NAME", "COMMAND"}, rows)
+	c.shown(len(rows), len(rows), "no tools; `taskboard tool add` registers one")
 }

@@ -18,7 +18,7 @@ const shownToolLines = 12
 
 func transcriptCommand() command {
 	return command{
-		name: "transcript", group: groupLook, args: "ID", least: 1, most: 1,
+		name: "transcript", args: "ID", least: 1, most: 1,
 		summary: "Show what an agent said and did in a run",
 		about: "ID is a task, for its latest run, or a run's id. The prompt, stderr and the output of checks are shown too. " +
 			"With --json each event is a line.",
@@ -71,7 +71,7 @@ type transcriptPrinter struct {
 
 func (c *call) startTranscript(t api.Transcript) *transcriptPrinter {
 	if !c.json {
-		c.printf("run %s of %s by %s, started %s\n", t.Run.ID, t.Run.Task, t.Run.Agent, t.Run.Started.In(t.Zone).Format(minute))
+		c.printf("run %s of %s by %s, started %s\n", t.Run.ID, t.Run.Task, t.Run.Agent, stamp(t.Run.Started, t.Zone))
 	}
 	return &transcriptPrinter{call: c, zone: t.Zone}
 }
@@ -96,22 +96,16 @@ func (p *transcriptPrinter) print(e agent.Event) {
 		if !agent.Repeats(e.Text, p.said) {
 			p.entry("result", e.Text)
 		}
-	case agent.EventLimit:
-		if !e.Until.IsZero() {
-			e.Text += " until " + e.Until.In(p.zone).Format(minute)
-		}
-		p.entry("limit", cmp.Or(e.Text, "the agent has reached a limit"))
-	case agent.EventLost:
-		p.entry("board", "the conversation is gone, so a fresh one starts")
-	case agent.EventLoggedOut:
-		p.entry("error", cmp.Or(e.Text, "the agent is not logged in"))
-	case agent.EventError:
-		p.entry("error", e.Text)
 	case agent.EventCut:
 		p.entry("cut", e.Text+" left out")
 	case agent.EventEnd:
 		p.endLine()
 		p.printf("\n%s%s", strings.TrimSuffix(string(e.Outcome)+": "+task.Fold(e.Text), ": "), spent(e.Usage))
+	default:
+		label, text := e.Trouble(func(t time.Time) string { return stamp(t, p.zone) })
+		if label != "" {
+			p.entry(label, text)
+		}
 	}
 }
 
@@ -171,7 +165,7 @@ func spent(u task.Usage) string {
 		parts = append(parts, fmt.Sprintf("%d tokens in, %d out", *u.TokensIn, *u.TokensOut))
 	}
 	if u.CostUSD != nil {
-		parts = append(parts, api.Dollars(*u.CostUSD))
+		parts = append(parts, task.Dollars(*u.CostUSD))
 	}
 	if parts == nil {
 		return ""

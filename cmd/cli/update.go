@@ -7,20 +7,22 @@ import (
 
 func updateCommand() command {
 	return command{
-		name: "update", group: groupPlan, args: "ID...", least: 1, most: -1,
-		summary: "Change a task or its status",
+		name: "update", args: "ID...", least: 1, most: -1,
+		summary: "Change a task or its status, or cancel it",
 		about:   "Only the lines concerned change in the file. --blocked-by and --label replace the list.",
 		examples: []string{
 			`update t-8f3a --priority 5 --add-label urgent`,
 			`update t-8f3a --add-blocked-by t-4b1e --clear when`,
 			`update t-8f3a --status blocked -m "The API key has expired"`,
+			`update t-8f3a t-4b1e --status canceled`,
 		},
 		flags: append(editFlags(), tokenFlag(), forceFlag(),
 			texts("add-blocked-by", "add a blocker, by `ID`"), texts("remove-blocked-by", "take out a blocker, by `ID`"),
 			texts("add-label", "add a `LABEL`"), texts("remove-label", "take out a `LABEL`"),
 			texts("clear", "remove a `KEY`, such as when or assignee"), versionFlag(),
 		),
-		run: update,
+		sections: editSections(),
+		run:      update,
 	}
 }
 

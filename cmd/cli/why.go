@@ -4,7 +4,7 @@ import "taskboard/cmd/api"
 
 func whyCommand() command {
 	return command{
-		name: "why", group: groupLook, args: "ID", least: 1, most: 1,
+		name: "why", args: "ID", least: 1, most: 1,
 		summary:  "Say why a task is not running, and what would change that",
 		examples: []string{"why t-8f3a"},
 		run: func(c *call) error {

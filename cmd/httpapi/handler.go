@@ -83,9 +83,15 @@ func (s Server) guard(next http.Handler) http.Handler {
 	})
 }
 
-func (s Server) admits(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && s.IsToken(token)
+func (s Server) admits(r *http.Request) bool { return s.IsToken(Bearer(r.Header)) }
+
+// Bearer gives a request's bearer token, or "".
+func Bearer(h http.Header) string {
+	scheme, token, _ := strings.Cut(h.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return token
 }
 
 func (s Server) answer(serving context.Context, route route, w http.ResponseWriter, r *http.Request) error {
@@ -103,11 +109,9 @@ func (s Server) answer(serving context.Context, route route, w http.ResponseWrit
 		return err
 	}
 	out, err := s.call(serving, route, r, s.Board.Named(name, inRequests), in)
-	if synced, is := out.(api.Synced); is && err != nil {
-		return warned{err, synced.Warnings}
-	}
 	if err != nil {
-		return err
+		synced, _ := out.(api.Synced)
+		return warned{err, synced.Warnings}
 	}
 	return send(w, http.StatusOK, out)
 }
@@ -142,21 +146,28 @@ type warned struct {
 
 func (w warned) Unwrap() error { return w.error }
 
-func (s Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
-	problem := api.ErrorOf(err, inRequests)
-	status := http.StatusInternalServerError
+// Status gives the HTTP status that goes with an error.
+func Status(err error) int {
+	code, _ := api.CodeOf(err)
 	switch {
-	case errors.Is(err, errTooLarge):
-		status, problem.Code = http.StatusRequestEntityTooLarge, api.Invalid
 	case errors.Is(err, http.ErrServerClosed):
-		status = http.StatusServiceUnavailable
-	case problem.Code == api.Invalid:
-		status = http.StatusBadRequest
-	case problem.Code == api.Conflict:
-		status = http.StatusConflict
-	case problem.Code == api.NotFound:
-		status = http.StatusNotFound
-	case r.Context().Err() == nil:
+		return http.StatusServiceUnavailable
+	case code == api.Invalid:
+		return http.StatusBadRequest
+	case code == api.Conflict:
+		return http.StatusConflict
+	case code == api.NotFound:
+		return http.StatusNotFound
+	}
+	return http.StatusInternalServerError
+}
+
+func (s Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
+	status, problem := Status(err), api.ErrorOf(err, inRequests)
+	if errors.Is(err, errTooLarge) {
+		status, problem.Code = http.StatusRequestEntityTooLarge, api.Invalid
+	}
+	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		s.Board.Logger().Warn("the API cannot answer", "path", r.URL.Path, "cause", err)
 	}
 	beside, _ := errors.AsType[warned](err)

@@ -90,7 +90,7 @@ func (e *exposition) spending(m api.Metrics) {
 	spent := map[string]task.Total{}
 	e.family("runs_total", "counter", "Runs that have ended in this clone.")
 	for _, sum := range m.Ended {
-		e.sample(float64(sum.Runs), "agent", sum.Agent, "outcome", string(sum.Outcome))
+		e.sample(float64(sum.Listed), "agent", sum.Agent, "outcome", string(sum.Outcome))
 		t := spent[sum.Agent]
 		spent[sum.Agent] = task.Total{TokensIn: t.TokensIn + sum.TokensIn, TokensOut: t.TokensOut + sum.TokensOut, CostUSD: t.CostUSD + sum.CostUSD}
 	}

@@ -85,31 +85,23 @@ func routes() []route {
 		to("POST /resume", "Resume", (*board).Resume, "End a pause or a rest"),
 
 		to("POST /archive", "Archive", (*board).Archive, "Move closed tasks to the archive"),
-		to("POST /reconcile", "Reconcile", noInput((*board).Reconcile), "Bring database and files in line"),
+		to("POST /reconcile", "Reconcile", (*board).Reconcile, "Bring database and files in line"),
 		waiting(to("POST /sync", "Sync", (*board).Sync, "Fetch, merge and push the board")),
 
-		to("GET /agents", "Agents", noInput((*board).Agents), "List this clone's agents"),
+		to("GET /agents", "Agents", (*board).Agents, "List this clone's agents"),
 		to("DELETE /agents/{name}", "RemoveAgent", (*board).RemoveAgent, "Remove an agent"),
 		to("POST /agents/{name}/reset", "ResetAgent", (*board).ResetAgent, "Have an agent start a new conversation"),
 		waiting(to("POST /agents/{name}/test", "TestAgent", (*board).TestAgent, "Try an agent on a scratch board")),
-		to("GET /tools", "Tools", setting((*board).Tools), "List this clone's tools"),
+		to("GET /tools", "Tools", (*board).Tools, "List this clone's tools"),
 		to("DELETE /tools/{name}", "RemoveTool", (*board).RemoveTool, "Remove a tool"),
-		to("GET /repos", "Repos", setting((*board).Repos), "List this clone's code repositories"),
+		to("GET /repos", "Repos", (*board).Repos, "List this clone's code repositories"),
 		to("DELETE /repos/{name}", "RemoveRepo", (*board).RemoveRepo, "Forget a code repository"),
-		to("GET /triggers", "Triggers", setting((*board).Triggers), "List this clone's triggers"),
+		to("GET /triggers", "Triggers", (*board).Triggers, "List this clone's triggers"),
 		to("DELETE /triggers/{name}", "RemoveTrigger", (*board).RemoveTrigger, "Remove a trigger"),
-		to("GET /notify", "Notifier", setting((*board).Notifier), "Read the notify command"),
+		to("GET /notify", "Notifier", (*board).Notifier, "Read the notify command"),
 		waiting(to("POST /notify/test", "TestNotifier", (*board).TestNotifier, "Send a test message")),
 		to("DELETE /notify", "RemoveNotifier", (*board).RemoveNotifier, "Remove the notify command"),
 	}
-}
-
-func noInput[Out any](call func(*api.Board, context.Context) (Out, error)) func(*api.Board, context.Context, struct{}) (Out, error) {
-	return func(b *api.Board, ctx context.Context, _ struct{}) (Out, error) { return call(b, ctx) }
-}
-
-func setting[Out any](read func(*api.Board) (Out, error)) func(*api.Board, context.Context, struct{}) (Out, error) {
-	return func(b *api.Board, _ context.Context, _ struct{}) (Out, error) { return read(b) }
 }
 
 type briefing struct {

@@ -133,20 +133,33 @@ func (a arguments) take(name string, p param, value any) error {
 	}
 	a[name] = []string{}
 	for _, item := range items {
-		typed, ok := item.(string)
+		typed, ok := p.kind.typed(item)
 		if !ok {
-			typed = encode(item)
-		}
-		switch item.(type) {
-		case []any, map[string]any, nil:
-			return wrongKind(name, p)
-		}
-		if _, err := strconv.ParseUint(typed, 10, 31); p.kind == group || p.kind == number && err != nil || p.kind == flag && typed != "true" && typed != "false" {
 			return wrongKind(name, p)
 		}
 		a[name] = append(a[name], typed)
 	}
 	return nil
+}
+
+// typed gives a single value as a person would type it, and whether it suits the kind.
+func (k kind) typed(value any) (typed string, ok bool) {
+	switch value := value.(type) {
+	case []any, map[string]any, nil:
+		return "", false
+	case string:
+		typed = value
+	default:
+		typed = encode(value)
+	}
+	switch k {
+	case number:
+		_, err := strconv.ParseUint(typed, 10, 31)
+		return typed, err == nil
+	case flag:
+		return typed, typed == "true" || typed == "false"
+	}
+	return typed, k != group
 }
 
 func wrongKind(name string, p param) error {

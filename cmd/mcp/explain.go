@@ -75,12 +75,13 @@ func (c call) next(tool string) string {
 		return final
 	}
 	me, _ := c.board.Me(c.ctx)
-	wait := t.Wait
-	switch claiming := tool == "task_claim"; {
-	case wait == nil:
+	claiming := tool == "task_claim"
+	passing := []string{"blockers", "not_due", "market_closed", "missed", "running"}
+	switch {
+	case t.Wait == nil:
 	case claiming && t.Claim != nil && t.Claim.Holder == me.Name:
 		return "You hold it already: task_show with part=brief gives its brief again, and task_done ends it."
-	case claiming && slices.Contains([]string{"blockers", "not_due", "market_closed", "missed", "running"}, wait.Code), tool == "task_done" && wait.Code == "blockers":
+	case claiming && slices.Contains(passing, t.Wait.Code), tool == "task_done" && t.Wait.Code == "blockers":
 		return "That will pass: try again later, and meanwhile take other work with task_claim."
 	}
 	return final

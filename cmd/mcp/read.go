@@ -67,19 +67,26 @@ func show(c call) (object, error) {
 	if part == "" {
 		return result.fit(maxResult), nil
 	}
-	result["brief"], err = c.board.Brief(c.ctx, api.Ref{ID: string(t.ID)})
-	if err != nil {
-		return nil, err
+	if part == "brief" {
+		result[part], err = c.board.Brief(c.ctx, api.Ref{ID: string(t.ID)})
+		if err != nil {
+			return nil, err
+		}
 	}
 	field, known := result[part]
 	if !known {
 		return nil, task.Invalid("%s has no part %q; name a field of its result, such as body, acceptance, comments or brief", t.ID, task.OneLine(part, 40))
 	}
+	return pageOf(field, c.number("offset")), nil
+}
+
+// pageOf gives as much of a field as fits a result, from an offset in bytes.
+func pageOf(field any, offset int) object {
 	whole, isText := field.(string)
 	if !isText {
 		whole = encode(field)
 	}
-	from := min(c.number("offset"), len(whole))
+	from := min(offset, len(whole))
 	for from < len(whole) && !utf8.RuneStart(whole[from]) {
 		from--
 	}
@@ -87,5 +94,5 @@ func show(c call) (object, error) {
 	for len(encode(page)) > maxResult-envelope {
 		page = prefix(page, len(page)*3/4)
 	}
-	return paged(object{"text": page}, from+len(page), len(whole)), nil
+	return paged(object{"text": page}, from+len(page), len(whole))
 }

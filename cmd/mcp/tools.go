@@ -64,10 +64,10 @@ func tools() []tool {
 		about: "List or search open tasks, highest priority first. Gives one page and the total.",
 		params: []param{
 			{name: "text", kind: text, about: "Words to search for"},
-			{name: "ready", kind: flag, about: "Only what can be claimed now"},
-			{name: "mine", kind: flag, about: "Only what is assigned to me or held by me"},
+			{name: "ready", kind: flag, about: "Claimable now"},
+			{name: "mine", kind: flag, about: "Assigned to or held by me"},
 			{name: "status", kind: list}, {name: "assignee", kind: text}, {name: "labels", kind: list}, {name: "type", kind: text},
-			{name: "all", kind: flag, about: "Include closed tasks"},
+			{name: "all", kind: flag, about: "Also closed"},
 			{name: "limit", kind: number, about: "Default 20, at most 100"}, {name: "offset", kind: number},
 		},
 	}, {

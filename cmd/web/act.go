@@ -26,8 +26,8 @@ const (
 
 // act makes an event happen to a task, or moves it to a status.
 func act(r *request) error {
-	b, status, action := r.server.board.Worded(inForms), r.PostForm.Get("status"), task.Action(r.PostForm.Get("action"))
-	asked := api.Request{ID: r.PathValue("id"), Message: taskfile.Text([]byte(r.PostForm.Get("message"))), Version: r.PostForm.Get("version")}
+	b, status, action := r.server.board, r.PostForm.Get("status"), task.Action(r.PostForm.Get("action"))
+	asked := api.Request{ID: r.PathValue("id"), Message: r.message(), Version: r.PostForm.Get("version")}
 	decisions := []task.Action{task.ActionApprove, task.ActionReject, task.ActionDone, actionAnswer, actionUnblock}
 	do := map[task.Action]func(context.Context, api.Request) (api.Changed, error){
 		task.ActionApprove: b.Approve, task.ActionReject: b.Reject, task.ActionDone: b.Done, actionAnswer: b.Done,
@@ -41,7 +41,7 @@ func act(r *request) error {
 	}
 
 	was, _ := r.view.Get(asked.ID) // if there is none, the operation says so
-	t, err := r.operate(func(ctx context.Context) (api.Changed, error) {
+	t, err := operate(r, func(ctx context.Context) (api.Changed, error) {
 		switch {
 		case asked.Version == "" && (status != "" || slices.Contains(decisions, action)):
 			return api.Changed{}, task.Invalid("the form has no version; a decision must say which version of the task was shown")
@@ -100,4 +100,19 @@ func deed(action task.Action, was task.Task, now task.Status) string {
 		return fmt.Sprintf("Moved %s to %s.", title, words(now))
 	}
 	return decided(action, was.Spec) + " " + title + "."
+}
+
+// decided names what an action does to a task, as a notice's first words. It is "" for one that decides nothing.
+func decided(action task.Action, s task.Spec) string {
+	switch {
+	case action == task.ActionReject && s.Type != task.Approval:
+		return "Sent back"
+	case action == task.ActionDone && s.Type == task.HumanInput:
+		return "Answered"
+	}
+	return map[task.Action]string{
+		task.ActionApprove: "Approved", task.ActionReject: "Rejected", task.ActionDone: "Finished", task.ActionReopen: "Reopened",
+		task.ActionCancel: "Canceled", task.ActionDrop: "Canceled with its plan", task.ActionShelve: "Put in the backlog",
+		"expire": "Expired", "edit": "Changed in its file",
+	}[action]
 }

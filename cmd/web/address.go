@@ -88,13 +88,13 @@ func closeAll(listeners []net.Listener) {
 	}
 }
 
-var ownNameForm = regexp.MustCompile(`^board-[a-z2-7]{26}\.localhost$`)
+const ownNameForm = `^board-[a-z2-7]{26}\.localhost$`
 
 // ownName gives the host name that is kept in a file, or makes one. It is secret, or another server could
 // send the browser to its own port under that name. It lasts, so that open pages outlive a restart.
 func ownName(file string) (string, error) {
 	kept, _ := os.ReadFile(file)
-	if ownNameForm.Match(kept) {
+	if regexp.MustCompile(ownNameForm).Match(kept) {
 		return string(kept), nil
 	}
 	name := "board-" + strings.ToLower(rand.Text()[:26]) + ".localhost"

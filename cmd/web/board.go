@@ -2,7 +2,6 @@ package web
 
 import (
 	"slices"
-	"time"
 
 	"taskboard/cmd/api"
 	"taskboard/store/task"
@@ -100,19 +99,49 @@ func (r *request) filter() api.Filter {
 	return f
 }
 
-// Due gives the time of an open task's next occurrence, or the zero time.
-func (r *request) Due(t task.Task) time.Time {
-	next := t.Upcoming(r.view.Facts, r.view.Facts.Now, 1)
-	if len(next) > 0 && t.Marks.Status == task.Todo && (t.Deadline().IsZero() || next[0].Before(t.Deadline())) {
-		return next[0]
+// Outlook says what will come of a task's schedule. It is empty unless the task is todo.
+func (r *request) Outlook(t task.Task) (_ api.Outlook, err error) {
+	if t.Marks.Status != task.Todo || t.Archived {
+		return api.Outlook{}, nil
 	}
-	return time.Time{}
+	if r.forecast == nil {
+		r.forecast, err = r.view.Forecast(r.Context())
+		if err != nil {
+			return api.Outlook{}, err
+		}
+	}
+	return r.forecast.Of(t)
 }
 
-// Need says what a task asks of a person, if it is in the inbox.
-func (r *request) Need(id task.ID) task.Need {
-	if i := slices.IndexFunc(r.Inbox, func(stub api.InboxStub) bool { return stub.Task == id }); i >= 0 {
-		return r.Inbox[i].Kind
+// StepsOf counts a plan's steps. A recurring plan has copies instead, and no progress.
+func (r *request) StepsOf(plan task.Task) (api.Progress, error) {
+	if plan.When.Recurring() {
+		return api.Progress{}, nil
 	}
-	return ""
+	progress, err := r.view.Progress(plan.ID)
+	return progress[plan.ID], err
+}
+
+// keep adds the card that was moved last to its column, if the column's limit has left it out.
+func (r *request) keep(columns []column) error {
+	id := task.ID(r.Form.Get("keep"))
+	if id == "" {
+		return nil
+	}
+	filter, err := r.view.Resolve(r.Context(), r.filter())
+	if err != nil {
+		return err
+	}
+	filter.IDs = []task.ID{id}
+	for i, c := range columns {
+		if c.More() == 0 || slices.ContainsFunc(c.Cards, func(t task.Task) bool { return t.ID == id }) {
+			continue
+		}
+		kept, err := r.view.Columns([]task.Status{c.Status}, filter)
+		if err != nil {
+			return err
+		}
+		columns[i].Cards = append(c.Cards, kept[0].Tasks...)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,6 +20,8 @@ const (
 	headingRows = 10
 	// rowBytes is the most of one line in a row. The rest goes on in the next.
 	rowBytes = 1000
+	// pageFiles is the most files on a page. No others are read.
+	pageFiles = 100
 	// listedFiles is the length of a page of the list of files.
 	listedFiles = 500
 )
@@ -46,16 +49,13 @@ type diffData struct {
 	Overtaken bool
 }
 
-// Link is an address within the review. It names the commit, so that nobody reads half of one and approves another.
-func (d diffData) Link(key, value string) string {
+// Link is an address within the review, with pairs of parameter and value. It names
+// the commit, so that nobody reads half of one and approves another.
+func (d diffData) Link(pairs ...string) string {
 	query := url.Values{}
-	if key != "" {
-		query.Set(key, value)
+	for pair := range slices.Chunk(pairs, 2) {
+		query.Set(pair[0], pair[1])
 	}
-	return d.link(query)
-}
-
-func (d diffData) link(query url.Values) string {
 	if d.State == api.DiffWaiting {
 		query.Set("commit", d.Commit)
 	}
@@ -67,9 +67,9 @@ func diffPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	file, seen := r.Form.Get("file"), r.Form.Get("commit")
-	d := diffData{Task: t, Alone: file != "", Listed: file == "" && r.Form.Get("list") != ""}
-	d.Review, err = r.view.Review(r.Context(), t, api.DiffQuery{File: file, Stat: d.Listed})
+	q := diffQuery(r)
+	d := diffData{Task: t, Alone: q.File != "", Listed: q.Stat}
+	d.Review, err = r.view.Review(r.Context(), t, q)
 	if err != nil {
 		return err
 	}
@@ -77,73 +77,94 @@ func diffPage(r *request) error {
 	if err != nil {
 		return err
 	}
+	seen := r.Form.Get("commit")
 	d.Result, d.Overtaken = task.Result(comments), d.Decidable && seen != "" && seen != d.Commit
-	if d.Overtaken {
-		return r.render("diff", "Change of "+t.Title, d)
-	}
-
 	switch {
+	case d.Overtaken:
 	case d.Alone:
-		d.showFile(r)
+		d.showFile(q.File, r.offset(pageRows))
 	case d.Listed:
-		for _, f := range api.Page(d.Files, listedFiles, r.offset(listedFiles)) {
-			d.Shown = append(d.Shown, diffFile{DiffFile: f})
-		}
-		d.Pager = r.pager(listedFiles, len(d.Files))
+		d.showList(q.Page.Offset)
 	default:
-		d.showFiles(r)
-	}
-	for _, link := range []*string{&d.Pager.Previous, &d.Pager.Next} {
-		to, err := url.Parse(*link)
-		if err == nil && *link != "" {
-			*link = d.link(to.Query())
-		}
+		d.showFiles(q.Page.Offset, r.count("before") > 1)
 	}
 	return r.render("diff", "Change of "+t.Title, d)
 }
 
+// diffQuery picks the files that a page may show. How many fit is known only once they
+// are read, so a page starts `from` a file's number, or else ends `before` one.
+func diffQuery(r *request) api.DiffQuery {
+	earlier := r.count("before") - 1
+	switch {
+	case r.Form.Get("file") != "":
+		return api.DiffQuery{File: r.Form.Get("file")}
+	case r.Form.Get("list") != "":
+		return api.DiffQuery{Stat: true, Page: api.Paging{Limit: listedFiles, Offset: r.offset(listedFiles)}}
+	case earlier > 0:
+		return api.DiffQuery{Page: api.Paging{Limit: min(earlier, pageFiles), Offset: max(earlier-pageFiles, 0)}}
+	}
+	return api.DiffQuery{Page: api.Paging{Limit: pageFiles, Offset: r.count("from") - 1}}
+}
+
 // showFile takes one page of the only file's rows.
-func (d *diffData) showFile(r *request) {
-	f, offset, total := diffFile{DiffFile: d.Files[0]}, r.offset(pageRows), 0
+func (d *diffData) showFile(path string, offset int) {
+	f, total := diffFile{DiffFile: d.Files[0]}, 0
 	for row := range rowsOf(f.Patch) {
 		if total >= offset && len(f.Rows) < pageRows {
 			f.Rows = append(f.Rows, row)
 		}
 		total++
 	}
-	d.Shown, d.Pager = []diffFile{f}, r.pager(pageRows, total)
+	d.Shown = []diffFile{f}
+	d.Pager = pagerAt(offset, pageRows, total, func(page string) string { return d.Link("file", path, "page", page) })
 }
 
-// showFiles takes the files that fill one page, and the start of each.
-func (d *diffData) showFiles(r *request) {
-	starts, filled := []int{0}, 0
-	for i, f := range d.Files {
-		rows := headingRows + min(strings.Count(f.Patch, "\n")+len(f.Patch)/rowBytes, fileRows)
-		if filled+rows > pageRows {
-			starts, filled = append(starts, i), 0
-		}
-		filled += rows
+func (d *diffData) showList(offset int) {
+	for _, f := range d.Files {
+		d.Shown = append(d.Shown, diffFile{DiffFile: f})
 	}
-	page := min(r.offset(1), len(starts)-1)
-	starts = append(starts, len(d.Files))
-	for _, file := range d.Files[starts[page]:starts[page+1]] {
-		f := diffFile{DiffFile: file, More: file.Cut}
-		for row := range rowsOf(f.Patch) {
-			if len(f.Rows) == fileRows {
-				f.More = true
-				break
-			}
-			f.Rows = append(f.Rows, row)
+	d.Pager = pagerAt(offset, listedFiles, d.Total, func(page string) string { return d.Link("list", "1", "page", page) })
+}
+
+// showFiles takes the first files that fill a page, or else the last.
+func (d *diffData) showFiles(offset int, last bool) {
+	files := slices.All(d.Files)
+	if last {
+		files = slices.Backward(d.Files)
+	}
+	room := pageRows
+	for _, file := range files {
+		f := startOf(file)
+		room -= headingRows + len(f.Rows)
+		if room < 0 {
+			break
 		}
 		d.Shown = append(d.Shown, f)
 	}
-	d.Pager = pager{First: starts[page] + 1, Last: starts[page+1], Total: len(d.Files)}
-	if page > 0 {
-		d.Pager.Previous = r.Link("page", strconv.Itoa(page))
+	if last {
+		slices.Reverse(d.Shown)
+		offset += len(d.Files) - len(d.Shown)
 	}
-	if d.Pager.Last < d.Pager.Total {
-		d.Pager.Next = r.Link("page", strconv.Itoa(page+2))
+	d.Pager = pager{First: offset + 1, Last: offset + len(d.Shown), Total: d.Total}
+	if offset > 0 {
+		d.Pager.Previous = d.Link("before", strconv.Itoa(min(offset, d.Total)+1))
 	}
+	if d.Pager.Last < d.Total {
+		d.Pager.Next = d.Link("from", strconv.Itoa(d.Pager.Last+1))
+	}
+}
+
+// startOf gives as much of a file as is shown among others.
+func startOf(file api.DiffFile) diffFile {
+	f := diffFile{DiffFile: file, More: file.Cut}
+	for row := range rowsOf(f.Patch) {
+		if len(f.Rows) == fileRows {
+			f.More = true
+			break
+		}
+		f.Rows = append(f.Rows, row)
+	}
+	return f
 }
 
 // rowsOf reads one file's patch. Of its header it keeps the modes, which the file's heading does not tell.
@@ -187,12 +208,4 @@ func rowsOf(patch string) iter.Seq[diffRow] {
 			}
 		}
 	}
-}
-
-// filePath quotes a path that could pass for another.
-func filePath(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		return strconv.Quote(path)
-	}
-	return path
 }

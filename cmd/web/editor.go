@@ -106,8 +106,8 @@ func save(r *request) error {
 	if err != nil {
 		return err
 	}
-	b := r.server.board.Worded(inForms)
-	saved, err := r.operate(func(ctx context.Context) (api.Changed, error) {
+	b := r.server.board
+	saved, err := operate(r, func(ctx context.Context) (api.Changed, error) {
 		e, err := r.edit(t.Spec)
 		switch {
 		case err != nil:

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"taskboard/cmd/api"
-	"taskboard/store/schedule"
+	"github.com/charmbracelet/x/ansi"
+
 	"taskboard/store/task"
 )
 
@@ -16,9 +16,9 @@ import (
 func parsePages() (map[string]*template.Template, error) {
 	functions := template.FuncMap{
 		"page": func() *request { return nil }, "prose": newMarkdown(false), "message": newMarkdown(true),
-		"words": words, "number": number[int], "tokens": number[int64], "dollars": api.Dollars, "took": took, "quoted": quoted,
+		"words": words, "number": number[int], "tokens": number[int64], "dollars": task.Dollars, "took": took, "quoted": quoted,
 		"taskURL": taskURL, "statuses": task.Statuses, "types": task.Types, "line": task.OneLine, "advised": advised,
-		"plain": plain, "filePath": filePath, "digest": task.Digest,
+		"plain": plain, "counted": counted, "plural": task.Plural, "digest": task.Digest,
 	}
 	pages := map[string]*template.Template{}
 	for _, name := range []string{"now", "plans", "board", "inbox", "task", "run", "diff", "editor", "graph", "schedule", "runs", "error"} {
@@ -34,13 +34,15 @@ func parsePages() (map[string]*template.Template, error) {
 func taskURL(id task.ID) string { return "/tasks/" + url.PathEscape(string(id)) }
 
 // words turns a name such as in_progress into "In progress".
-func words(name any) string {
-	text := strings.ReplaceAll(fmt.Sprint(name), "_", " ")
-	if text == "" {
-		return ""
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
+func words(name any) string { return capitalized(strings.ReplaceAll(fmt.Sprint(name), "_", " ")) }
+
+// capitalized is for the board's own words, which start with an ASCII character.
+func capitalized(text string) string {
+	first := min(len(text), 1)
+	return strings.ToUpper(text[:first]) + text[first:]
 }
+
+func counted(n int, noun string) string { return number(n) + " " + task.Plural(n, noun) }
 
 func number[N int | int64](n N) string {
 	digits := strconv.FormatInt(int64(n), 10)
@@ -48,13 +50,6 @@ func number[N int | int64](n N) string {
 		digits = digits[:i] + "," + digits[i:]
 	}
 	return digits
-}
-
-func took(run task.Run) string {
-	if run.Outcome == task.Running || run.Outcome == task.Skipped || run.Outcome == task.Missed || run.Ended.Before(run.Started) {
-		return ""
-	}
-	return schedule.FormatDuration(run.Ended.Sub(run.Started))
 }
 
 type phrase struct {
@@ -72,4 +67,28 @@ func quoted(text string) (parts []phrase) {
 		parts = append(parts, phrase{piece, i%2 == 1})
 	}
 	return parts
+}
+
+// plain is a program's output without what only a terminal would understand.
+func plain(text string) string {
+	return visible(strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(ansi.Strip(text)), "\n"))
+}
+
+// visible spells out the characters that would hide or reorder text.
+func visible(text string) string {
+	if !strings.ContainsFunc(text, task.Hides) {
+		return strings.ToValidUTF8(text, "\uFFFD")
+	}
+	var out strings.Builder
+	for _, r := range text {
+		switch {
+		case !task.Hides(r):
+			out.WriteRune(r)
+		case r < ' ':
+			out.WriteRune('␀' + r)
+		default:
+			fmt.Fprintf(&out, "⟨%U⟩", r)
+		}
+	}
+	return out.String()
 }

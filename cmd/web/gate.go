@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"taskboard/cmd/httpapi"
 )
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -95,29 +97,30 @@ func (g gate) admits(r *http.Request) bool {
 	if r.Method == http.MethodGet && slices.Contains([]string{"/static/door.js", "/static/door.css", "/static/base.css", "/static/icon.svg"}, r.URL.Path) {
 		return true
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	return strings.EqualFold(scheme, "Bearer") && same(token, g.token) || g.signedIn(r)
+	return same(httpapi.Bearer(r.Header), g.token) || g.signedIn(r)
 }
 
-// guard reads the token for each request, so that a new one ends the old in every server of the clone.
+// currentGate reads the token anew, so that a new one ends the old in every server of the clone.
+func (s *Server) currentGate() (g gate, err error) {
+	g = s.gate
+	g.token, err = s.token()
+	return g, err
+}
+
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		token, err := s.token()
+		g, err := s.currentGate()
 		if err != nil {
 			http.Error(w, "The board cannot read its token. Start `taskboard serve` again, which says why.", http.StatusInternalServerError)
 			return
 		}
-		g := s.gate
-		g.token = token
 		g.guard(next).ServeHTTP(w, r)
 	})
 }
 
 // stillAdmits is for a request that may outlast the token with which it came in.
 func (s *Server) stillAdmits(r *http.Request) bool {
-	token, err := s.token()
-	g := s.gate
-	g.token = token
+	g, err := s.currentGate()
 	return err == nil && g.admits(r)
 }
 

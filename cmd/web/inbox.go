@@ -1,8 +1,7 @@
 package web
 
 import (
-	"context"
-	"net/url"
+	"slices"
 	"strconv"
 
 	"taskboard/cmd/api"
@@ -136,19 +135,24 @@ func (r *request) settlementOf(t task.Task) (settlement, error) {
 	return s, err
 }
 
-// resumeFromInbox ends the pause or the rest that an entry tells of.
-func resumeFromInbox(r *request) error {
-	asked, said := api.Resuming{}, "Resumed this clone and its agents."
-	if agent := r.PostForm.Get("agent"); agent != "" {
-		asked.Agent, said = &agent, "Resumed "+agent+"."
+// Need says what a task asks of a person, if it is in the inbox.
+func (r *request) Need(id task.ID) task.Need {
+	if i := slices.IndexFunc(r.Inbox, func(stub api.InboxStub) bool { return stub.Task == id }); i >= 0 {
+		return r.Inbox[i].Kind
 	}
-	resumed, err := r.operate(func(ctx context.Context) (api.Changed, error) {
-		paused, err := r.server.board.Resume(ctx, asked)
-		return api.Changed{Stored: api.Stored{Warnings: paused.Warnings}}, err
-	})
-	if err != nil {
-		return err
+	return ""
+}
+
+// FailedRun gives the run for which a task is in the inbox, or "".
+func (r *request) FailedRun(id task.ID) (task.RunID, error) {
+	for _, stub := range r.Inbox {
+		if stub.Task != id {
+			continue
+		}
+		run, err := r.view.FailedRun(r.Context(), api.InboxEntry{Attention: task.Attention{Kind: stub.Kind}, Task: task.Task{ID: id}})
+		if run != "" || err != nil {
+			return run, err
+		}
 	}
-	r.conclude(&url.URL{Path: "/inbox"}, said, resumed.Stored)
-	return nil
+	return "", nil
 }

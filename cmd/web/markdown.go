@@ -2,86 +2,137 @@ package web
 
 import (
 	"html/template"
+	"io"
 	"net/url"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/renderer"
-	"github.com/yuin/goldmark/renderer/html"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	extended "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer"
+	"github.com/yuin/goldmark/v2/renderer/html"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // mostMarkdown is the longest text that is parsed: some take quadratic time. A longer one is shown as typed.
 const mostMarkdown = 32 << 10
 
-// newMarkdown returns the only function that turns task text into markup. It
-// has no parser for HTML, which therefore stays text.
+// newMarkdown returns the only function that turns task text into markup.
 func newMarkdown(keepLineEnds bool) func(string) template.HTML {
-	without := func(parsers []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-		return slices.DeleteFunc(parsers, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
+	link := html.NodeRendererFunc(renderLink)
+	options := []html.Option{
+		html.WithNodeRenderers(map[ast.NodeKind]html.NodeRenderer{ast.KindLink: link, ast.KindImage: link, ast.KindAutoLink: link}),
+		html.WithNodeRendererDecorator(ast.KindParagraph, withCheckbox),
+		html.WithExtensions(extension.NewStrikethroughHTMLRenderer(),
+			extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 	}
-	options := []renderer.Option{renderer.WithNodeRenderers(util.Prioritized(links{}, 0), util.Prioritized(checkboxes{}, 0))}
 	if keepLineEnds {
 		options = append(options, html.WithHardWraps())
 	}
-	markdown := goldmark.New(
-		goldmark.WithParser(parser.NewParser(
-			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-			parser.WithASTTransformers(util.Prioritized(focusableTables{}, 0)),
-		)),
-		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(options...),
-	)
-	return func(text string) template.HTML {
+	reader, writer := newMarkdownParser(), html.New(options...)
+	return func(typed string) template.HTML {
 		var out strings.Builder
-		if len(text) > mostMarkdown || markdown.Convert([]byte(text), &out) != nil {
-			return template.HTML(`<pre class="typed">` + template.HTMLEscapeString(text) + "</pre>")
+		source := []byte(typed)
+		if len(typed) > mostMarkdown || writer.Render(&out, source, reader.Parse(source)) != nil {
+			return template.HTML(`<pre class="typed">` + template.HTMLEscapeString(typed) + "</pre>")
 		}
 		return template.HTML(out.String())
 	}
 }
 
-// links renders links, and images as links, so that a page loads nothing that a task names.
-type links struct{}
+// bareAddress is the host, port and path of a link that is typed without brackets. It ends at a quote, since agents write them in JSON.
+const bareAddress = `[\w@:%.+~#=-]+\.[a-z]+(?::\d+)?(?:[/#?][^\s"<>|*\\\x60[:^ascii:]]*)?`
 
-func (links) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	for _, kind := range []ast.NodeKind{ast.KindLink, ast.KindImage, ast.KindAutoLink} {
-		r.Register(kind, renderLink)
-	}
+// newMarkdownParser has CommonMark's parsers, in their usual order, except the two for HTML, which therefore stays text.
+func newMarkdownParser() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewSetextHeadingParser(), 100),
+			util.Prioritized(parser.NewThematicBreakParser(), 200),
+			util.Prioritized(parser.NewListParser(), 300),
+			util.Prioritized(parser.NewListItemParser(), 400),
+			util.Prioritized(parser.NewCodeBlockParser(), 500),
+			util.Prioritized(parser.NewATXHeadingParser(), 600),
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+			util.Prioritized(parser.NewBlockquoteParser(), 800),
+			util.Prioritized(parser.NewParagraphParser(), 1000),
+		),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(parser.NewAutoLinkParser(), 300),
+			util.Prioritized(parser.NewEmphasisParser(), 500),
+		),
+		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
+		parser.WithASTTransformers(util.Prioritized[parser.ASTTransformer](focusableTables{}, 0)),
+		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser(),
+			extension.NewLinkifyParser(
+				extension.WithURLRegexp(regexp.MustCompile(`^(?:https?|ftp)://`+bareAddress)),
+				extension.WithWWWRegexp(regexp.MustCompile(`^www\.`+bareAddress)),
+			)),
+	)
 }
 
-func renderLink(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {
+// renderLink renders links, and images as links, so that a page loads nothing that a task names.
+func renderLink(w io.Writer, source []byte, node ast.Node, entering bool, _ renderer.Context) (ast.WalkStatus, error) {
 	if !entering {
-		_, err := w.WriteString("</a>")
+		_, err := io.WriteString(w, "</a>")
 		return ast.WalkContinue, err
+	}
+	// URLEscape writes for HTML too, which is done below for the whole address.
+	escaped := func(destination string) string {
+		return strings.ReplaceAll(string(util.URLEscape([]byte(destination))), "&amp;", "&")
 	}
 	var target, label string
 	switch n := node.(type) {
 	case *ast.Link:
-		target = string(util.URLEscape(n.Destination, true))
+		target = escaped(n.Destination.Value(source))
 	case *ast.Image:
-		target, label = string(util.URLEscape(n.Destination, true)), "Image: "
+		target, label = escaped(n.Destination.Value(source)), "Image: "
 		if !n.HasChildren() {
 			label += target
 		}
 	case *ast.AutoLink:
-		target, label = string(util.URLEscape(n.URL(source), false)), string(n.Label(source))
-		if n.AutoLinkType == ast.AutoLinkEmail {
-			target = "mailto:" + target
-		}
+		target, label = escaped(n.Destination.Value(source)), n.Label.Value(source)
 	}
 	tag := "<a>"
 	if u, err := url.Parse(target); err == nil && slices.Contains([]string{"", "http", "https", "mailto"}, u.Scheme) {
 		tag = `<a href="` + template.HTMLEscapeString(target) + `" rel="noreferrer">`
 	}
-	_, err := w.WriteString(tag + template.HTMLEscapeString(label))
+	_, err := io.WriteString(w, tag+template.HTMLEscapeString(label))
 	return ast.WalkContinue, err
+}
+
+// withCheckbox opens a checklist's item with its box, which has the name that a screen reader needs.
+func withCheckbox(paragraph html.NodeRenderer) html.NodeRenderer {
+	return html.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, c renderer.Context) (ast.WalkStatus, error) {
+		next, err := paragraph.Render(w, source, node, entering, c)
+		status, isItem := extension.TaskStatusOf(node.Parent())
+		if err != nil || !entering || !isItem || node.PreviousSibling() != nil {
+			return next, err
+		}
+		checked := ""
+		if status == extension.TaskStatusCompleted {
+			checked = `checked="" `
+		}
+		_, err = io.WriteString(w, `<input `+checked+`disabled="" type="checkbox" aria-label="Done"> `)
+		return next, err
+	})
+}
+
+// focusableTables lets the keyboard scroll a table that is wider than the page.
+type focusableTables struct{}
+
+func (focusableTables) Transform(document *ast.Document, _ text.Reader, _ parser.Context) {
+	_ = ast.Walk(document, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering && node.Kind() == extended.KindTable {
+			node.SetAttribute("tabindex", text.NewMultiLineValueFromString("0", text.IdentityDecoder))
+		}
+		return ast.WalkContinue, nil
+	})
 }

@@ -65,6 +65,8 @@ func (e entry) Offer(now time.Time) offer {
 		return offer{Leads: edit("Give it a new time"), Reopen: e.Remedy.Means == task.ByReopening, Cancel: true}
 	case task.NeedsAgent:
 		return offer{Leads: edit("Assign it"), Cancel: true}
+	case task.NeedsToolAdded, task.NeedsRepoAdded:
+		return offer{Leads: edit("Correct the name"), Cancel: true}
 	case task.NeedsTool, task.NeedsPoller:
 		return offer{Leads: edit("Edit the job"), Cancel: true}
 	case task.NeedsLanding:
@@ -101,18 +103,3 @@ func (e entry) Cause() string {
 
 // Offer is entry.Offer by the board's clock.
 func (r *request) Offer(e entry) offer { return e.Offer(r.view.Facts.Now) }
-
-// decided names what an action does to a task, as a notice's first words. It is "" for one that decides nothing.
-func decided(action task.Action, s task.Spec) string {
-	switch {
-	case action == task.ActionReject && s.Type != task.Approval:
-		return "Sent back"
-	case action == task.ActionDone && s.Type == task.HumanInput:
-		return "Answered"
-	}
-	return map[task.Action]string{
-		task.ActionApprove: "Approved", task.ActionReject: "Rejected", task.ActionDone: "Finished", task.ActionReopen: "Reopened",
-		task.ActionCancel: "Canceled", task.ActionDrop: "Canceled with its plan", task.ActionShelve: "Put in the backlog",
-		"expire": "Expired", "edit": "Changed in its file",
-	}[action]
-}

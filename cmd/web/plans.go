@@ -77,7 +77,7 @@ func start(r *request) error {
 	if key == "" {
 		return task.Invalid("the form has no key, by which a start that is sent twice counts once")
 	}
-	started, err := r.operate(func(ctx context.Context) (api.Changed, error) {
+	started, err := operate(r, func(ctx context.Context) (api.Changed, error) {
 		return r.server.board.Create(ctx, api.Edit{From: string(source.ID), Key: "web " + string(source.ID) + " " + key})
 	})
 	if err != nil {

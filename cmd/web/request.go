@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
+	"taskboard/cmd/httpapi"
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
@@ -22,6 +23,8 @@ type request struct {
 	w      http.ResponseWriter
 	view   api.View
 	status int
+	// forecast is made for the first task that has a schedule.
+	forecast *api.Forecast
 
 	Revision int
 	Notices  []notice
@@ -66,24 +69,20 @@ func (r *request) begin() error {
 }
 
 func (r *request) see(v api.View) (err error) {
-	r.view = v
+	r.view, r.forecast = v, nil
 	r.Inbox, err = v.InboxStubs()
 	return err
 }
 
 // refuse makes the page that is rendered next carry an error.
 func (r *request) refuse(err error) {
-	problem := api.ErrorOf(err, inForms)
 	if r.status == http.StatusOK {
-		r.status = map[api.Code]int{
-			api.Invalid: http.StatusBadRequest, api.Conflict: http.StatusConflict,
-			api.NotFound: http.StatusNotFound, api.Failed: http.StatusInternalServerError,
-		}[problem.Code]
+		r.status = httpapi.Status(err)
 	}
-	if problem.Code == api.Failed {
+	if httpapi.Status(err) == http.StatusInternalServerError {
 		r.server.board.Logger().Warn("the web board cannot answer", "path", r.URL.Path, "cause", err)
 	}
-	r.Notices = append(r.Notices, notice{toneError, problem.Message})
+	r.Notices = append(r.Notices, notice{toneError, api.ErrorOf(err, inForms).Message})
 }
 
 // render writes nothing if it fails.

@@ -6,12 +6,9 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"taskboard/cmd/api"
-	"taskboard/store/schedule"
 	"taskboard/store/task"
-	"taskboard/store/taskfile"
 )
 
 type runData struct {
@@ -20,7 +17,6 @@ type runData struct {
 	// First and Last number the events at the ends of the stretch. AtEnd says that the transcript's end was asked for.
 	First, Last int64
 	AtEnd       bool
-	Took        string
 	// Draft is a message that was refused.
 	Draft string
 }
@@ -46,12 +42,9 @@ func runPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	d := runData{RunReport: report, Blocks: blocksOf(report.Events), AtEnd: from == 0 && before == 0, Took: took(report.Run), Draft: r.PostForm.Get("message")}
+	d := runData{RunReport: report, Blocks: blocksOf(report.Events, r.Stamp), AtEnd: from == 0 && before == 0, Draft: r.PostForm.Get("message")}
 	if len(d.Events) > 0 {
 		d.First, d.Last = d.Events[0].Seq, d.Events[len(d.Events)-1].Seq
-	}
-	if d.Run.Outcome == task.Running {
-		d.Took = schedule.FormatDuration(max(r.view.Facts.Now.Sub(d.Run.Started), time.Second).Truncate(time.Second))
 	}
 	return r.render("run", fmt.Sprintf("Run %s of %s", d.Run.ID, d.Task.ID), d)
 }
@@ -88,9 +81,9 @@ func steer(r *request) error {
 	if err != nil {
 		return err
 	}
-	asked := api.Request{ID: string(run.Task), Run: run.ID, Message: taskfile.Text([]byte(r.PostForm.Get("message")))}
+	asked := api.Request{ID: string(run.Task), Run: run.ID, Message: r.message()}
 	var said string
-	t, err := r.operate(func(ctx context.Context) (api.Changed, error) {
+	t, err := operate(r, func(ctx context.Context) (api.Changed, error) {
 		switch r.PostForm.Get("action") {
 		case "stop":
 			said = "You stopped the run."
@@ -107,18 +100,4 @@ func steer(r *request) error {
 	}
 	r.conclude(&url.URL{Path: "/runs/" + string(run.ID)}, said, t.Stored)
 	return nil
-}
-
-// FailedRun gives the run for which a task is in the inbox, or "".
-func (r *request) FailedRun(id task.ID) (task.RunID, error) {
-	for _, stub := range r.Inbox {
-		if stub.Task != id {
-			continue
-		}
-		run, err := r.view.FailedRun(r.Context(), api.InboxEntry{Attention: task.Attention{Kind: stub.Kind}, Task: task.Task{ID: id}})
-		if run != "" || err != nil {
-			return run, err
-		}
-	}
-	return "", nil
 }

@@ -45,7 +45,7 @@ func runsPage(r *request) error {
 	if err != nil {
 		return err
 	}
-	d.Runs, err = r.view.PickRuns(r.Context(), filter)
+	d.Runs, err = r.view.ChartRuns(r.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -132,7 +132,7 @@ func (d *runsData) plot(r *request) {
 		days[i] = r.day(i + 1 - d.Days)
 	}
 	d.Charts = []chart{
-		stack("Cost by day", days, agents, 0.01, api.Dollars),
+		stack("Cost by day", days, agents, 0.01, task.Dollars),
 		stack("Runs by day", days, []series{succeeded, troubled, running}, 1, func(n float64) string { return number(int(n)) }),
 	}
 }

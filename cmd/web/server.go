@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"taskboard/cmd/api"
+	"taskboard/cmd/httpapi"
 	"taskboard/store/task"
 )
 
@@ -46,7 +47,8 @@ type Server struct {
 }
 
 // Listen binds an address. All that is done through the server is done as the board's caller.
-func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
+// With newToken it replaces the token, but only once it has the address.
+func Listen(ctx context.Context, b *api.Board, addr Address, newToken bool) (*Server, error) {
 	host, port, err := splitAddress(addr.Listen)
 	if err != nil {
 		return nil, err
@@ -63,22 +65,19 @@ func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{board: b, actor: actor.Name, intake: intake{made: map[string][]time.Time{}}}
+	s := &Server{board: b.Worded(inForms), actor: actor.Name, intake: intake{made: map[string][]time.Time{}}}
 	s.pages, err = parsePages()
-	if err != nil {
-		return nil, err
-	}
-	s.token, err = b.WebToken(ctx)
-	if err != nil {
-		return nil, err
-	}
-	token, err := s.token()
 	if err != nil {
 		return nil, err
 	}
 	s.listeners, err = listen(host, port)
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve the web board: %w; `--web 0` picks a free port", err)
+	}
+	token, err := s.loadToken(ctx, b, newToken)
+	if err != nil {
+		closeAll(s.listeners)
+		return nil, err
 	}
 	s.gate = newGate(host, s.listeners[0].Addr().(*net.TCPAddr), token, name, public)
 	s.unlink, err = b.LinkTo(ctx, s.gate.origin())
@@ -94,6 +93,20 @@ func Listen(ctx context.Context, b *api.Board, addr Address) (*Server, error) {
 		b.Logger().Warn("the web board can be reached from other machines, without encryption; whoever has or overhears its link acts as you", "address", addr.Listen)
 	}
 	return s, nil
+}
+
+// loadToken sets s.token, and gives what that reads now.
+func (s *Server) loadToken(ctx context.Context, b *api.Board, replace bool) (_ string, err error) {
+	if replace {
+		if err := b.NewWebToken(ctx); err != nil {
+			return "", err
+		}
+	}
+	s.token, err = b.WebToken(ctx)
+	if err != nil {
+		return "", err
+	}
+	return s.token()
 }
 
 // URL is the link that signs a device in. It holds the token.
@@ -165,4 +178,26 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /events", s.revisions)
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	return mux
+}
+
+// withAPI leads the API's requests past the gate. They need the bearer token, so Host and cookies count for nothing.
+func (s *Server) withAPI(serving context.Context, pages http.Handler) http.Handler {
+	programs := httpapi.Server{
+		Board: s.board, Operating: &s.operating,
+		IsToken: func(given string) bool {
+			token, err := s.token()
+			return err == nil && same(given, token)
+		},
+		NextChange: func() <-chan struct{} {
+			_, over := s.feed.current()
+			return over
+		},
+	}.Handler(serving)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if httpapi.Owns(r.URL.Path) {
+			programs.ServeHTTP(w, r)
+			return
+		}
+		pages.ServeHTTP(w, r)
+	})
 }

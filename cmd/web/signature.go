@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"taskboard/cmd/httpapi"
 	"taskboard/store/config"
 )
 
@@ -25,13 +26,12 @@ func authentic(h http.Header, body []byte, secret string, now time.Time) (id str
 	if secret == "" {
 		return "", false
 	}
-	scheme, token, _ := strings.Cut(h.Get("Authorization"), " ")
 	switch {
 	case signedAsStandard(h, body, secret, now):
 		return h.Get("Webhook-Id"), true
 	case same(h.Get("X-Hub-Signature-256"), "sha256="+hex.EncodeToString(sign([]byte(secret), body))):
 		return fmt.Sprintf("%x", sha256.Sum256(body)), true
-	case strings.EqualFold(scheme, "Bearer") && same(token, secret):
+	case same(httpapi.Bearer(h), secret):
 		return cmp.Or(h.Get("Webhook-Id"), h.Get("Idempotency-Key")), true
 	}
 	return "", false

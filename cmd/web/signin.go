@@ -1,8 +1,6 @@
 package web
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
 	"encoding/hex"
 	"html/template"
 	"maps"
@@ -11,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Browsers send a cookie to every port of its host. So it is set under a host
@@ -29,7 +28,7 @@ const (
 )
 
 // doorPage is all that is shown before signing in.
-var doorPage = template.Must(template.ParseFS(files, "templates/door.html"))
+var doorPage = sync.OnceValue(func() *template.Template { return template.Must(template.ParseFS(files, "templates/door.html")) })
 
 type door struct {
 	// Onward is the link under the board's own name.
@@ -45,14 +44,12 @@ type door struct {
 func (d door) show(w http.ResponseWriter, status int) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = doorPage.Execute(w, d)
+	_ = doorPage().Execute(w, d)
 }
 
 // pass is the value of a device's cookie, from which the token cannot be learnt.
 func (g gate) pass(device string) string {
-	mac := hmac.New(sha256.New, []byte(g.token))
-	mac.Write([]byte(device))
-	return hex.EncodeToString(mac.Sum(nil))
+	return hex.EncodeToString(sign([]byte(g.token), []byte(device)))
 }
 
 func (g gate) signedIn(r *http.Request) bool {

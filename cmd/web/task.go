@@ -2,7 +2,6 @@ package web
 
 import (
 	"slices"
-	"time"
 
 	"taskboard/cmd/api"
 	"taskboard/store/task"
@@ -17,18 +16,6 @@ const (
 	shownRelated  = 20
 )
 
-// excerpt is part of a list.
-type excerpt[T any] struct {
-	Items []T
-	// More is the number left out.
-	More int
-}
-
-func excerptOf[T any](items []T, limit int) excerpt[T] {
-	shown := api.Page(items, limit, 0)
-	return excerpt[T]{shown, len(items) - len(shown)}
-}
-
 type property struct{ Name, Value string }
 
 type taskData struct {
@@ -42,6 +29,7 @@ type taskData struct {
 	Spent            task.Total
 	History          excerpt[api.Commit]
 	Blockers, Blocks excerpt[api.Row]
+	Children         api.Progress
 	// Draft is a message that was refused.
 	Draft string
 }
@@ -65,7 +53,7 @@ func taskPage(r *request) error {
 			d.Properties = append(d.Properties, property{all[i].Label, taskfile.Show(t.Spec, key)})
 		}
 	}
-	d.Verdict, err = r.view.Worded(inForms).Why(r.Context(), t)
+	d.Verdict, err = r.view.Why(r.Context(), t)
 	if err != nil {
 		return err
 	}
@@ -77,38 +65,34 @@ func taskPage(r *request) error {
 
 // read fills in the lists.
 func (d *taskData) read(r *request) error {
-	limit := func(n int) int {
-		if r.Form.Get("all") != "" {
-			return 0
-		}
-		return n
-	}
 	detail, err := r.view.Detail(d.Task)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(detail.Comments)
-	d.Comments = excerptOf(detail.Comments, limit(shownComments))
+	d.Comments = excerptOf(detail.Comments, r.limit(shownComments))
 	slices.Reverse(d.Comments.Items)
 
-	d.Blockers, err = r.related(detail.BlockedBy, limit(shownRelated))
+	d.Blockers, err = r.related(detail.BlockedBy, r.limit(shownRelated))
 	if err != nil {
 		return err
 	}
-	d.Blocks, err = r.related(detail.Blocks, limit(shownRelated))
+	d.Blocks, err = r.related(detail.Blocks, r.limit(shownRelated))
 	if err != nil {
 		return err
 	}
-	runs, err := r.view.Receipts(r.Context(), d.Task.ID, "", time.Time{}, api.Paging{Limit: limit(shownRuns)})
+	progress, err := r.view.Progress(d.Task.ID)
 	if err != nil {
 		return err
 	}
-	d.Spent, d.Runs.More = runs.Totals.Total, runs.Total-len(runs.Runs)
-	for _, run := range runs.Runs {
-		d.Runs.Items = append(d.Runs.Items, run.Run)
+	d.Children = progress[d.Task.ID]
+	runs, sum, err := r.view.RunsOf(r.Context(), d.Task.ID, r.limit(shownRuns))
+	if err != nil {
+		return err
 	}
-	history, err := r.view.Commits(r.Context(), d.Task)
-	d.History = excerptOf(history, limit(shownCommits))
+	d.Spent, d.Runs = sum.Total, excerpt[task.Run]{runs, max(sum.Listed-len(runs), 0)}
+	history, err := r.view.LogOf(r.Context(), d.Task, api.Paging{Limit: r.limit(shownCommits)})
+	d.History = excerpt[api.Commit]{history.Commits, history.Total - len(history.Commits)}
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"taskboard/store/schedule"
+	"taskboard/store/task"
 )
 
 // Stamp gives a time in the board's zone, which it names, with the year unless it is this one.
@@ -70,4 +71,19 @@ func (r *request) Relative(t time.Time) string {
 func (r *request) day(n int) time.Time {
 	year, month, day := r.view.Facts.Now.In(r.Zone()).Date()
 	return schedule.Instant(time.Date(year, month, day+n, 0, 0, 0, 0, time.UTC), r.Zone()).In(r.Zone())
+}
+
+// Elapsed is how long a run took or, while it goes on, has taken so far.
+func (r *request) Elapsed(run task.Run) string {
+	if run.Outcome != task.Running {
+		return took(run)
+	}
+	return schedule.FormatDuration(max(r.view.Facts.Now.Sub(run.Started), time.Second).Truncate(time.Second))
+}
+
+func took(run task.Run) string {
+	if run.Outcome == task.Running || run.Outcome == task.Skipped || run.Outcome == task.Missed || run.Ended.Before(run.Started) {
+		return ""
+	}
+	return schedule.FormatDuration(run.Ended.Sub(run.Started))
 }

@@ -2,12 +2,8 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 	"time"
-	"unicode"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"taskboard/scan/agent"
 	"taskboard/store/task"
@@ -32,7 +28,7 @@ type block struct {
 func (b *block) Text() string { return plain(b.text.String()) }
 
 // blocksOf lays out a stretch of a transcript. It leaves out what the receipt says.
-func blocksOf(events []agent.Event) []*block {
+func blocksOf(events []agent.Event, stamp func(time.Time) string) []*block {
 	var blocks []*block
 	last := new(block)
 	begin := func(e agent.Event, label string) *block {
@@ -73,16 +69,13 @@ func blocksOf(events []agent.Event) []*block {
 			begin(e, "Board").text.WriteString("The check " + e.Tool + " begins.")
 		case agent.EventChecked:
 			begin(e, "Board").text.WriteString("The check " + e.Tool + " " + cmp.Or(stateOf(e), "passed") + ".")
-		case agent.EventLimit:
-			begin(e, "Limit").text.WriteString(cmp.Or(e.Text, "The agent has reached a limit."))
-		case agent.EventLoggedOut:
-			begin(e, "Error").text.WriteString(cmp.Or(e.Text, "The agent is not logged in."))
-		case agent.EventError:
-			begin(e, "Error").text.WriteString(e.Text)
-		case agent.EventLost:
-			begin(e, "Board").text.WriteString("The conversation is gone, so a fresh one starts.")
 		case agent.EventCut:
 			begin(e, "Board").text.WriteString("Left out here: " + e.Text + ".")
+		default:
+			label, text := e.Trouble(stamp)
+			if label != "" {
+				begin(e, words(label)).text.WriteString(text)
+			}
 		}
 	}
 	return blocks
@@ -111,30 +104,3 @@ func stateOf(e agent.Event) string {
 }
 
 func gist(text string) string { return task.OneLine(plain(text[:min(len(text), 640)]), 160) }
-
-// plain is a program's output without what only a terminal would understand.
-func plain(text string) string {
-	return visible(strings.TrimRight(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(ansi.Strip(text)), "\n"))
-}
-
-// visible spells out the characters that would hide or reorder text.
-func visible(text string) string {
-	hides := func(r rune) bool {
-		return r != '\n' && r != '\t' && unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
-	}
-	if !strings.ContainsFunc(text, hides) {
-		return strings.ToValidUTF8(text, "\uFFFD")
-	}
-	var out strings.Builder
-	for _, r := range text {
-		switch {
-		case !hides(r):
-			out.WriteRune(r)
-		case r < ' ':
-			out.WriteRune('␀' + r)
-		default:
-			fmt.Fprintf(&out, "⟨%U⟩", r)
-		}
-	}
-	return out.String()
-}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"taskboard/scan/agent"
 )
@@ -20,10 +21,12 @@ func TestToolCallsAreFoldedWithTheirResults(t *testing.T) {
 		{Kind: agent.EventUsage},
 		{Kind: agent.EventText, Text: "built."},
 		{Kind: agent.EventResult, Text: "It is built."},
-	}) {
+		{Kind: agent.EventLimit, Until: time.Unix(0, 0).UTC()},
+	}, func(t time.Time) string { return t.Format(time.Kitchen) }) {
 		got = append(got, fmt.Sprintf("%t|%s|%s|%s|%s", b.Folded, b.Label, b.Gist, b.State, b.Text()))
 	}
-	want := []string{"true|Read|||from the page before", "true|Bash|make||built", "true|Bash|rm x|denied|", "false|Agent|||It is built."}
+	want := []string{"true|Read|||from the page before", "true|Bash|make||built", "true|Bash|rm x|denied|", "false|Agent|||It is built.",
+		"false|Limit|||the agent has reached a limit until 12:00AM"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -6,15 +6,6 @@ import (
 	"time"
 )
 
-// shownAt is when the page that sent a form was made. What has happened since then has not been seen.
-func (r *request) shownAt() time.Time {
-	at, err := time.Parse(time.RFC3339, r.PostForm.Get("at"))
-	if err != nil {
-		return r.view.Facts.Now
-	}
-	return at
-}
-
 const (
 	visitCookie = "taskboard-visit"
 	// visitGap is how long the page must stay closed for a visit to end.
@@ -60,4 +51,13 @@ func (r *request) remember(v visit) {
 		Name: visitCookie, Value: fmt.Sprintf("%d:%d:%t", v.Since.Unix(), r.view.Facts.Now.Unix(), v.Guessed),
 		Path: "/now", MaxAge: 365 * 24 * 60 * 60, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
+}
+
+// shownAt is when the page that sent a form was made. What has happened since then has not been seen.
+func (r *request) shownAt() time.Time {
+	at, err := time.Parse(time.RFC3339, r.PostForm.Get("at"))
+	if err != nil {
+		return r.view.Facts.Now
+	}
+	return at
 }

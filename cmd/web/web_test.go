@@ -15,18 +15,21 @@ import (
 func TestMarkdownMakesNoScriptAndLoadsNothing(t *testing.T) {
 	render := newMarkdown(false)
 	for text, want := range map[string]string{
-		"<script>x()</script>":         "<p>&lt;script&gt;x()&lt;/script&gt;</p>",
-		"a <!-- hidden --> <b>b</b>":   "<p>a &lt;!-- hidden --&gt; &lt;b&gt;b&lt;/b&gt;</p>",
-		"[a](javascript:x())":          "<p><a>a</a></p>",
-		"[a](JaVaScRiPt&#58;x())":      "<p><a>a</a></p>",
-		"[a](java&#9;script:x())":      "<p><a>a</a></p>",
-		"[a](< javascript:x()>)":       "<p><a>a</a></p>",
-		"[a]\n\n[a]: data:text/html,x": "<p><a>a</a></p>",
-		"<javascript:x()>":             "<p><a>javascript:x()</a></p>",
-		`[a](other.md#"b)`:             `<p><a href="other.md#%22b" rel="noreferrer">a</a></p>`,
-		"![a](https://a.example/p)":    `<p><a href="https://a.example/p" rel="noreferrer">Image: a</a></p>`,
-		"<a@b.example>":                `<p><a href="mailto:a@b.example" rel="noreferrer">a@b.example</a></p>`,
-		"|a|\n|-:|":                    "<table tabindex=\"0\">\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
+		"<script>x()</script>":              "<p>&lt;script&gt;x()&lt;/script&gt;</p>",
+		"a <!-- hidden --> <b>b</b>":        "<p>a &lt;!-- hidden --&gt; &lt;b&gt;b&lt;/b&gt;</p>",
+		"[a](javascript:x())":               "<p><a>a</a></p>",
+		"[a](JaVaScRiPt&#58;x())":           "<p><a>a</a></p>",
+		"[a](java&#9;script:x())":           "<p><a>a</a></p>",
+		"[a](< javascript:x()>)":            "<p><a>a</a></p>",
+		"[a]\n\n[a]: data:text/html,x":      "<p><a>a</a></p>",
+		"<javascript:x()>":                  "<p><a>javascript:x()</a></p>",
+		`[a](other.md#"b)`:                  `<p><a href="other.md#%22b" rel="noreferrer">a</a></p>`,
+		"![a](https://a.example/p)":         `<p><a href="https://a.example/p" rel="noreferrer">Image: a</a></p>`,
+		"[a](b?c=1&d=2&amp;e=3)":            `<p><a href="b?c=1&amp;d=2&amp;e=3" rel="noreferrer">a</a></p>`,
+		`see https://a.example/?b&c=1", "d`: `<p>see <a href="https://a.example/?b&amp;c=1" rel="noreferrer">https://a.example/?b&amp;c=1</a>&quot;, &quot;d</p>`,
+		"- [x] a":                           "<ul>\n<li>" + `<input checked="" disabled="" type="checkbox" aria-label="Done"> a` + "</li>\n</ul>",
+		"<a@b.example>":                     `<p><a href="mailto:a@b.example" rel="noreferrer">a@b.example</a></p>`,
+		"|a|\n|-:|":                         "<table tabindex=\"0\">\n<thead>\n<tr>\n<th align=\"right\">a</th>\n</tr>\n</thead>\n</table>",
 	} {
 		if got := strings.TrimSpace(string(render(text))); got != want {
 			t.Errorf("%q gives %s, want %s", text, got, want)

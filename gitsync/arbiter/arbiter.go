@@ -41,6 +41,8 @@ type Keeper interface {
 	Propose(context.Context, []Proposal) ([]Answer, error)
 	// Look gives the entries that these tasks have now.
 	Look(context.Context, ...task.ID) (map[task.ID]Entry, error)
+	// Seen gives all entries as the last exchange showed them, without the network. PostgreSQL, whose entries never leave, gives none.
+	Seen() map[task.ID]Entry
 	// Marks gives a task's marks; zero if there are none.
 	Marks(context.Context, task.ID) (task.Marks, error)
 

@@ -46,6 +46,14 @@ func (g *gitKeeper) Close() {}
 
 func (g *gitKeeper) Met() []Clone { return recall(g.seenPath).ledger.Clones }
 
+func (g *gitKeeper) Seen() map[task.ID]Entry {
+	entries := map[task.ID]Entry{}
+	for id, t := range recall(g.seenPath).ledger.Tasks {
+		entries[id] = t.Entry
+	}
+	return entries
+}
+
 // RenewEvery leaves room for one renewal to fail.
 func (g *gitKeeper) RenewEvery(length time.Duration) time.Duration {
 	return length * runStretch * 2 / 5

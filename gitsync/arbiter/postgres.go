@@ -83,6 +83,8 @@ func (g *postgres) Met() []Clone {
 	return clones
 }
 
+func (g *postgres) Seen() map[task.ID]Entry { return nil }
+
 func (g *postgres) Close() { g.pool.Close() }
 
 // unreachable names the kind of an error. The driver's own words hold the host, user and database.

@@ -5,7 +5,9 @@ import (
 	"crypto/sha1"
 	"encoding/binary"
 	"fmt"
+	"hash"
 	"hash/crc32"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
@@ -35,6 +37,10 @@ type folderTree struct {
 	// held says that the tree has yet to enter the pack, where so many deltas lead up to it.
 	held   bool
 	deltas int
+	// spare held the tree before this one, and is free to hold the next.
+	spare []byte
+	// states are those of SHA-1 before each stride of data.
+	states []hash.Cloner
 }
 
 func (r *Repo) newBatch() *batch {
@@ -46,11 +52,41 @@ func (r *Repo) newBatch() *batch {
 
 // hashOf uses the processor's SHA-1, which is several times faster than go-git's.
 func hashOf(kind plumbing.ObjectType, data []byte) Hash {
-	sum := sha1.New()
-	sum.Write(fmt.Appendf(nil, "%s %d\x00", kind, len(data)))
+	sum := startHash(kind, data)
 	sum.Write(data)
 	return Hash(sum.Sum(nil))
 }
+
+func startHash(kind plumbing.ObjectType, data []byte) hash.Hash {
+	sum := sha1.New()
+	sum.Write(fmt.Appendf(nil, "%s %d\x00", kind, len(data)))
+	return sum
+}
+
+// next gives the folder's next tree, and uses up t's states. If that has the same size, and so the same header,
+// hashing goes on from where the two begin to differ, which halves it on average.
+func (t folderTree) next(data []byte) folderTree {
+	const stride = 16 << 10
+	next := folderTree{data: data, spare: t.data}
+	sum, _ := startHash(plumbing.TreeObject, data).(hash.Cloner) // SHA-1 can be cloned
+	if len(data) == len(t.data) && len(t.states) > 0 {
+		same := 0
+		for same+1 < len(t.states) && bytes.Equal(data[same*stride:][:stride], t.data[same*stride:][:stride]) {
+			same++
+		}
+		sum, next.states = t.states[same], t.states[:same]
+	}
+	for part := range slices.Chunk(data[len(next.states)*stride:], stride) {
+		state, _ := sum.Clone()
+		next.states = append(next.states, state)
+		sum.Write(part)
+	}
+	next.hash = Hash(sum.Sum(nil))
+	return next
+}
+
+// BlobHash names the blob that has this content.
+func BlobHash(data []byte) Hash { return hashOf(plumbing.BlobObject, data) }
 
 func (b *batch) add(kind plumbing.ObjectType, data []byte) Hash {
 	h := hashOf(kind, data)
@@ -67,7 +103,7 @@ func (b *batch) put(h Hash, kind plumbing.ObjectType, data []byte) {
 
 // addTree packs a folder's older trees as deltas of the newer, as git does: the last is the one that is read next.
 func (b *batch) addTree(dir string, data []byte) Hash {
-	t := folderTree{hash: hashOf(plumbing.TreeObject, data), data: data}
+	t := b.latest[dir].next(data)
 	t.held = !b.seen[t.hash] && len(data) > 0
 	if t.held {
 		b.seen[t.hash] = true

@@ -29,7 +29,7 @@ func (r *Repo) Build(base Hash, commits []Commit) (Hash, error) {
 	return r.build(base, commits, func(b *batch, c Commit) map[string]version {
 		edits := map[string]version{}
 		for _, path := range slices.Sorted(maps.Keys(c.Files)) {
-			edits[path] = (version{})
+			edits[path] = version{}
 			if c.Files[path] != nil {
 				edits[path] = version{Hash: b.add(plumbing.BlobObject, c.Files[path])}
 			}
@@ -115,7 +115,7 @@ func (b *batch) editTree(dir string, old Hash, edits []fileEdit) (Hash, error) {
 	if err != nil {
 		return Hash{}, err
 	}
-	out := make([]byte, 0, len(rest)+64*len(edits))
+	out := slices.Grow(b.latest[dir].spare[:0], len(rest)+64*len(edits))
 	added := map[string]bool{}
 	for len(edits) > 0 {
 		name, _, isDir := strings.Cut(edits[0].path[len(dir):], "/")
@@ -163,7 +163,7 @@ func (b *batch) editTree(dir string, old Hash, edits []fileEdit) (Hash, error) {
 
 // cutTree splits a tree around the place of a name.
 func cutTree(tree, name []byte, isDir bool) (before []byte, at version, after []byte, err error) {
-	for i := 0; i < len(tree); {
+	for i := skipBefore(tree, name, isDir); i < len(tree); {
 		e, err := firstEntry(tree[i:])
 		if err != nil {
 			return nil, version{}, nil, err
@@ -177,6 +177,25 @@ func cutTree(tree, name []byte, isDir bool) (before []byte, at version, after []
 		i += len(e)
 	}
 	return tree, version{}, nil, nil
+}
+
+// skipBefore gives an offset up to which all entries come before a name. Comparing costs more than stepping, so it takes strides.
+func skipBefore(tree, name []byte, isDir bool) (offset int) {
+	const stride = 64
+	for i, n := 0, 1; ; n++ {
+		e, err := firstEntry(tree[i:])
+		if err != nil || e == nil {
+			return offset
+		}
+		i += len(e)
+		if n%stride != 0 {
+			continue
+		}
+		if compareNames(e.name(), e.isDir(), name, isDir) >= 0 {
+			return offset
+		}
+		offset = i
+	}
 }
 
 // checkClash refuses a tree that has one of the added names twice. It marks those it sees.

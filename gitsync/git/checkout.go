@@ -27,7 +27,12 @@ func (c checkout) startDraft(files ...*os.File) (*indexWriter, error) {
 	if err := os.Link(c.index(), c.draft()); err != nil && !absent(err) {
 		return nil, err
 	}
-	return startIndexWriter(c.dir, c.draft(), files...)
+	w := newIndexWriter(c.dir, c.draft(), files...)
+	w.plain = openPlainIndex(c.draft())
+	if w.plain != nil {
+		return w, nil
+	}
+	return w, w.startGit()
 }
 
 func (c checkout) dropDraft() error { return errors.Join(remove(c.draft()+".lock"), remove(c.draft())) }
@@ -101,7 +106,7 @@ func (r *Repo) Busy(branch string) error {
 		return err
 	}
 	// The locks of a landing, even an interrupted one, are no obstacle to the next.
-	if !c.none() && sameFile(c.indexLock(), r.Home(intentFile)) {
+	if !c.none() && r.landingLocks(c) {
 		return nil
 	}
 	return r.foreignLock(branch, c)
@@ -118,7 +123,7 @@ func (r *Repo) foreignLock(branch string, c checkout) error {
 	locks := []string{r.refLock(branch)}
 	if !c.none() {
 		locks = append(locks, filepath.Join(c.gitDir, "HEAD.lock"))
-		if !sameFile(c.indexLock(), r.Home(intentFile)) {
+		if !r.landingLocks(c) {
 			locks = append(locks, c.indexLock())
 		}
 	}
@@ -173,6 +178,9 @@ func (r *Repo) underWay(branch string, c checkout) error {
 	return r.committing()
 }
 
+// Merging reports whether r's work tree has a merge to be committed.
+func (r *Repo) Merging() bool { return exists(filepath.Join(r.GitDir, "MERGE_HEAD")) }
+
 // Commit, reset, checkout and merge write the index, let go of its lock, and only
 // then move HEAD. settleTime is how long an index that is newer than HEAD's last
 // move is taken for a sign of that, or of `git add` before `git commit`.
@@ -195,7 +203,7 @@ func (r *Repo) exposed(c checkout) []checkout {
 }
 
 func (r *Repo) unsettled(c checkout) bool {
-	if exists(c.indexLock()) && !sameFile(c.indexLock(), r.Home(intentFile)) {
+	if exists(c.indexLock()) && !r.landingLocks(c) {
 		return true
 	}
 	moves := "logs/HEAD"

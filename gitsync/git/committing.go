@@ -2,13 +2,13 @@ package git
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
+
+	"taskboard/store/durable"
 )
 
 // A plain `git commit` holds no lock during its hooks and the editor, and fails
@@ -27,6 +27,8 @@ func commitMark(pid int) string { return commitsDir + "/" + strconv.Itoa(pid) }
 // BeginCommit holds landings back until EndCommit, or until the `git commit`
 // with this pid is gone. It waits for a landing in progress.
 func (r *Repo) BeginCommit(pid int) error {
+	// `git commit -a` and `git commit PATH` put this index in place unsynced, whatever core.fsync says.
+	_ = durable.Sync(checkout{gitDir: r.GitDir}.indexLock())
 	marks, _ := os.ReadDir(r.Home(commitsDir))
 	for _, mark := range marks {
 		if !live(mark) {
@@ -49,22 +51,6 @@ func (r *Repo) BeginCommit(pid int) error {
 	return f.Close()
 }
 
-// Amends reports whether the `git commit` with this pid was given --amend, which git tells no hook.
-func Amends(pid int) bool {
-	amends := false
-	for args := arguments(pid); len(args) > 0 && args[0] != "--"; args = args[1:] {
-		switch arg := args[0]; {
-		case arg == "--no-amend":
-			amends = false
-		case len(arg) >= len("--am") && strings.HasPrefix("--amend", arg):
-			amends = true
-		case len(args) > 1 && (arg == "-m" || arg == "-am" || arg == "--message"):
-			args = args[1:]
-		}
-	}
-	return amends
-}
-
 // EndCommit ends what BeginCommit began.
 func (r *Repo) EndCommit(pid int) error { return remove(r.Home(commitMark(pid))) }
 
@@ -82,8 +68,4 @@ func live(mark os.DirEntry) bool {
 	pid, _ := strconv.Atoi(mark.Name())
 	info, err := mark.Info()
 	return err == nil && time.Since(info.ModTime()) < commitLimit && alive(pid)
-}
-
-func alive(pid int) bool {
-	return pid > 0 && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) && !zombie(pid)
 }

@@ -111,11 +111,19 @@ func TestStaged(t *testing.T) {
 	}
 	f.sh("put a.md 1; put b.md 2; git add .")
 	equal(t, "unborn", staged(), "+a.md +b.md")
+	f.sh("git write-tree")
+	equal(t, "unborn, by its tree", staged(), "+a.md +b.md")
 	f.sh("git commit -qm first; git mv b.md c.md; put later 3; git add -N later; ln -s a.md link; git add link; put a.md U")
 	equal(t, "staged", staged(), "-b.md +c.md +link@")
 	f.sh("cp .git/index .git/next; GIT_INDEX_FILE=.git/next git add a.md")
 	t.Setenv("GIT_INDEX_FILE", ".git/next")
 	equal(t, "in a hook", staged(), "~a.md -b.md +c.md +link@")
+	t.Setenv("GIT_INDEX_FILE", ".git/index")
+	tree := f.sh("git rm -q --cached later; mkdir sub; put sub/d.md 4; git add sub; git write-tree")
+	equal(t, "the tree", f.stagedTree().String(), strings.TrimSpace(tree))
+	equal(t, "by its tree", staged(), "-b.md +c.md +link@ +sub/d.md")
+	f.sh("git add a.md")
+	equal(t, "after its tree", staged(), "~a.md -b.md +c.md +link@ +sub/d.md")
 }
 
 // TestRaceWithAPerson serves the person's hooks from this process, over a pipe and a FIFO.

@@ -112,6 +112,17 @@ func TestRecoveryAfterAPersonCarriedOn(t *testing.T) {
 	f.sound()
 }
 
+// A landing that is killed while it prepares leaves no lock, so the person's git goes on at once.
+func TestRecoveryTakesBackNothingThatWasNeverBegun(t *testing.T) {
+	t.Parallel()
+	f := newRepo(t)
+	f.killAt("land.plan-written")
+	f.sh("git rm -q sub/c.md")
+	check(t, f.Recover(t.Context()))
+	f.expect("git status --porcelain; ls", "D  sub/c.md,a.md,b.md")
+	f.sound()
+}
+
 func TestRecoveryRemovesOnlyItsOwnRefLocks(t *testing.T) {
 	t.Parallel()
 	for _, ours := range []bool{true, false} {

@@ -6,9 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
@@ -86,48 +83,4 @@ func (c checkout) roomFor(d difference, deleted map[string]bool) bool {
 		return nil
 	})
 	return emptied
-}
-
-// inUse returns ErrBusy while a git command runs in c that reads HEAD or the index
-// long before it locks them, as `git commit` does while its editor is open.
-func (c checkout) inUse() error {
-	if c.none() {
-		return nil
-	}
-	for _, pid := range gitProcesses() {
-		switch name := subcommand(arguments(pid)); name {
-		case "commit", "merge", "pull", "rebase", "reset", "stash", "checkout", "switch", "cherry-pick", "revert", "am":
-			if sameFile(workingDir(pid), c.dir) {
-				return fmt.Errorf("%w: `git %s` is running in %s (process %d)", ErrBusy, name, c.dir, pid)
-			}
-		}
-	}
-	return nil
-}
-
-// outwaitReaders keeps the index locked until the commands that began during a
-// landing have ended. One that read the old index and then got the lock would write
-// that index back, and the person's next commit would revert the landing.
-func (c checkout) outwaitReaders() {
-	if c.inUse() == nil {
-		return
-	}
-	readers := slices.DeleteFunc(gitProcesses(), func(pid int) bool { return !sameFile(workingDir(pid), c.dir) })
-	await(context.Background(), readerPatience, func() bool { return c.inUse() == nil || !slices.ContainsFunc(readers, alive) })
-}
-
-// readerPatience bounds how long git may take from reading the index to locking it.
-const readerPatience = 10 * time.Second
-
-// subcommand finds the verb in git's command line.
-func subcommand(argv []string) string {
-	for i := 1; i < len(argv); i++ {
-		switch arg := argv[i]; {
-		case slices.Contains([]string{"-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env"}, arg):
-			i++
-		case !strings.HasPrefix(arg, "-"):
-			return arg
-		}
-	}
-	return ""
 }

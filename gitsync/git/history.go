@@ -2,48 +2,14 @@ package git
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"os"
-	"os/user"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
-
-// Person is the author of a commit.
-type Person struct{ Name, Email string }
-
-// User returns who git would name as author here, or else the system's user.
-func (r *Repo) User(ctx context.Context) Person {
-	p := Person{os.Getenv("GIT_AUTHOR_NAME"), os.Getenv("GIT_AUTHOR_EMAIL")}
-	if p.Name == "" || p.Email == "" {
-		out, _, _ := r.asking.Do("user", func() (any, error) {
-			// One caller's leaving must not give the others a wrong name.
-			out, err := r.Run(context.WithoutCancel(ctx), "config", "-z", "--get-regexp", `^(user|author)\.(name|email)$`)
-			return string(out), err
-		})
-		config := map[string]string{}
-		for setting := range strings.SplitSeq(out.(string), "\x00") {
-			key, value, _ := strings.Cut(setting, "\n")
-			config[key] = value
-		}
-		p.Name = cmp.Or(p.Name, config["author.name"], config["user.name"])
-		p.Email = cmp.Or(p.Email, config["author.email"], config["user.email"], os.Getenv("EMAIL"))
-	}
-	if p.Name == "" || p.Email == "" {
-		login := "unknown"
-		if u, err := user.Current(); err == nil {
-			login = u.Username
-		}
-		p = Person{cmp.Or(p.Name, login), cmp.Or(p.Email, login+"@localhost")}
-	}
-	return p
-}
 
 // Has reports whether a commit exists now. Any other read may still find one
 // that git has pruned, in a deleted pack that this process holds open.
@@ -60,18 +26,31 @@ func (r *Repo) Has(commit Hash) (bool, error) {
 	return err == nil, err
 }
 
+// nearby is how many commits one write-back of a crowd may well have.
+const nearby = 128
+
+// closeBelow looks for commit among tip and its nearest first parents, which is the usual case and needs no process.
+func (r *Repo) closeBelow(tip, commit Hash) bool {
+	for n := 0; n < nearby && tip != commit && !tip.IsZero(); n++ {
+		o, err := r.objects.read(tip, anySize)
+		if err != nil {
+			return false
+		}
+		tip = firstParent(o.data)
+	}
+	return tip == commit
+}
+
 // Contains reports whether commit is tip or one of its ancestors. A commit that
 // does not exist is neither.
 func (r *Repo) Contains(ctx context.Context, tip, commit Hash) (bool, error) {
 	if tip.IsZero() || commit.IsZero() {
 		return false, nil
 	}
-	// The usual cases, the same commit or one on top, need no process.
-	_, parent, err := r.commitHeader(tip)
-	if err != nil {
+	if _, _, err := r.commitHeader(tip); err != nil {
 		return false, err
 	}
-	if commit == tip || commit == parent {
+	if r.closeBelow(tip, commit) {
 		return true, nil
 	}
 	has, err := r.Has(commit)
@@ -83,14 +62,6 @@ func (r *Repo) Contains(ctx context.Context, tip, commit Hash) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// Entry is a commit as Log reports it.
-type Entry struct {
-	Hash    Hash
-	Author  Person
-	At      time.Time
-	Message string
 }
 
 // Log calls each for the commits of `git log args...` until it returns false.
@@ -128,24 +99,39 @@ func (r *Repo) Log(ctx context.Context, each func(Entry) bool, args ...string) e
 	}
 }
 
-// MergeText merges by lines. Unless the result is clean it has conflict markers.
-func (r *Repo) MergeText(ctx context.Context, base, ours, theirs []byte) (merged []byte, clean bool, err error) {
-	dir, err := os.MkdirTemp("", "taskboard-merge-")
-	if err != nil {
-		return nil, false, err
+// MergeBases lists the best common ancestors of two commits: several in a
+// criss-cross history, and none in unrelated ones.
+func (r *Repo) MergeBases(ctx context.Context, a, b Hash) (bases []Hash, err error) {
+	out, err := r.Run(ctx, "merge-base", "--all", a.String(), b.String())
+	if exitCode(err) == 1 {
+		return nil, nil
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	args := []string{"merge-file", "--stdout"}
-	for i, name := range []string{"ours", "base", "theirs"} {
-		path := filepath.Join(dir, name)
-		if err := os.WriteFile(path, [][]byte{ours, base, theirs}[i], 0o600); err != nil {
-			return nil, false, err
+	for name := range strings.FieldsSeq(string(out)) {
+		bases = append(bases, plumbing.NewHash(name))
+	}
+	return bases, err
+}
+
+// Versions lists the blobs that a file has had up to tip, newest first, across renames.
+func (r *Repo) Versions(ctx context.Context, tip Hash, path string) (blobs []Hash, err error) {
+	out, err := r.Run(ctx, "log", "--no-show-signature", "--follow", "--topo-order", "--diff-merges=first-parent", "--root",
+		"--raw", "--no-abbrev", "--no-color", "--format=", tip.String(), "--", ":(literal)"+path)
+	for line := range strings.Lines(string(out)) {
+		if f := strings.Fields(line); len(f) > 4 && strings.HasPrefix(line, ":") {
+			blobs = append(blobs, plumbing.NewHash(f[3]))
 		}
-		args = append(args, "-L", name, path)
 	}
-	merged, err = r.Run(ctx, args...)
-	if conflicts := exitCode(err); conflicts > 0 && conflicts < 128 {
-		return merged, false, nil
+	return blobs, err
+}
+
+// Reverts reports whether a commit after last, up to tip, is a `git revert` that changes path.
+func (r *Repo) Reverts(ctx context.Context, last, tip Hash, path string) (found bool, err error) {
+	if tip.IsZero() {
+		return false, nil
 	}
-	return merged, err == nil, err
+	err = r.Log(ctx, func(Entry) bool {
+		found = true
+		return false
+	}, "--grep=^This reverts commit ", `--grep=^Revert "`, tip.String(), "^"+last.String(), "--", ":(literal)"+path)
+	return found, err
 }

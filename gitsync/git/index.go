@@ -15,7 +15,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
-// Only git reads and writes the index: go-git cannot read a split or a sparse one.
+// Git reads and writes any index but a plainIndex: go-git cannot read a split or a sparse one.
 
 // An indexEntry is zero for a path that the index does not have.
 type indexEntry struct {
@@ -46,12 +46,20 @@ func (r *Repo) Staged(ctx context.Context) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	var changes []Change
+	staged := r.stagedTree()
+	if !staged.IsZero() {
+		committed, _, err := r.commitHeader(head)
+		if err == nil {
+			err = r.diffTrees("", committed, staged, func(d difference) { changes = d.appendTo(changes) })
+		}
+		return changes, err
+	}
 	out, err := output(quietly(ctx, r.Dir, indexEnv(r.commitIndex()), "diff-index", "--cached", "--raw", "-z", "--no-abbrev",
 		"--no-renames", "--ita-invisible-in-index", "--diff-filter=u", cmp.Or(head, hashOf(plumbing.TreeObject, nil)).String(), "--"))
 	if err != nil {
 		return nil, err
 	}
-	var changes []Change
 	for records := strings.Split(string(out), "\x00"); len(records) > 1; records = records[2:] {
 		f := strings.Fields(strings.TrimPrefix(records[0], ":"))
 		if len(f) != 5 {
@@ -60,6 +68,16 @@ func (r *Repo) Staged(ctx context.Context) ([]Change, error) {
 		changes = difference{records[1], parseVersion(f[0], f[2]), parseVersion(f[1], f[3])}.appendTo(changes)
 	}
 	return changes, nil
+}
+
+// stagedTree gives the tree that `git commit` has written before its hooks, or zero if a plain index does not name it.
+func (r *Repo) stagedTree() Hash {
+	plain := readPlainIndex(r.commitIndex())
+	if plain == nil {
+		return Hash{}
+	}
+	defer plain.close()
+	return plain.root()
 }
 
 func parseVersion(mode, hash string) version {
@@ -73,6 +91,10 @@ const maxPathspecs = 32
 
 // readIndex returns at least the entries at and below paths.
 func readIndex(ctx context.Context, dir, index string, paths []string) (map[string]indexEntry, error) {
+	if plain := readPlainIndex(index); plain != nil {
+		defer plain.close()
+		return plain.entries(paths), nil
+	}
 	args := []string{"ls-files", "--stage", "-v", "-z", "--"}
 	if len(paths) <= maxPathspecs {
 		args = append(args, paths...)
@@ -93,17 +115,19 @@ func readIndex(ctx context.Context, dir, index string, paths []string) (map[stri
 }
 
 // An indexWriter is a `git update-index` that loads the index while its caller
-// works out what to change.
+// works out what to change. For the draft of a plain index, git is started only if finish needs it.
 type indexWriter struct {
+	index string
+	plain *plainIndex
+	ended bool
 	git   func(args ...string) *exec.Cmd
 	cmd   *exec.Cmd
 	stdin io.WriteCloser
 }
 
-// startIndexWriter lets git inherit files. Git is never killed, since it would
-// leave its lock: it ends when its input does.
-func startIndexWriter(dir, index string, files ...*os.File) (*indexWriter, error) {
-	w := &indexWriter{git: func(args ...string) *exec.Cmd {
+// newIndexWriter lets git inherit files.
+func newIndexWriter(dir, index string, files ...*os.File) *indexWriter {
+	return &indexWriter{index: index, git: func(args ...string) *exec.Cmd {
 		// On a sparse index, --index-info would enter a file of a collapsed folder
 		// twice. The person's next command collapses the index again.
 		args = append([]string{"-c", "index.sparse=false", "update-index", "-z"}, args...)
@@ -111,21 +135,45 @@ func startIndexWriter(dir, index string, files ...*os.File) (*indexWriter, error
 		cmd.ExtraFiles = files
 		return cmd
 	}}
+}
+
+// startGit starts a git that is never killed, since it would leave its lock: it ends when its input does.
+func (w *indexWriter) startGit() (err error) {
 	w.cmd = w.git("--index-info")
-	var err error
 	w.stdin, err = w.cmd.StdinPipe()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return w, failure(w.cmd, w.cmd.Start())
+	return failure(w.cmd, w.cmd.Start())
 }
 
 // finish applies swaps and waits for git. Entries are given by hash, so a file
 // that is saved meanwhile cannot get staged. Later calls do nothing.
 func (w *indexWriter) finish(swaps []indexSwap) error {
-	if w.cmd.ProcessState != nil {
+	if w.ended {
 		return nil
 	}
+	w.ended = true
+	if w.plain == nil {
+		return w.finishGit(swaps)
+	}
+	defer w.plain.close()
+	if len(swaps) == 0 {
+		return nil
+	}
+	if pieces := w.plain.swapped(swaps); pieces != nil {
+		if err := os.Remove(w.index); err != nil {
+			return err
+		}
+		return writeIndex(w.index, w.plain.perm, pieces)
+	}
+	if err := w.startGit(); err != nil {
+		return err
+	}
+	return w.finishGit(swaps)
+}
+
+func (w *indexWriter) finishGit(swaps []indexSwap) error {
 	var info, skip, assume []byte
 	for _, s := range swaps {
 		info = fmt.Appendf(info, "%o %s\t%s\x00", uint32(s.To.Version.Mode), s.To.Version.Hash, s.Path)

@@ -1,26 +1,24 @@
 package git
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
-
-	"taskboard/gitsync/proc"
 )
 
 // busyPatience is how long Land waits for a git command of the usual, short kind.
 const busyPatience = 150 * time.Millisecond
+
+// tries is how often Land starts, if git commands keep coming between. The last time it gives way only to locks and marks.
+const tries = 3
 
 // Land moves branch from old to next, and brings the index and files of the work
 // tree that has it checked out in line. The caller holds Lock.
@@ -31,9 +29,11 @@ const busyPatience = 150 * time.Millisecond
 // someone else is using git; then nothing has changed.
 // With a nil mergeEdit, next was made from the saved files, and none is written.
 //
-// The order is: lock the index; lock the ref; write the files; replace the index;
-// move the ref; unlock. So whoever sees the new tip also sees the new index, and
-// until the ref moves everything can be undone.
+// A person's git fails if it meets the index locked, so all that takes time comes first:
+// the plan, the next index and the new files are made durable aside, and the ref is locked.
+// Then, unless a git command has come between: lock the index; put the files and the index
+// in place; move the ref; unlock; sync. So whoever sees the new tip also sees the new index.
+// Until the ref moves the plan can be undone, and after a power cut it can be completed.
 func (r *Repo) Land(ctx context.Context, branch string, old, next Hash, mergeEdit MergeEdit) error {
 	return r.move(ctx, landing{branch, old, next}, manner{mergeEdit: mergeEdit})
 }
@@ -65,19 +65,24 @@ func (r *Repo) move(ctx context.Context, l landing, how manner) error {
 			return err
 		}
 	}
-	c, idle, err := r.awaitTurn(ctx, branch, how)
-	if err != nil {
+	if err := r.hardenObjects(); err != nil {
 		return err
 	}
-	in, err := r.newIntent(l)
-	if err != nil {
-		return err
+	for try := 1; ; try++ {
+		c, idle, err := r.awaitTurn(ctx, branch, how)
+		if err != nil {
+			return err
+		}
+		a := attempt{repo: r, in: c, idle: idle, manner: how, givesWay: try < tries && !how.whole && !c.none()}
+		err = a.run(ctx, l, changes)
+		if try == tries || !errors.Is(err, ErrBusy) || a.begun || exists(r.Home(intentFile)) {
+			return err
+		}
+		await(ctx, youth, func() bool { return a.lookout == nil || r.committing() != nil || !a.lookout.seesGit() })
+		if err := r.checkTip(branch, old); err != nil {
+			return err
+		}
 	}
-	if err := r.land(ctx, in, c, idle, changes, how); err != nil {
-		return errors.Join(err, r.undo(context.WithoutCancel(ctx), in), in.file.Close())
-	}
-	defer r.objects.releasePacks(Hash{})
-	return errors.Join(r.release(), in.file.Close())
 }
 
 // awaitTurn gives a short git command time to end. It finds the branch's work
@@ -128,86 +133,6 @@ func (r *Repo) checkTip(branch string, want Hash) error {
 	return err
 }
 
-func (r *Repo) land(ctx context.Context, in *intent, c checkout, idle []checkout, changes []difference, how manner) error {
-	proc.Step("land.intent-written")
-	if err := r.lockIndexes(c, idle); err != nil {
-		return err
-	}
-	proc.Step("land.index-locked")
-	// Three gits start at once here. None changes anything before the ref is locked.
-	ref, err := startRefUpdate(cmp.Or(c.dir, r.Dir), in)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = ref.end("") }()
-	p := planner{repo: r, in: c, old: in.Old, manner: how}
-	var todo plan
-	var index *indexWriter
-	if !c.none() && len(changes) > 0 {
-		index, err = c.startDraft(in.file)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = index.finish(nil) }()
-		todo, err = p.run(ctx, changes)
-		if err != nil {
-			return cmp.Or(ctx.Err(), err)
-		}
-	}
-	if err := ref.prepared(); err != nil {
-		return r.whyNotLocked(in.landing, c, err)
-	}
-	proc.Step("land.ref-locked")
-	now, err := r.checkoutOf(in.Branch)
-	if err != nil {
-		return err
-	}
-	if now != c {
-		return fmt.Errorf("%w: a checkout is under way", ErrBusy)
-	}
-	if err := r.underWay(in.Branch, c); err != nil {
-		return err
-	}
-	if how.whole {
-		if err := c.inUse(); err != nil {
-			return err
-		}
-	}
-	if index != nil {
-		if err := in.record(todo); err != nil {
-			return err
-		}
-		proc.Step("land.plan-written")
-		if err := errors.Join(c.apply(todo, index)); err != nil {
-			return err
-		}
-		proc.Step("land.index-replaced")
-		c.makeSubmoduleDirs(changes)
-		r.remember(c, p.sites)
-	}
-	if err := ref.end("commit\n"); err != nil {
-		return err
-	}
-	proc.Step("land.ref-moved")
-	if how.whole {
-		c.outwaitReaders()
-	}
-	return nil
-}
-
-// apply carries out as much of a plan as it can. The index is locked.
-func (c checkout) apply(todo plan, index *indexWriter) (errFiles, errIndex error) {
-	drafted := make(chan error, 1)
-	go func() { drafted <- index.finish(todo.Index) }()
-	errFiles = c.swapFiles(todo.Files, todo.Whole)
-	errIndex = <-drafted
-	if errIndex != nil || len(todo.Index) == 0 {
-		return errFiles, errIndex
-	}
-	proc.Step("land.files-written")
-	return errFiles, os.Rename(c.draft(), c.index())
-}
-
 // makeSubmoduleDirs gives a new submodule the empty folder without which git takes it for deleted.
 func (c checkout) makeSubmoduleDirs(changes []difference) {
 	for _, d := range changes {
@@ -228,53 +153,4 @@ func (r *Repo) whyNotLocked(l landing, c checkout, refused error) error {
 		}
 	}
 	return refused
-}
-
-// A refUpdate is a transaction of `git update-ref`. Git is never killed, since it
-// would leave its locks: it aborts when its input ends, also if this process dies.
-type refUpdate struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *bufio.Reader
-}
-
-// startRefUpdate runs in the work tree that has the branch, so git locks its HEAD too.
-func startRefUpdate(dir string, in *intent) (*refUpdate, error) {
-	env := []string{"LC_ALL=C", "GIT_COMMITTER_NAME=taskboard", "GIT_COMMITTER_EMAIL=taskboard@localhost"}
-	cmd := quietly(context.Background(), dir, env, "update-ref", "-m", "taskboard", "--stdin")
-	cmd.ExtraFiles = []*os.File{in.file}
-	stdin, errIn := cmd.StdinPipe()
-	stdout, errOut := cmd.StdoutPipe()
-	if err := errors.Join(errIn, errOut); err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		return nil, failure(cmd, err)
-	}
-	// If git has died, prepared says why.
-	_, _ = fmt.Fprintf(stdin, "start\nupdate %s%s %s %s\nprepare\n", heads, in.Branch, in.New, in.Old)
-	return &refUpdate{cmd, stdin, bufio.NewReader(stdout)}, nil
-}
-
-// prepared waits until git holds the ref's lock and has checked its value.
-func (u *refUpdate) prepared() error {
-	for {
-		line, err := u.stdout.ReadString('\n')
-		if err != nil {
-			return cmp.Or(u.end(""), failure(u.cmd, err))
-		}
-		if line == "prepare: ok\n" {
-			return nil
-		}
-	}
-}
-
-// end sends the last command, if any, and waits for git. Later calls do nothing.
-func (u *refUpdate) end(last string) error {
-	if u.cmd.ProcessState != nil {
-		return nil
-	}
-	_, err := io.WriteString(u.stdin, last)
-	_ = u.stdin.Close()
-	return failure(u.cmd, cmp.Or(u.cmd.Wait(), err))
 }

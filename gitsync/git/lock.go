@@ -9,6 +9,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"taskboard/store/durable"
 )
 
 const lockFile = "write.lock"
@@ -72,7 +74,7 @@ func (r *Repo) recoverIfAble(ctx context.Context) error {
 func (r *Repo) openOwn(name string, flag int) (*os.File, error) {
 	f, err := os.OpenFile(r.Home(name), flag|os.O_CREATE, 0o666)
 	if absent(err) && exists(r.CommonDir) {
-		err = os.MkdirAll(filepath.Dir(r.Home(name)), 0o777)
+		err = durable.MkdirAll(filepath.Dir(r.Home(name)), 0o777)
 		if err == nil {
 			f, err = os.OpenFile(r.Home(name), flag|os.O_CREATE, 0o666)
 		}

@@ -179,7 +179,7 @@ func (f fixture) sound() {
 	for _, top := range []string{f.Dir, f.CommonDir} {
 		check(f.t, filepath.WalkDir(top, func(path string, _ fs.DirEntry, err error) error {
 			name := filepath.Base(path)
-			if strings.HasSuffix(name, ".lock") && name != lockFile || name == intentFile || name == tempName || name == "taskboard-index" {
+			if strings.HasSuffix(name, ".lock") && name != lockFile || name == intentFile || strings.HasPrefix(name, tempName) || name == "taskboard-index" {
 				f.t.Errorf("%s was left behind", path)
 			}
 			return err

@@ -2,9 +2,9 @@ package git
 
 import (
 	"context"
-	"strings"
+	"os"
+	"path/filepath"
 
-	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 )
 
@@ -32,15 +32,24 @@ func (r *Repo) Leaves(from, to Hash) (before, after []Leaf, err error) {
 	return before, after, err
 }
 
-// MergeBases lists the best common ancestors of two commits: several in a
-// criss-cross history, and none in unrelated ones.
-func (r *Repo) MergeBases(ctx context.Context, a, b Hash) (bases []Hash, err error) {
-	out, err := r.Run(ctx, "merge-base", "--all", a.String(), b.String())
-	if exitCode(err) == 1 {
-		return nil, nil
+// MergeText merges by lines. Unless the result is clean it has conflict markers.
+func (r *Repo) MergeText(ctx context.Context, base, ours, theirs []byte) (merged []byte, clean bool, err error) {
+	dir, err := os.MkdirTemp("", "taskboard-merge-")
+	if err != nil {
+		return nil, false, err
 	}
-	for name := range strings.FieldsSeq(string(out)) {
-		bases = append(bases, plumbing.NewHash(name))
+	defer func() { _ = os.RemoveAll(dir) }()
+	args := []string{"merge-file", "--stdout"}
+	for i, name := range []string{"ours", "base", "theirs"} {
+		path := filepath.Join(dir, name)
+		if err := os.WriteFile(path, [][]byte{ours, base, theirs}[i], 0o600); err != nil {
+			return nil, false, err
+		}
+		args = append(args, "-L", name, path)
 	}
-	return bases, err
+	merged, err = r.Run(ctx, args...)
+	if conflicts := exitCode(err); conflicts > 0 && conflicts < 128 {
+		return merged, false, nil
+	}
+	return merged, err == nil, err
 }

@@ -50,6 +50,12 @@ func (r *Repo) Blob(h Hash, limit int64) ([]byte, error) {
 	return r.read(h, plumbing.BlobObject, limit)
 }
 
+// BlobAtHand is Blob, except that it never asks a partial clone's remote.
+func (r *Repo) BlobAtHand(h Hash, limit int64) ([]byte, error) {
+	o, err := r.objects.read(h, limit)
+	return o.data, err
+}
+
 func (r *Repo) read(h Hash, kind plumbing.ObjectType, limit int64) ([]byte, error) {
 	o, err := r.objects.read(h, limit)
 	if err != nil && !errors.Is(err, ErrTooLarge) {
@@ -205,7 +211,12 @@ func (s *objectStore) open(p *pack) (err error) {
 
 // rescan opens the packs that exist now, and lets go of those that a repack deleted.
 func (s *objectStore) rescan() {
-	_ = s.closePacks()
+	// A pack is named by its content, so one that is open stays so, with what is cached of it.
+	gone := map[string]*pack{}
+	for _, p := range s.packs {
+		gone[p.name] = p
+	}
+	s.packs = nil
 	s.borrowed = nil
 	alternates, _ := os.ReadFile(filepath.Join(s.dir, "info", "alternates"))
 	for line := range strings.Lines(string(alternates)) {
@@ -214,12 +225,22 @@ func (s *objectStore) rescan() {
 	for _, dir := range append([]string{s.dir}, s.borrowed...) {
 		files, _ := os.ReadDir(filepath.Join(dir, "pack"))
 		for _, f := range files {
-			if name, ok := strings.CutSuffix(f.Name(), ".idx"); ok {
-				if p, err := openPack(filepath.Join(dir, "pack", name)); err == nil {
-					s.packs = append(s.packs, p)
-				}
+			name, isIndex := strings.CutSuffix(filepath.Join(dir, "pack", f.Name()), ".idx")
+			if !isIndex {
+				continue
+			}
+			p := gone[name]
+			delete(gone, name)
+			if p == nil {
+				p, _ = openPack(name) // git has the last word on an object that is not found
+			}
+			if p != nil {
+				s.packs = append(s.packs, p)
 			}
 		}
+	}
+	for _, p := range gone {
+		_ = p.close()
 	}
 }
 

@@ -28,9 +28,11 @@ type packed struct {
 func (s *objectStore) readPacked(p *pack, offset, limit int64) (object, error) {
 	var chain []packed
 	asked := packPlace{p, offset}
-	var o object
+	o, cached := s.bases.get(asked)
+	if cached && int64(len(o.data)) <= limit {
+		return object{o.kind, bytes.Clone(o.data)}, nil
+	}
 	for {
-		var cached bool
 		o, cached = s.bases.get(packPlace{p, offset})
 		if cached && len(chain) > 0 {
 			break

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 )
 
 // keepNote in a .keep file tells ours from those of a fetch or a person.
@@ -23,17 +24,18 @@ const keepNote = "taskboard: about to be committed\n"
 func (s *objectStore) addPack(sum Hash, pack, index []byte) error {
 	name := s.packName(sum)
 	dir := filepath.Dir(name)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := durable.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	if exists(name+".idx") && exists(name+".pack") { // from an earlier try
-		return errors.Join(keepPack(name), syncDir(dir))
+		return errors.Join(keepPack(name), durable.Sync(dir))
 	}
 	var both errgroup.Group
 	err := errors.Join(dropPack(name), keepPack(name))
 	if err == nil {
-		both.Go(func() error { return writeSynced(name+".pack", pack) })
-		both.Go(func() error { return writeSynced(name+".tmp", index) })
+		// Whatever the umask, all who share the repository can read them.
+		both.Go(func() error { return createSynced(name+".pack", pack, 0o444, true) })
+		both.Go(func() error { return createSynced(name+".tmp", index, 0o444, true) })
 		err = both.Wait()
 	}
 	if err == nil {
@@ -44,7 +46,7 @@ func (s *objectStore) addPack(sum Hash, pack, index []byte) error {
 	if err != nil {
 		return errors.Join(err, dropPack(name))
 	}
-	return syncDir(dir)
+	return durable.Sync(dir)
 }
 
 func (s *objectStore) packName(sum Hash) string { return fmt.Sprintf("%s/pack/pack-%s", s.dir, sum) }
@@ -81,22 +83,4 @@ func (s *objectStore) releasePacks(but Hash) {
 // dropPack removes a pack that was never finished.
 func dropPack(name string) error {
 	return errors.Join(remove(name+".tmp"), remove(name+".pack"), remove(name+".keep"))
-}
-
-func writeSynced(path string, data []byte) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o444)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	// Whatever the umask, all who share the repository can read it.
-	return errors.Join(err, f.Chmod(0o444), f.Sync(), f.Close())
-}
-
-func syncDir(dir string) error {
-	f, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }

@@ -27,6 +27,22 @@ type plan struct {
 	Whole bool // a file that cannot be swapped fails the landing
 }
 
+func (p plan) empty() bool { return len(p.Index)+len(p.Files) == 0 }
+
+func (p plan) reversed() (back plan) {
+	for _, s := range p.Index {
+		back.Index = append(back.Index, indexSwap{s.Path, s.To, s.From})
+	}
+	for _, group := range slices.Backward(p.Files) {
+		var swaps []fileSwap
+		for _, s := range slices.Backward(group) {
+			swaps = append(swaps, fileSwap{s.Path, s.To, s.From})
+		}
+		back.Files = append(back.Files, swaps)
+	}
+	return back
+}
+
 // A site is one path that a landing touches.
 type site struct {
 	difference
@@ -51,7 +67,7 @@ type planner struct {
 	err    error  // the first failure to read a blob
 }
 
-// run looks at the index and the files, and changes neither. The index is locked.
+// run looks at the index and the files, and changes neither.
 func (p *planner) run(ctx context.Context, changes []difference) (plan, error) {
 	index, err := p.survey(ctx, changes)
 	if err != nil {

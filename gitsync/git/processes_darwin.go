@@ -1,8 +1,11 @@
 package git
 
 import (
+	"encoding/binary"
 	"os"
+	"strings"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -30,3 +33,37 @@ func workingDir(pid int) string {
 	}
 	return unix.ByteSliceToString(info[vnodeInfoSize : vnodeInfoSize+pathSize])
 }
+
+// arguments gives the command line of a process, if it can be read.
+func arguments(pid int) []string {
+	// The count comes first, then the program's path, padding, the arguments and the environment.
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) < 4 {
+		return nil
+	}
+	_, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	return words[:min(len(words), int(binary.NativeEndian.Uint32(raw)))]
+}
+
+func possibleGits() []int { return gitProcesses() }
+
+func folderOf(pid int) string { return workingDir(pid) }
+
+// origin gives the parent and the age of a process.
+func origin(pid int) (parent int, age time.Duration) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0, youth
+	}
+	return int(info.Eproc.Ppid), time.Since(time.Unix(info.Proc.P_starttime.Unix()))
+}
+
+func zombie(pid int) bool {
+	const szomb = 5 // from sys/proc.h
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	return err == nil && info.Proc.P_stat == szomb
+}
+
+// uptimeClock runs from the machine's start, and goes on while it sleeps.
+const uptimeClock = unix.CLOCK_MONOTONIC

@@ -63,14 +63,14 @@ func (m Remote) Register(ref, file string, limit int) Register {
 func (g Register) Value(data []byte) Value {
 	v := Value{Data: data, objects: map[Hash][]byte{}}
 	add := func(kind plumbing.ObjectType, body []byte) Hash {
-		hash := plumbing.ComputeHash(kind, body)
+		hash := hashOf(kind, body)
 		v.objects[hash] = append(fmt.Appendf(nil, "%s %d\x00", kind, len(body)), body...)
 		return hash
 	}
 	blob := add(plumbing.BlobObject, data)
 	tree := add(plumbing.TreeObject, append([]byte("100644 "+g.File+"\x00"), blob[:]...))
-	who := fmt.Sprintf("taskboard <taskboard@taskboard.invalid> %d +0000", time.Now().Unix())
-	v.Commit = add(plumbing.CommitObject, fmt.Appendf(nil, "tree %s\nauthor %s\ncommitter %[2]s\n\nUpdate %s\n", tree, who, g.File))
+	commit := Commit{Author: Person{"taskboard", "taskboard@taskboard.invalid"}, At: time.Now().UTC(), Message: "Update " + g.File}
+	v.Commit = add(plumbing.CommitObject, commit.encode(tree, Hash{}))
 	return v
 }
 
@@ -186,9 +186,8 @@ func (v Value) writeTo(dir string) error {
 		packed.Reset()
 		w.Reset(&packed)
 		_, err := w.Write(object)
-		name := hash.String()
-		folder := filepath.Join(dir, name[:2])
-		err = cmp.Or(err, w.Close(), os.MkdirAll(folder, 0o777), os.WriteFile(filepath.Join(folder, name[2:]), packed.Bytes(), 0o444))
+		path := loosePath(dir, hash)
+		err = cmp.Or(err, w.Close(), os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, packed.Bytes(), 0o444))
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"taskboard/store/durable"
 )
 
 // How long a call to a remote may take when nobody is there to interrupt it.
@@ -105,15 +107,18 @@ func (m Remote) Deepen(ctx context.Context) (bool, error) {
 func (m Remote) fetch(ctx context.Context, refspec string, flags ...string) error {
 	m.repo.untidy.Add(packCharge)
 	_, err := m.call(ctx, transferLimit, slices.Concat([]string{
-		"-c", "core.fsync=committed", "-c", "fetch.unpackLimit=1",
+		"-c", "core.fsync=" + Fsync, "-c", "fetch.unpackLimit=1",
 		"fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune", "--no-recurse-submodules",
 	}, flags, []string{"--", m.Name, refspec})...)
-	return err
+	if err != nil {
+		return err
+	}
+	return durable.Sync(m.repo.objects.dir + "/pack")
 }
 
 // Push moves the branch forward to commit. It never forces.
 func (m Remote) Push(ctx context.Context, commit Hash) error {
-	_, err := m.call(ctx, transferLimit, "-c", "advice.pushUpdateRejected=false", "push", "--quiet", "--no-follow-tags", "--no-recurse-submodules",
+	_, err := m.call(ctx, transferLimit, "-c", "core.fsync=reference", "-c", "advice.pushUpdateRejected=false", "push", "--quiet", "--no-follow-tags", "--no-recurse-submodules",
 		"--", m.Name, commit.String()+":"+heads+m.Branch)
 	return err
 }

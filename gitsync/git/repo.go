@@ -2,10 +2,9 @@
 // builds new ones and lands them on a branch without harming the work of a
 // person who uses git there at the same time. It knows nothing of tasks.
 //
-// The git program walks history and reads the index. Single objects and branch
-// tips are read in this process; objectStore and Tip say what that saves. Refs and
-// the index are changed only under git's own locks and by the git program:
-// go-git's writers ignore those locks, and lose commits.
+// The git program searches history. Single objects, branch tips and a plain index are read
+// in this process; objectStore, Tip, Walk and plainIndex say what that saves. Refs and the
+// index are changed only under git's own locks: go-git's writers ignore those, and lose commits.
 package git
 
 import (
@@ -23,9 +22,9 @@ import (
 	"syscall"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"golang.org/x/sync/singleflight"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/memo"
 )
 
 // Hash names an object. The zero Hash stands for none.
@@ -50,8 +49,8 @@ type Repo struct {
 	objects  objectStore
 	untidy   atomic.Int64   // bytes written that tidy has not yet counted
 	repacks  sync.WaitGroup // those that Close waits for
-	// asking lets callers that come together share one git process.
-	asking singleflight.Group
+	// settings is what the file `config` says of remotes.
+	settings memo.File[remoteSettings]
 }
 
 // Open opens the work tree whose top is dir. It starts no process.

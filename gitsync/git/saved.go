@@ -3,6 +3,8 @@ package git
 import (
 	"bytes"
 	"context"
+	"maps"
+	"slices"
 	"strings"
 )
 
@@ -28,6 +30,24 @@ func (r *Repo) Edits(ctx context.Context, paths ...string) (edits []Edit, err er
 		}
 	}
 	return edits, err
+}
+
+// EditsOf is Edits for many files, given with their committed blobs. Git matches each entry
+// of the index against each path, so it is asked only about those that are not plainly unchanged.
+func (r *Repo) EditsOf(ctx context.Context, committed map[string]Hash) ([]Edit, error) {
+	c, paths := checkout{r.Dir, r.GitDir}, slices.Collect(maps.Keys(committed))
+	index, err := readIndex(ctx, c.dir, c.index(), paths)
+	if err != nil {
+		return nil, err
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		file, err := c.readFile(path)
+		return err == nil && file.hash() == committed[path] && index[path].Version.Hash == committed[path]
+	})
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	return r.Edits(ctx, paths...)
 }
 
 // AsAdded gives the content that `git add` would stage for each file, on top

@@ -88,43 +88,36 @@ func (r *Repo) tree(h Hash) ([]byte, error) {
 	return r.read(h, plumbing.TreeObject, anySize)
 }
 
-// commitHeader returns a commit's tree and its first parent, if any. Zero has neither.
-func (r *Repo) commitHeader(commit Hash) (root, parent Hash, err error) {
-	if commit.IsZero() {
-		return Hash{}, Hash{}, nil
-	}
-	data, err := r.read(commit, plumbing.CommitObject, anySize)
-	if err != nil {
-		return Hash{}, Hash{}, err
-	}
-	first, rest, _ := strings.Cut(string(data), "\n")
-	second, _, _ := strings.Cut(rest, "\n")
-	if name, ok := strings.CutPrefix(second, "parent "); ok {
-		parent = plumbing.NewHash(name)
-	}
-	root, err = parseHash(strings.TrimPrefix(first, "tree "), "commit "+commit.String())
-	return root, parent, err
-}
-
 // File returns the blob that commit has at path, or zero.
 func (r *Repo) File(commit Hash, path string) (Hash, error) {
+	at, err := r.versionAt(commit, path)
+	return at.blob(), err
+}
+
+// Lookup reports whether commit has anything at path, and whether that is a folder.
+func (r *Repo) Lookup(commit Hash, path string) (found, folder bool, err error) {
+	at, err := r.versionAt(commit, path)
+	return !at.none(), at.Mode == filemode.Dir, err
+}
+
+func (r *Repo) versionAt(commit Hash, path string) (version, error) {
 	root, _, err := r.commitHeader(commit)
 	if err != nil {
-		return Hash{}, err
+		return version{}, err
 	}
 	at := version{filemode.Dir, root}
 	for name := range strings.SplitSeq(path, "/") {
 		if at.Mode != filemode.Dir {
-			return Hash{}, nil
+			return version{}, nil
 		}
 		tree, err := r.tree(at.Hash)
 		if err != nil {
-			return Hash{}, err
+			return version{}, err
 		}
 		for at = (version{}); len(tree) > 0 && at.none(); {
 			e, err := firstEntry(tree)
 			if err != nil {
-				return Hash{}, err
+				return version{}, err
 			}
 			tree = tree[len(e):]
 			if string(e.name()) == name {
@@ -132,7 +125,7 @@ func (r *Repo) File(commit Hash, path string) (Hash, error) {
 			}
 		}
 	}
-	return at.blob(), nil
+	return at, nil
 }
 
 // Change is a file that differs between two states.

@@ -4,17 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
-	"github.com/go-git/go-git/v5/plumbing"
+	"golang.org/x/sync/errgroup"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 )
 
 // A workFile is what the work tree has at a path: a file's bytes or a symlink's target.
@@ -34,7 +38,7 @@ func (f workFile) hash() Hash {
 	if !f.Present {
 		return Hash{}
 	}
-	return hashOf(plumbing.BlobObject, f.Data)
+	return BlobHash(f.Data)
 }
 
 // A fileSwap replaces a file, provided that it is still From.
@@ -43,8 +47,48 @@ type fileSwap struct {
 	From, To workFile
 }
 
-// tempName is the file from which a new version is renamed. Landings take turns, so one name serves.
+// tempName starts the name of a file from which a new version is renamed.
 const tempName = ".taskboard-landing.tmp"
+
+// tempOf depends on the path alone, so an undo finds what its landing has left.
+func (c checkout) tempOf(file string) string {
+	return filepath.Join(c.dir, path.Dir(file), fmt.Sprintf("%s%.16s", tempName, BlobHash([]byte(file))))
+}
+
+// asideOf is where a new version waits until the index is locked. In the work tree, `git add -A` would take it.
+func (c checkout) asideOf(file string) string {
+	return filepath.Join(c.gitDir, filepath.Base(c.tempOf(file)))
+}
+
+// dropAside removes what has been set aside and not used.
+func (c checkout) dropAside() error {
+	err := c.dropDraft()
+	files, _ := os.ReadDir(c.gitDir)
+	for _, f := range files {
+		if strings.HasPrefix(f.Name(), tempName) {
+			err = errors.Join(err, remove(filepath.Join(c.gitDir, f.Name())))
+		}
+	}
+	return err
+}
+
+// foldersOf lists the folders in which a plan changes a name.
+func (c checkout) foldersOf(todo plan) (folders []string) {
+	if c.none() {
+		return nil
+	}
+	folders = []string{c.gitDir}
+	for _, s := range slices.Concat(todo.Files...) {
+		folders = append(folders, filepath.Join(c.dir, path.Dir(s.Path)))
+		if s.From.Present == s.To.Present {
+			continue
+		}
+		for dir := range parents(s.Path) {
+			folders = append(folders, filepath.Join(c.dir, path.Dir(dir)))
+		}
+	}
+	return folders
+}
 
 // parents yields the folders of a path, innermost first.
 func parents(file string) iter.Seq[string] {
@@ -95,6 +139,14 @@ func (c checkout) readFile(file string) (workFile, error) {
 // first that finds something else in its place. A move is one group, so the old
 // file goes only when the new one is there. With whole, giving up is an error.
 func (c checkout) swapFiles(groups [][]fileSwap, whole bool) (first error) {
+	swaps := slices.Concat(groups...)
+	defer func() {
+		for _, s := range swaps {
+			if c.reachable(s.Path) {
+				_ = os.Remove(c.tempOf(s.Path)) // that of a swap which was given up
+			}
+		}
+	}()
 	for _, group := range groups {
 		for _, s := range group {
 			done, err := c.swapFile(s)
@@ -111,12 +163,38 @@ func (c checkout) swapFiles(groups [][]fileSwap, whole bool) (first error) {
 	return first
 }
 
+// writeAside writes the new versions to their asideOf. What it cannot write is left to swapFile.
+func (c checkout) writeAside(groups [][]fileSwap) {
+	var all errgroup.Group
+	all.SetLimit(durable.AtOnce)
+	for _, s := range slices.Concat(groups...) {
+		if !s.To.Present {
+			continue
+		}
+		all.Go(func() error {
+			if writeTemp(c.asideOf(s.Path), s.To, s.From.Present) != nil {
+				_ = os.Remove(c.asideOf(s.Path))
+			}
+			return nil
+		})
+	}
+	_ = all.Wait()
+}
+
+// bringIn moves a swap's new version from aside to temp. One that waits on another file system is written again.
+func (c checkout) bringIn(s fileSwap, temp string) error {
+	if os.MkdirAll(filepath.Dir(temp), 0o777) == nil && os.Rename(c.asideOf(s.Path), temp) == nil {
+		return nil
+	}
+	return writeTemp(temp, s.To, s.From.Present)
+}
+
 func (c checkout) swapFile(s fileSwap) (done bool, err error) {
 	if !c.reachable(s.Path) {
 		return false, nil
 	}
 	full := filepath.Join(c.dir, s.Path)
-	temp := filepath.Join(filepath.Dir(full), tempName)
+	temp := c.tempOf(s.Path)
 	defer func() {
 		err = errors.Join(err, remove(temp))
 		for dir := range parents(s.Path) {
@@ -131,7 +209,7 @@ func (c checkout) swapFile(s fileSwap) (done bool, err error) {
 		return now.same(s.To), err
 	}
 	if s.To.Present {
-		if err := writeTemp(temp, s.To, s.From.Present); err != nil {
+		if err := c.bringIn(s, temp); err != nil {
 			return false, err
 		}
 		proc.Step("land.file-prepared")
@@ -179,7 +257,7 @@ func (c checkout) replace(s fileSwap, full, temp string) (done bool, err error) 
 	return false, os.Rename(temp, full)
 }
 
-// writeTemp leaves the permissions to the umask unless exact is set.
+// writeTemp is createSynced for a file or a symlink, in place of one that an earlier try has left.
 func writeTemp(temp string, f workFile, exact bool) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(temp), 0o777), remove(temp)); err != nil {
 		return err
@@ -187,13 +265,18 @@ func writeTemp(temp string, f workFile, exact bool) error {
 	if f.symlink() {
 		return os.Symlink(string(f.Data), temp)
 	}
-	out, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, f.Mode.Perm())
+	return createSynced(temp, f.Data, f.Mode.Perm(), exact)
+}
+
+// createSynced makes a new file with durable content. It leaves perm to the umask unless exact is set.
+func createSynced(path string, data []byte, perm fs.FileMode, exact bool) error {
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
 	}
-	_, err = out.Write(f.Data)
+	_, err = out.Write(data)
 	if err == nil && exact {
-		err = out.Chmod(f.Mode.Perm())
+		err = out.Chmod(perm)
 	}
-	return errors.Join(err, out.Close())
+	return errors.Join(err, out.Sync(), out.Close())
 }

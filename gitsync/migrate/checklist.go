@@ -11,9 +11,6 @@ import (
 	"taskboard/store/task"
 )
 
-// maxContext bounds each text that an item repeats from its heading or its parent.
-const maxContext = 8 << 10
-
 // checklist reads Spec Kit's or Kiro's tasks.md, or any Markdown checklist.
 func (p *planner) checklist(path string) error {
 	p.gathers = false
@@ -149,28 +146,10 @@ func (b *box) isGroup() bool {
 	return !ownWork && slices.ContainsFunc(b.children, func(child *box) bool { return child.optional == b.optional })
 }
 
-// unique gives key, with a number if it was given before.
-func unique(keys map[string]int, key string) string {
-	keys[strings.ToLower(key)]++
-	if n := keys[strings.ToLower(key)]; n > 1 {
-		return unique(keys, fmt.Sprintf("%s-%d", key, n))
-	}
-	return key
-}
-
 // scopedID is the id for a key that is unique only within scope.
 func scopedID(key, scope string) task.ID {
 	if !strings.HasPrefix(key, "T") {
 		key = "task-" + key
 	}
 	return validID(key + "-" + digest(scope))
-}
-
-// adopt makes it a subtask. What is left open below a closed parent was passed over on purpose.
-func (p *planner) adopt(parent, it *item) {
-	it.parents = []string{parent.key}
-	if isOpen(it) && (!isOpen(parent) || parent.skipped) {
-		it.skipped = true
-		p.rest(it, "its parent "+string(parent.ID)+" is closed")
-	}
 }

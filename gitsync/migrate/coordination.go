@@ -16,9 +16,9 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// Coordination plans a backlog task for a person from each task_*.md in dir.
+// readNotes plans a backlog task for a person from each task_*.md in dir.
 // A missing dir is an empty plan. With no such file it costs one listing of dir.
-func Coordination(dir string, o Options) (Plan, error) {
+func readNotes(dir string, o options) (Plan, error) {
 	found, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return Plan{}, nil
@@ -26,7 +26,7 @@ func Coordination(dir string, o Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, fmt.Errorf("looking for notes to migrate: %w", err)
 	}
-	p := planner{context: o.Context, origin: dir}
+	p := planner{context: o.Context, source: dir}
 	for _, entry := range found {
 		name := entry.Name()
 		if !strings.HasPrefix(name, "task_") || !strings.HasSuffix(name, ".md") {

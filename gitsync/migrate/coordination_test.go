@@ -15,7 +15,7 @@ import (
 func notes(t *testing.T, f files) (string, Plan) {
 	t.Helper()
 	dir := f.write(t, filepath.Join(t.TempDir(), "coordination"))
-	plan, err := Coordination(dir, Options{})
+	plan, err := readNotes(dir, options{})
 	must(t, err)
 	sound(t, plan)
 	return dir, plan
@@ -81,7 +81,7 @@ func TestBackupIsWholeAndOverwritesNothing(t *testing.T) {
 	must(t, os.Symlink("state.json", filepath.Join(dir, "link")))
 	now := time.Date(2027, 1, 5, 9, 0, 0, 0, time.UTC)
 	for _, suffix := range []string{"", "-2"} {
-		path, err := Backup(dir+"/", now)
+		path, err := backUp(dir+"/", now)
 		must(t, err)
 		equal(t, "path", path, dir+".backup-20270105T090000Z"+suffix)
 		equal(t, "copy", contents(t, path), source)
@@ -98,7 +98,7 @@ func TestRetireMovesOnceAndOverwritesNothing(t *testing.T) {
 	for i := range moved {
 		group.Go(func() {
 			var err error
-			moved[i], err = Retire(dir, plan.Drafts[0])
+			moved[i], err = retire(dir, plan.Drafts[0])
 			if err != nil {
 				t.Error(err)
 			}
@@ -112,7 +112,7 @@ func TestRetireMovesOnceAndOverwritesNothing(t *testing.T) {
 func TestRetireLeavesAnEditedNote(t *testing.T) {
 	dir, plan := notes(t, files{"task_a.md": "first"})
 	edited := files{"task_a.md": "second"}
-	to, err := Retire(edited.write(t, dir), plan.Drafts[0])
+	to, err := retire(edited.write(t, dir), plan.Drafts[0])
 	must(t, err)
 	equal(t, "moved to", to, "")
 	equal(t, "folder", contents(t, dir), edited)
@@ -120,12 +120,12 @@ func TestRetireLeavesAnEditedNote(t *testing.T) {
 
 func TestKillAtEveryStep(t *testing.T) {
 	run := func(dir string) {
-		plan, err := Coordination(dir, Options{})
+		plan, err := readNotes(dir, options{})
 		must(t, err)
-		_, err = Backup(dir, time.Now())
+		_, err = backUp(dir, time.Now())
 		must(t, err)
 		for _, d := range plan.Drafts {
-			_, err := Retire(dir, d)
+			_, err := retire(dir, d)
 			must(t, err)
 		}
 	}

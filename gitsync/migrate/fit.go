@@ -16,6 +16,8 @@ const (
 	maxWord       = 64
 	maxLabels     = 50
 	maxAcceptance = 12 << 10
+	// maxContext bounds each text that an item repeats from its heading or its parent.
+	maxContext = 8 << 10
 	// maxFile leaves room for the board's own line and for comments to come.
 	maxFile = taskfile.MaxSize - 128<<10
 )
@@ -95,9 +97,4 @@ func (p *planner) fit(it *item) {
 	if limit < maxFile {
 		p.note(it, "too large", "it is too large for a task file: texts are cut at %d KiB, and %d old comments left out", limit>>10, dropped)
 	}
-}
-
-// File is the task file that d stands for.
-func (d Draft) File() taskfile.File {
-	return taskfile.File{ID: d.ID, Spec: d.Spec, Status: d.Status, Reason: d.Reason, Comments: d.Comments, Marks: task.Marks{Status: d.Status}}
 }

@@ -12,12 +12,13 @@ import (
 	"time"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 )
 
-// Backup copies dir to a new folder beside it, such as
+// backUp copies dir to a new folder beside it, such as
 // coordination.backup-20270105T090000Z. The copy gets that name only once it
 // is whole and on disk; what a killed backup left is cleared by the next.
-func Backup(dir string, now time.Time) (path string, err error) {
+func backUp(dir string, now time.Time) (path string, err error) {
 	err = locked(dir, func() error {
 		whole, err := filepath.Abs(dir)
 		if err != nil {
@@ -41,10 +42,10 @@ func Backup(dir string, now time.Time) (path string, err error) {
 	return path, nil
 }
 
-// Retire moves the note that d was read from into dir/migrated, under a name
+// retire moves the note that d was read from into dir/migrated, under a name
 // that is free. It returns "" and no error if the note is gone already, or has
 // changed since it was read and so stays for the next migration.
-func Retire(dir string, d Draft) (to string, err error) {
+func retire(dir string, d Draft) (to string, err error) {
 	name := filepath.Base(d.Source)
 	from, migrated := filepath.Join(dir, name), filepath.Join(dir, "migrated")
 	err = locked(dir, func() error {
@@ -114,7 +115,7 @@ func move(from, stem, ext string) (string, error) {
 	if err := os.Rename(from, to); err != nil {
 		return "", err
 	}
-	return to, errors.Join(syncFolder(filepath.Dir(to)), syncFolder(filepath.Dir(from)))
+	return to, errors.Join(durable.Sync(filepath.Dir(to)), durable.Sync(filepath.Dir(from)))
 }
 
 // copyFolder copies files, folders and links. Pipes and sockets hold nothing
@@ -150,7 +151,7 @@ func copyFolder(from, to string) error {
 			return err
 		}
 	}
-	return syncFolder(to)
+	return durable.Sync(to)
 }
 
 func copyFile(from, to string) (err error) {
@@ -169,12 +170,4 @@ func copyFile(from, to string) (err error) {
 	}
 	_, err = io.Copy(target, source)
 	return errors.Join(err, os.Chtimes(to, time.Time{}, info.ModTime()), target.Sync(), target.Close())
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

@@ -72,64 +72,83 @@ func Into(ctx context.Context, b *gitsync.Clone, c board.Caller, s Source) (Migr
 }
 
 func run(ctx context.Context, b *gitsync.Clone, v gitsync.View, actor task.Actor, s Source) (m Migration, err error) {
-	options := Options{Context: v.Context(), TZ: s.TZ, Now: v.Facts.Now, Assigned: s.Assignee != ""}
 	notes := filepath.Join(b.Workspace(), "coordination")
-	var plan Plan
-	if s.Format == "" {
-		plan, err = Coordination(notes, options)
-	} else {
-		plan, err = Read(s.Format, s.Path, options)
+	plan, err := s.plan(notes, v)
+	if err != nil || len(plan.Drafts) == 0 {
+		return plan.migration(s), err
 	}
-	if err != nil {
-		return m, err
-	}
-	for i, d := range plan.Drafts {
-		plan.Drafts[i].Spec, err = s.given(d.Spec, options.Context)
-		if err != nil {
-			return m, err
-		}
-	}
-	m = Migration{Taken: []Migrated{}, Known: []Migrated{}, DryRun: s.DryRun}
-	m.Notes, m.Left = append([]Note{}, plan.Notes...), append([]Note{}, plan.Left...)
-	if len(plan.Drafts) == 0 {
-		return m, nil
-	}
-
 	past, err := pastMigrations(ctx, b, v, plan.Drafts)
 	if err != nil {
 		return m, err
 	}
 	if s.DryRun {
+		m = plan.migration(s)
 		_, _, err = m.place(v, plan, past, s.Release)
 		return m, err
 	}
+	var backup string
 	if s.Format == "" {
-		m.Backup, err = Backup(notes, v.Facts.Now)
+		backup, err = backUp(notes, v.Facts.Now)
 		if err != nil {
 			return m, err
 		}
 	}
 	err = b.Write(ctx, func(tx *gitsync.Tx) error {
+		// A release asks the arbiter, after which this runs again.
+		m = plan.migration(s)
 		fresh, freed, err := m.place(tx.View(), plan, past, s.Release)
-		if err == nil {
-			err = createDrafts(tx, fresh, actor)
+		if err != nil {
+			return err
 		}
-		for i := 0; i < len(freed) && err == nil; i++ {
-			err = releaseImported(tx, freed[i], s, actor)
+		if err := createDrafts(tx, fresh, actor); err != nil {
+			return err
 		}
-		return err
+		for _, id := range freed {
+			if err := releaseImported(tx, id, s, actor); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return m, err
 	}
 	proc.Step("migrate.stored")
-	m.Pending = b.WriteBack(ctx)
+	m.Backup, m.Pending = backup, b.WriteBack(ctx)
+	if s.Format != "" {
+		return m, nil
+	}
 	for _, d := range plan.Drafts {
-		if s.Format == "" && err == nil {
-			_, err = Retire(notes, d)
+		if _, err := retire(notes, d); err != nil {
+			return m, err
 		}
 	}
-	return m, err
+	return m, nil
+}
+
+// plan reads the source, or with no format the folder of notes.
+func (s Source) plan(notes string, v gitsync.View) (plan Plan, err error) {
+	o := options{Context: v.Context(), TZ: s.TZ, Now: v.Facts.Now, Assigned: s.Assignee != ""}
+	if s.Format == "" {
+		plan, err = readNotes(notes, o)
+	} else {
+		plan, err = readSource(s.Format, s.Path, o)
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	for i, d := range plan.Drafts {
+		plan.Drafts[i].Spec, err = s.given(d.Spec, o.Context)
+		if err != nil {
+			return Plan{}, err
+		}
+	}
+	return plan, nil
+}
+
+// migration is the report before any draft is placed. Its lists are never null in JSON.
+func (p Plan) migration(s Source) Migration {
+	return Migration{Taken: []Migrated{}, Known: []Migrated{}, Notes: append([]Note{}, p.Notes...), Left: append([]Note{}, p.Left...), DryRun: s.DryRun}
 }
 
 // releaseImported reopens a held task. A deferral that ended meanwhile goes, since a time in the past never comes.
@@ -154,19 +173,19 @@ func releaseImported(tx *gitsync.Tx, id task.ID, s Source, actor task.Actor) err
 	return err
 }
 
-// targetOf describes the board, with its past, to a migration.
-func targetOf(v gitsync.View, past map[task.ID]taskfile.File) (Board, error) {
-	origins, err := v.Commented(OriginPrefix)
+// destinationOf describes the board, with its past, to a migration.
+func destinationOf(v gitsync.View, past map[task.ID]taskfile.File) (destination, error) {
+	origins, err := v.Commented(taskfile.OriginPrefix)
 	specs := map[task.ID]task.Spec{}
 	for id, file := range past {
 		specs[id] = file.Spec
 		for _, c := range file.Comments {
-			if strings.HasPrefix(c.ID, OriginPrefix) {
+			if strings.HasPrefix(c.ID, taskfile.OriginPrefix) {
 				origins[c.ID] = cmp.Or(origins[c.ID], id)
 			}
 		}
 	}
-	return Board{Origins: origins, AsMigrated: specs, Now: v.Facts.Now, Find: func(id task.ID) (task.Task, error) {
+	return destination{Origins: origins, AsMigrated: specs, Now: v.Facts.Now, Find: func(id task.ID) (task.Task, error) {
 		t, err := v.Find(id)
 		if _, once := past[id]; once && t.ID == "" {
 			t = task.Task{ID: id, Archived: true}
@@ -177,11 +196,11 @@ func targetOf(v gitsync.View, past map[task.ID]taskfile.File) (Board, error) {
 
 // place fills in the report. It returns the drafts to create, and the tasks to release.
 func (m *Migration) place(v gitsync.View, plan Plan, past map[task.ID]taskfile.File, release bool) (fresh []Draft, freed []task.ID, err error) {
-	target, err := targetOf(v, past)
+	target, err := destinationOf(v, past)
 	if err != nil {
 		return nil, nil, err
 	}
-	placed, notes, err := plan.Onto(target)
+	placed, notes, err := plan.onto(target)
 	for _, d := range placed {
 		entry := Migrated{d.ID, d.Spec.Title, d.Status, d.Source}
 		if d.Held() && release {
@@ -246,7 +265,7 @@ func AtStart(ctx context.Context, b *gitsync.Clone, v gitsync.View) (warnings []
 // pastMigrations gives every task as a migration committed it: a rebuilt
 // database has forgotten the deleted ones. It reads nothing if the database has all the drafts.
 func pastMigrations(ctx context.Context, b *gitsync.Clone, v gitsync.View, drafts []Draft) (map[task.ID]taskfile.File, error) {
-	target, err := targetOf(v, nil)
+	target, err := destinationOf(v, nil)
 	unknown := func(d Draft) bool {
 		id, err := target.Has(d)
 		return err != nil || id == ""
@@ -255,4 +274,29 @@ func pastMigrations(ctx context.Context, b *gitsync.Clone, v gitsync.View, draft
 		return nil, err
 	}
 	return b.Migrated(ctx, v)
+}
+
+// given returns spec with the assignee, repository and labels that were asked for all tasks.
+func (s Source) given(spec task.Spec, context taskfile.Context) (task.Spec, error) {
+	if s.Assignee == "" && s.WorkIn == "" && s.Labels == nil {
+		return spec, nil
+	}
+	if s.Assignee != "" {
+		var err error
+		spec.Assignee, err = taskfile.ParseAssignee(s.Assignee)
+		if err != nil {
+			return spec, task.Invalid("--assignee: %v", err)
+		}
+	}
+	if s.WorkIn != "" {
+		spec.WorkIn = s.WorkIn
+	}
+	spec.Labels = slices.Clone(spec.Labels)
+	for _, label := range s.Labels {
+		if !slices.Contains(spec.Labels, label) {
+			spec.Labels = append(spec.Labels, label)
+		}
+	}
+	spec, problems := taskfile.Normalize(spec, context)
+	return spec, problems.Err()
 }

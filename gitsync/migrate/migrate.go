@@ -3,25 +3,18 @@
 // and the coordination folder, and must not know the board's database or git.
 //
 // What identifies a draft derives from the source alone, so a caller that creates
-// only those that Plan.Onto finds new can be killed and run again at any point.
+// only those that Plan.onto finds new can be killed and run again at any point.
 package migrate
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"time"
 
 	"taskboard/store/task"
 	"taskboard/store/taskfile"
 )
-
-// maxSource is the size past which a source file is refused unread.
-const maxSource = 256 << 20
 
 // Draft is a valid task that is not on a board yet.
 type Draft struct {
@@ -65,8 +58,8 @@ type Plan struct {
 	source string
 }
 
-// Options are what a migration needs to know of the board.
-type Options struct {
+// options are what a migration needs to know of the board.
+type options struct {
 	Context taskfile.Context
 	// TZ is the zone of cron lines and of dates that name none. Empty is
 	// the zone of Context.
@@ -77,37 +70,14 @@ type Options struct {
 	Assigned bool
 }
 
-func readText(path string) (string, error) {
-	raw, err := readFile(path)
-	return taskfile.Text(raw), err
-}
-
-// readFile never opens a pipe or a device, which could block for ever.
-func readFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, cause(err)
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a file")
-	case info.Size() > maxSource:
-		return nil, fmt.Errorf("it is larger than %d MiB", maxSource>>20)
-	}
-	raw, err := os.ReadFile(path)
-	return raw, cause(err)
-}
-
-// cause strips the path from an error, for messages that name it already.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
-}
-
 // digest is eight hex digits. It is part of ids: changing it would make every
 // earlier migration run again.
 func digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:4])
+}
+
+// File is the task file that d stands for.
+func (d Draft) File() taskfile.File {
+	return taskfile.File{ID: d.ID, Spec: d.Spec, Status: d.Status, Reason: d.Reason, Comments: d.Comments, Marks: task.Marks{Status: d.Status}}
 }

@@ -59,7 +59,7 @@ func contents(t *testing.T, dir string) files {
 func read(t *testing.T, format, path string, f files) Plan {
 	t.Helper()
 	dir := f.write(t, t.TempDir())
-	plan, err := Read(format, filepath.Join(dir, path), Options{TZ: "Europe/Berlin"})
+	plan, err := readSource(format, filepath.Join(dir, path), options{TZ: "Europe/Berlin"})
 	must(t, err)
 	equal(t, "the source afterwards", contents(t, dir), f)
 	sound(t, plan)
@@ -136,7 +136,7 @@ func TestBadSourcesAreInvalid(t *testing.T) {
 		{"backlog-md", "empty", "", "no task"},
 		{"backlog-md", "prose.md", "", "no frontmatter"},
 	} {
-		_, err := Read(c.format, filepath.Join(dir, c.path), Options{TZ: c.zone})
+		_, err := readSource(c.format, filepath.Join(dir, c.path), options{TZ: c.zone})
 		if !errors.Is(err, task.ErrInvalid) {
 			t.Fatalf("%v: got %v", c, err)
 		}

@@ -11,9 +11,9 @@ import (
 	"taskboard/store/task"
 )
 
-// Board is the board that a plan is for.
-type Board struct {
-	// Origins gives the task that has, or once had, each comment whose id starts with OriginPrefix.
+// destination is the board that a plan is for.
+type destination struct {
+	// Origins gives the task that has, or once had, each comment whose id starts with taskfile.OriginPrefix.
 	Origins map[string]task.ID
 	// AsMigrated holds tasks as their migration committed them.
 	AsMigrated map[task.ID]task.Spec
@@ -24,7 +24,7 @@ type Board struct {
 
 // Has gives the id under which d was migrated before, or "". Notes and
 // schedules have no origin: their ids say where they come from.
-func (b Board) Has(d Draft) (task.ID, error) {
+func (b destination) Has(d Draft) (task.ID, error) {
 	if d.origin.ID != "" {
 		return b.Origins[d.origin.ID], nil
 	}
@@ -32,8 +32,8 @@ func (b Board) Has(d Draft) (task.ID, error) {
 	return t.ID, err
 }
 
-// Placed is a draft with the id and the links that it has on a board.
-type Placed struct {
+// placement is a draft with the id and the links that it has on a board.
+type placement struct {
 	Draft
 	// Before is the task that an earlier migration made of it. Its ID is empty if the draft is new.
 	Before task.Task
@@ -43,7 +43,7 @@ type Placed struct {
 
 // Held reports whether the task waits for --release. That never
 // starts what the source holds back today, whatever an earlier migration made of it.
-func (d Placed) Held() bool {
+func (d placement) Held() bool {
 	return d.Reason == task.Imported && (d.Before.ID == "" || isHeld(d.Before) && !d.looser)
 }
 
@@ -53,9 +53,9 @@ func isHeld(t task.Task) bool {
 
 // placing is a plan being fitted to a board.
 type placing struct {
-	Board
+	destination
 	// placed holds the drafts by their ids in the plan, which their links use.
-	placed map[task.ID]*Placed
+	placed map[task.ID]*placement
 	// taken are the ids that drafts have or want.
 	taken map[task.ID]bool
 	// unmatched holds, by the key of its origin, the sorted origins that are none of the drafts'.
@@ -65,9 +65,9 @@ type placing struct {
 	report   report
 }
 
-// Onto fits the drafts to a board, in their order, and tells what that changed.
-func (p Plan) Onto(b Board) ([]Placed, []Note, error) {
-	x := placing{Board: b, placed: map[task.ID]*Placed{}, taken: map[task.ID]bool{}, unmatched: map[string][]string{}, byTraits: map[string][]string{}}
+// onto fits the drafts to a board, in their order, and tells what that changed.
+func (p Plan) onto(b destination) ([]placement, []Note, error) {
+	x := placing{destination: b, placed: map[task.ID]*placement{}, taken: map[task.ID]bool{}, unmatched: map[string][]string{}, byTraits: map[string][]string{}}
 	matched := map[string]bool{}
 	for _, d := range p.Drafts {
 		x.taken[d.ID], matched[d.origin.ID] = true, true
@@ -78,7 +78,7 @@ func (p Plan) Onto(b Board) ([]Placed, []Note, error) {
 			x.unmatched[key] = append(x.unmatched[key], origin)
 		}
 	}
-	placed := make([]Placed, len(p.Drafts))
+	placed := make([]placement, len(p.Drafts))
 	for i, d := range p.Drafts {
 		placed[i].Draft, x.placed[d.ID] = d, &placed[i]
 		if err := x.name(&placed[i]); err != nil {
@@ -89,10 +89,6 @@ func (p Plan) Onto(b Board) ([]Placed, []Note, error) {
 		x.link(&placed[i])
 	}
 	return placed, x.report.notes(p.source), nil
-}
-
-func (x *placing) note(d *Placed, kind, format string, args ...any) {
-	x.report.add(kind, finding{Note{d.Source, string(d.ID) + ": " + fmt.Sprintf(format, args...)}, string(d.ID)})
 }
 
 // earlier gives the id under which d was migrated before, under any title, or "".
@@ -121,7 +117,7 @@ func (x *placing) earlier(d Draft) (task.ID, error) {
 }
 
 // name finds the task that d became earlier, or else an id that is free.
-func (x *placing) name(d *Placed) error {
+func (x *placing) name(d *placement) error {
 	id, err := x.earlier(d.Draft)
 	if err != nil {
 		return err
@@ -132,7 +128,7 @@ func (x *placing) name(d *Placed) error {
 	if id != "" {
 		d.Before = t
 		if !t.Archived && t.Title != d.Spec.Title {
-			x.note(d, "titled otherwise", "not taken: the board has it already, titled %q", t.Title)
+			x.report.about(d.Draft, "titled otherwise", "not taken: the board has it already, titled %q", t.Title)
 		}
 		return err
 	}
@@ -143,9 +139,9 @@ func (x *placing) name(d *Placed) error {
 	}
 	x.taken[d.ID] = true
 	if earlier := x.unmatched[key]; len(earlier) > 0 {
-		x.note(d, "id imported before", "taken under this id as another task than %s, which had the same id in its source; if it is that task reworded, cancel one", x.Origins[earlier[0]])
+		x.report.about(d.Draft, "id imported before", "taken under this id as another task than %s, which had the same id in its source; if it is that task reworded, cancel one", x.Origins[earlier[0]])
 	} else if d.ID != wanted {
-		x.note(d, "id in use", "renamed, because the board has another task %s", wanted)
+		x.report.about(d.Draft, "id in use", "renamed, because the board has another task %s", wanted)
 	}
 	if d.origin.ID != "" {
 		d.origin.At = cmp.Or(d.origin.At, x.Now)
@@ -156,12 +152,12 @@ func (x *placing) name(d *Placed) error {
 
 // link makes a new draft's links follow the ids, and keeps as text those that
 // the board would refuse. A task migrated before is never changed.
-func (x *placing) link(d *Placed) {
+func (x *placing) link(d *placement) {
 	isNew := d.Before.ID == ""
 	if parent := x.placed[d.Spec.Parent]; parent != nil {
 		d.Spec.Parent = parent.ID
 		if !isNew && !d.Before.Archived && parent.Before.ID == "" {
-			x.note(d, "late parent", "its parent %s is new, and not linked; `taskboard update %s --parent %[1]s` does that", parent.ID, d.ID)
+			x.report.about(d.Draft, "late parent", "its parent %s is new, and not linked; `taskboard update %s --parent %[1]s` does that", parent.ID, d.ID)
 		}
 	}
 	d.looser = !d.Spec.When.IsZero() && d.Before.When.IsZero()
@@ -172,7 +168,7 @@ func (x *placing) link(d *Placed) {
 		case !isNew:
 			d.looser = d.looser || blocker.pending() && !slices.Contains(d.Before.BlockedBy, blocker.ID)
 			if !d.Before.Archived && blocker.Before.ID == "" {
-				x.note(d, "late blocker", "its blocker %s is new, and not linked; `taskboard update %s --add-blocked-by %[1]s` does that", blocker.ID, d.ID)
+				x.report.about(d.Draft, "late blocker", "its blocker %s is new, and not linked; `taskboard update %s --add-blocked-by %[1]s` does that", blocker.ID, d.ID)
 			}
 		case blocker.Before.Archived:
 			x.unlink(d, "deleted", blocker)
@@ -186,22 +182,22 @@ func (x *placing) link(d *Placed) {
 		d.Spec.Type = task.Work
 	}
 	if isHeld(d.Before) && !d.Held() {
-		x.note(d, "held back in the source", "--release passes over it, because its source would not start it; `taskboard reopen %s` releases it", d.ID)
+		x.report.about(d.Draft, "held back in the source", "--release passes over it, because its source would not start it; `taskboard reopen %s` releases it", d.ID)
 	}
 }
 
 // pending reports whether the item is open in its source, and not done here.
-func (d Placed) pending() bool { return !d.Status.Closed() && !d.Before.Satisfies() }
+func (d placement) pending() bool { return !d.Status.Closed() && !d.Before.Satisfies() }
 
-func (x *placing) unlink(d *Placed, why string, other *Placed) {
+func (x *placing) unlink(d *placement, why string, other *placement) {
 	blocker := other.ID
 	if other.pending() && d.rest("it waits for "+string(blocker)+", which could not be linked") {
-		x.note(d, "not ready in the source", "--release leaves it in backlog, because it waits for %s", blocker)
+		x.report.about(d.Draft, "not ready in the source", "--release leaves it in backlog, because it waits for %s", blocker)
 	}
 	if line := fmt.Sprintf("- %s blocker: %s", why, blocker); strings.Contains(d.Spec.Body, section(keptTitle, "- ")) {
 		d.Spec.Body += "\n" + line
 	} else {
 		d.Spec.Body = paragraphs(d.Spec.Body, section(keptTitle, line))
 	}
-	x.note(d, why+" blocker", "its blocker %s is %s on this board; the link is kept as text", blocker, why)
+	x.report.about(d.Draft, why+" blocker", "its blocker %s is %s on this board; the link is kept as text", blocker, why)
 }

@@ -13,11 +13,6 @@ import (
 	"taskboard/store/taskfile"
 )
 
-// OriginPrefix opens the id of the comment that says which item of another
-// board a task came from. A comment, because no edit of the task removes one.
-// The id goes on with a digest of the item's id, a dash, and one of its traits.
-const OriginPrefix = taskfile.OriginPrefix
-
 // untitled is the titleAt of an item whose traits cannot do without any one of them.
 const untitled = -1
 
@@ -29,6 +24,15 @@ func (it *item) identify(titleAt int, traits ...string) {
 		traits[i] = trait(text)
 	}
 	it.traits, it.titleAt = traits, titleAt
+}
+
+// identifyByWords is for a source in which only their wording tells items with one id apart.
+func (it *item) identifyByWords(title, text string) {
+	if strings.TrimSpace(text) == "" {
+		it.identify(untitled, title, text)
+	} else {
+		it.identify(0, title, text)
+	}
 }
 
 func trait(text string) string { return norm.NFC.String(oneLine(text)) }
@@ -67,18 +71,20 @@ func born(written string) string {
 
 // closedAt dates the origin of a closed item, which is how the board learns when it was closed.
 func (p *planner) closedAt(it *item, written string) {
-	if at, err := p.parseTime(written); err == nil && it.Status.Closed() {
+	at, err := p.parseTime(written)
+	if err == nil && it.Status.Closed() {
 		it.origin.At = at
 	}
 }
 
-// trace gives it its origin, unlike any in taken.
+// trace gives it its origin, unlike any in taken. That is a comment, because no edit of the task removes one.
+// After the prefix, its id has a digest of the item's id, a dash, and one of the item's traits.
 func (p *planner) trace(it *item, taken map[string]bool) {
 	if it.traits == nil {
 		return
 	}
 	for n := 0; it.origin.ID == "" || taken[it.origin.ID]; n++ {
-		it.origin.ID = OriginPrefix + digest(p.format, it.scope+strings.ToLower(it.key)) + "-" + digest(digest(it.traits...), fmt.Sprint(n))
+		it.origin.ID = taskfile.OriginPrefix + digest(p.format, it.scope+strings.ToLower(it.key)) + "-" + digest(digest(it.traits...), fmt.Sprint(n))
 	}
 	taken[it.origin.ID] = true
 	it.origin.Author, it.origin.Kind = task.System().Name, task.KindBoard
@@ -87,6 +93,6 @@ func (p *planner) trace(it *item, taken map[string]bool) {
 
 // splitOrigin gives the part of an origin that items with one id share, and the rest.
 func splitOrigin(origin string) (key, traits string) {
-	key, traits, _ = strings.Cut(strings.TrimPrefix(origin, OriginPrefix), "-")
+	key, traits, _ = strings.Cut(strings.TrimPrefix(origin, taskfile.OriginPrefix), "-")
 	return key, traits
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
 
 	"taskboard/store/taskfile"
 )
@@ -108,17 +108,17 @@ func readOutline(markdown string) outline {
 func (o *outline) findLiterals(markdown string) map[int]bool {
 	literal, source := map[int]bool{}, []byte(markdown)
 	// The walk fails only if this function does.
-	_ = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(source)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		html, isHTML := node.(*ast.HTMLBlock)
-		isComment := isHTML && html.HTMLBlockType == ast.HTMLBlockType2
-		if !entering || !isComment && node.Kind() != ast.KindFencedCodeBlock {
+	_ = ast.Walk(parser.New().Parse(source), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
 			return ast.WalkContinue, nil
 		}
-		lines := slices.Clone(node.Lines().Sliced(0, node.Lines().Len()))
-		if !isComment {
-			o.fenced = append(o.fenced, string(node.Lines().Value(source)))
-		} else if html.HasClosure() {
-			lines = append(lines, html.ClosureLine)
+		var lines []text.Segment
+		if html, ok := node.(*ast.HTMLBlock); ok && html.HTMLBlockKind == ast.HTMLBlockKind2 {
+			lines = html.Value.Segments()
+		}
+		if code, ok := node.(*ast.CodeBlock); ok && code.CodeBlockKind == ast.CodeBlockKindFenced {
+			lines = code.Value.Segments()
+			o.fenced = append(o.fenced, string(code.Value.Bytes(source)))
 		}
 		for _, line := range lines {
 			literal[strings.LastIndexByte(markdown[:line.Start], '\n')+1] = true

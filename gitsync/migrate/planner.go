@@ -19,8 +19,8 @@ type planner struct {
 	context taskfile.Context
 	zone    *time.Location
 	format  string
-	// origin is the source of notes that concern many tasks.
-	origin string
+	// source is that of notes that concern many tasks.
+	source string
 	// looseIDs lets a link find its task by number alone.
 	looseIDs bool
 	// strictLinks says that the source does not start an item with a missing or ambiguous blocker.
@@ -69,7 +69,7 @@ func (p *planner) add(source, key string) *item {
 }
 
 func (p *planner) note(it *item, kind, format string, args ...any) {
-	p.faults.add(kind, finding{Note{it.Source, string(it.ID) + ": " + fmt.Sprintf(format, args...)}, string(it.ID)})
+	p.faults.about(it.Draft, kind, format, args...)
 }
 
 func (p *planner) tally(kind, name string) {
@@ -110,7 +110,7 @@ func (p *planner) plan() Plan {
 		return p.refuses(it, problems)
 	})
 	p.separate()
-	plan := Plan{source: p.origin}
+	plan := Plan{source: p.source}
 	for _, it := range p.link() {
 		it.Spec.Body = clean(paragraphs(it.Spec.Body, section(keptTitle, strings.Join(it.kept, "\n"))))
 		p.fit(it)
@@ -124,16 +124,15 @@ func (p *planner) plan() Plan {
 		it.Spec = spec
 		plan.Drafts = append(plan.Drafts, it.Draft)
 	}
-	plan.Notes = append(p.faults.notes(p.origin), p.routine.tallies(p.origin)...)
-	plan.Left = p.left.notes(p.origin)
+	plan.Notes = append(p.faults.notes(p.source), p.routine.tallies(p.source)...)
+	plan.Left = p.left.notes(p.source)
 	return plan
 }
 
 func (p *planner) refuses(it *item, problems task.Problems) bool {
 	err := problems.Err()
 	if err != nil {
-		why := string(it.ID) + ": " + strings.ReplaceAll(err.Error(), "\n", ". ")
-		p.left.add("not valid", finding{Note{it.Source, why}, string(it.ID)})
+		p.left.about(it.Draft, "not valid", "%s", strings.ReplaceAll(err.Error(), "\n", ". "))
 	}
 	return err != nil
 }
@@ -173,4 +172,13 @@ func (p *planner) separate() {
 		}
 	}
 	p.items = slices.DeleteFunc(p.items, func(it *item) bool { return owners[name(it)] != it })
+}
+
+// unique gives key, with a number if it was given before.
+func unique(keys map[string]int, key string) string {
+	keys[strings.ToLower(key)]++
+	if n := keys[strings.ToLower(key)]; n > 1 {
+		return unique(keys, fmt.Sprintf("%s-%d", key, n))
+	}
+	return key
 }

@@ -102,9 +102,10 @@ func (p *planner) gather(blockers, parents graph) {
 			children[parents[it][0]] = append(children[parents[it][0]], it)
 		}
 	}
-	for parent, subtasks := range children {
+	for _, parent := range p.items {
+		subtasks := children[parent]
 		switch {
-		case !isOpen(parent), slices.ContainsFunc(subtasks, func(it *item) bool { return slices.Contains(blockers[it], parent) }):
+		case subtasks == nil, !isOpen(parent), slices.ContainsFunc(subtasks, func(it *item) bool { return slices.Contains(blockers[it], parent) }):
 		case clean(parent.Spec.Body+parent.Spec.Acceptance) == "", slices.Contains(parent.Spec.Labels, "type:epic"):
 			parent.parts = subtasks
 		default:
@@ -135,5 +136,14 @@ func (p *planner) restUnlinked(wanted, linked graph) {
 				break
 			}
 		}
+	}
+}
+
+// adopt makes it a subtask. What is left open below a closed parent was passed over on purpose.
+func (p *planner) adopt(parent, it *item) {
+	it.parents = []string{parent.key}
+	if isOpen(it) && (!isOpen(parent) || parent.skipped) {
+		it.skipped = true
+		p.rest(it, "its parent "+string(parent.ID)+" is closed")
 	}
 }

@@ -46,7 +46,7 @@ func TestOnlyWhatBeadsWouldStartIsReleased(t *testing.T) {
 		lines += `{"id":"` + issue[0] + `","title":"` + issue[0] + `",` + issue[1] + "}\n"
 	}
 	dir := files{"issues.jsonl": lines}.write(t, t.TempDir())
-	plan, err := Read("beads", filepath.Join(dir, "issues.jsonl"), Options{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)})
+	plan, err := readSource("beads", filepath.Join(dir, "issues.jsonl"), options{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)})
 	must(t, err)
 	sound(t, plan)
 	equal(t, "ready", startable(plan), "begun childless freed freed.1 lasting open open.1 overdue related")

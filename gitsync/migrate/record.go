@@ -128,3 +128,5 @@ func show(value any) string {
 	}
 	return strings.TrimSpace(b.String())
 }
+
+func isTrue(value any) bool { return fold(show(value)) == "true" || show(value) == "1" }

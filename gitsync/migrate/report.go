@@ -34,8 +34,13 @@ func (r *report) add(kind string, f finding) {
 	r.findings[kind] = append(r.findings[kind], f)
 }
 
+// about adds a finding that concerns one draft.
+func (r *report) about(d Draft, kind, format string, args ...any) {
+	r.add(kind, finding{Note{d.Source, string(d.ID) + ": " + fmt.Sprintf(format, args...)}, string(d.ID)})
+}
+
 // notes gives the first findings of each kind in full, and names the rest on one line.
-func (r *report) notes(origin string) []Note {
+func (r *report) notes(source string) []Note {
 	var notes []Note
 	for _, kind := range r.kinds {
 		var names []string
@@ -47,14 +52,14 @@ func (r *report) notes(origin string) []Note {
 			}
 		}
 		if names != nil {
-			notes = append(notes, Note{origin, fmt.Sprintf("%s, %d more: %s", kind, len(names), some(names, maxNamed))})
+			notes = append(notes, Note{source, fmt.Sprintf("%s, %d more: %s", kind, len(names), some(names, maxNamed))})
 		}
 	}
 	return notes
 }
 
 // tallies gives one line per kind, counting how often each name came up.
-func (r *report) tallies(origin string) []Note {
+func (r *report) tallies(source string) []Note {
 	var notes []Note
 	for _, kind := range r.kinds {
 		var names []string
@@ -68,7 +73,7 @@ func (r *report) tallies(origin string) []Note {
 		for i, name := range names {
 			names[i] = fmt.Sprintf("%s (%d)", name, counts[name])
 		}
-		notes = append(notes, Note{origin, kind + ": " + some(names, maxNamed)})
+		notes = append(notes, Note{source, kind + ": " + some(names, maxNamed)})
 	}
 	return notes
 }

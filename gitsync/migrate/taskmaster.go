@@ -77,11 +77,7 @@ func (m masterReader) read(r record, parent *item) *item {
 	}
 	key := m.below(parent, cmp.Or(id, digest(title)))
 	it := m.add(m.file, unique(m.keys, key))
-	if strings.TrimSpace(description) == "" {
-		it.identify(untitled, title, description)
-	} else {
-		it.identify(0, title, description)
-	}
+	it.identifyByWords(title, description)
 	it.ID = validID("task-" + it.key + "-" + digest(it.traits...))
 	if it.key != key {
 		m.note(it, "repeated id", "another task has the id %s too, and keeps the links to it", shorten(key, maxWord))
@@ -103,12 +99,7 @@ func (m masterReader) read(r record, parent *item) *item {
 		context := paragraphs(parent.Spec.Title, parent.Spec.Body, section("Test strategy of the whole", parent.Spec.Acceptance))
 		it.Spec.Body = paragraphs(it.Spec.Body, section("Part of", shorten(context, maxContext)))
 	}
-	m.priority(it, r.word("priority"), func(word string) int {
-		if fold(word) == "critical" {
-			return 5
-		}
-		return taskfile.NamedPriority(word)
-	})
+	m.priority(it, r.word("priority"), taskfile.NamedPriority)
 	m.assign(it, r.words("assignee"))
 	for _, other := range r.words("dependencies") {
 		it.blockers = append(it.blockers, m.below(parent, other))

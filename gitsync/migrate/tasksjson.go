@@ -19,12 +19,14 @@ func (p *planner) tasksJSON(path string) error {
 	// Shorter names first puts task_2 before task_10.
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	for _, file := range paths {
-		if name := filepath.Base(file); strings.HasPrefix(name, ".") {
-			continue
-		} else if !strings.EqualFold(filepath.Ext(name), ".json") {
+		switch {
+		case strings.HasPrefix(filepath.Base(file), "."):
+		case !strings.EqualFold(filepath.Ext(file), ".json"):
 			p.leave(file, "it is not a .json file")
-		} else if err := p.jsonTask(file); err != nil {
-			p.cannotRead(file, err)
+		default:
+			if err := p.jsonTask(file); err != nil {
+				p.cannotRead(file, err)
+			}
 		}
 	}
 	if p.items == nil && p.unreadable == nil {
@@ -47,11 +49,7 @@ func (p *planner) jsonTask(file string) error {
 	it := p.add(file, key)
 	// Every folder numbers its tasks from 1, and its path differs between
 	// machines, so only the wording tells two folders' tasks apart.
-	if strings.TrimSpace(body) == "" {
-		it.identify(untitled, title, body)
-	} else {
-		it.identify(0, title, body)
-	}
+	it.identifyByWords(title, body)
 	it.ID = validID("task-" + strings.TrimPrefix(key, "task-") + "-" + digest(it.traits...))
 	it.Spec.Title, it.Spec.Body = title, body
 	it.Spec.Labels = r.words("labels")

@@ -1,12 +1,14 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 )
 
 // ErrHeld says that someone else has the lock.
@@ -26,6 +28,21 @@ func TryLock(path string) (*Lock, error) {
 		return nil, err
 	}
 	return &Lock{file}, nil
+}
+
+// AwaitLock takes the lock at path, however long its holder needs, unless ctx ends first.
+func AwaitLock(ctx context.Context, path string) (*Lock, error) {
+	for {
+		lock, err := TryLock(path)
+		if !errors.Is(err, ErrHeld) {
+			return lock, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
 }
 
 // Release frees the lock and removes its file. It does nothing to a lock that
@@ -67,6 +84,23 @@ func Held(path string) bool {
 	}
 	unlock(file)
 	return false
+}
+
+// Sweep removes from a folder of locks the files that nobody holds, as killed processes leave them.
+// It does its best, and nobody who asks for a lock meanwhile is refused because of it.
+func Sweep(dir string) {
+	folder, err := lock(dir, os.O_RDONLY, syscall.LOCK_EX)
+	if err != nil {
+		return
+	}
+	defer unlock(folder)
+	names, _ := folder.Readdirnames(0)
+	for _, name := range names {
+		if file, err := lock(filepath.Join(dir, name), os.O_RDONLY, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			_ = os.Remove(file.Name())
+			unlock(file)
+		}
+	}
 }
 
 func take(path string, how int) (*os.File, error) {

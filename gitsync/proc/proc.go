@@ -46,3 +46,11 @@ func Step(name string) {
 		select {}
 	}
 }
+
+// Word quotes text for a shell, if it needs that.
+func Word(text string) string {
+	if text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./:@-") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -17,7 +16,7 @@ var ErrBypassed = errors.New("past the tests and the landing")
 // done in the person's checkout cannot be told from their own work. The target is never moved back, since
 // they may have built on it.
 func (r *Repo) Bypassed(ctx context.Context, id string) error {
-	made, replaced := readMoves(r.treeLog(id), r.Target)
+	made, replaced := readMoves(r.Existing(id).reflog(), r.Target)
 	for _, commit := range made {
 		ref, err := r.git(ctx, slices.Concat([]string{"for-each-ref", "--count=1", "--format=%(refname)", "--contains", commit}, r.targetRefs())...)
 		if err != nil {
@@ -47,15 +46,6 @@ func (r *Repo) targetRefs() []string {
 	return []string{r.targetRef()}
 }
 
-// treeLog gives the reflog of a task's tree, or "".
-func (r *Repo) treeLog(id string) string {
-	gitDir := r.Existing(id).GitDir
-	if gitDir == "" {
-		return ""
-	}
-	return readText(filepath.Join(gitDir, "logs", "HEAD"))
-}
-
 // readMoves gives the commits that were made in a tree, and those at which the target stood before it was moved as that tree's branch.
 func readMoves(log, target string) (made, replaced []string) {
 	seen, arrived := map[string]bool{}, ""
@@ -68,7 +58,7 @@ func readMoves(log, target string) (made, replaced []string) {
 		}
 		seen[commit] = true
 		switch {
-		case strings.HasPrefix(note, "checkout: ") && strings.HasSuffix(note, " to "+target):
+		case switchesTo(note, target):
 			arrived = commit
 		case strings.HasPrefix(note, "checkout: "), strings.HasPrefix(note, "taskboard: "), note == "":
 			arrived = ""
@@ -77,18 +67,4 @@ func readMoves(log, target string) (made, replaced []string) {
 		}
 	}
 	return made, replaced
-}
-
-// makes reports whether a reflog's note is that of a new commit, and not of a move to one that exists.
-func makes(note string) bool {
-	action, detail, _ := strings.Cut(note, ": ")
-	command, _, _ := strings.Cut(action, " ")
-	switch command {
-	case "commit", "revert", "am", "taskboard":
-		return true
-	case "cherry-pick", "merge", "pull", "rebase":
-		moves := strings.HasSuffix(action, " (start)") || strings.HasSuffix(action, " (finish)") || strings.HasSuffix(action, " (abort)") || strings.HasSuffix(action, " (reset)")
-		return !moves && !strings.HasPrefix(strings.ToLower(detail), "fast-forward")
-	}
-	return false
 }

@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 
@@ -28,7 +27,7 @@ func (r *Repo) Checkout(ctx context.Context, m Merged) (t Tree, release func(), 
 	if err := os.MkdirAll(r.Home, 0o700); err != nil {
 		return Tree{}, nil, err
 	}
-	lock, err := await(ctx, filepath.Join(r.Home, "check.lock"))
+	lock, err := proc.AwaitLock(ctx, filepath.Join(r.Home, "check.lock"))
 	if err != nil {
 		return Tree{}, nil, err
 	}
@@ -44,19 +43,10 @@ func (r *Repo) Checkout(ctx context.Context, m Merged) (t Tree, release func(), 
 	return t, lock.Release, nil
 }
 
-func (m Merged) clean() error {
-	if len(m.Conflicts) > 0 {
-		return fmt.Errorf("the work has conflicts in %q", m.Conflicts)
-	}
-	return nil
-}
-
-// CheckDir is where the tree for tests lies. It may not exist.
-func (r *Repo) CheckDir() string { return filepath.Join(r.Home, "check") }
-
 // cleanTree reuses the tree for tests, or makes it anew. It never holds work, so nothing in it is kept.
 func (r *Repo) cleanTree(ctx context.Context, commit string) (Tree, error) {
-	t := Tree{Dir: r.CheckDir(), GitDir: r.gitDirOf(r.CheckDir())}
+	dir := filepath.Join(r.Home, "check")
+	t := Tree{Dir: dir, GitDir: r.gitDirOf(dir)}
 	if t.GitDir != "" && t.reset(ctx, commit) == nil {
 		return t, nil
 	}
@@ -76,10 +66,14 @@ func (r *Repo) cleanTree(ctx context.Context, commit string) (Tree, error) {
 
 // reset writes only the files that differ. It fails on a tree that a kill or a test has damaged.
 func (t Tree) reset(ctx context.Context, commit string) error {
-	if !exists(filepath.Join(t.GitDir, wholeFile)) || readText(filepath.Join(t.Dir, ".git")) != "gitdir: "+t.GitDir {
+	if !t.whole() || readText(filepath.Join(t.Dir, ".git")) != "gitdir: "+t.GitDir {
 		return errors.New("the tree is not whole")
 	}
 	if err := errors.Join(os.RemoveAll(filepath.Join(t.GitDir, setUpFile)), os.RemoveAll(filepath.Join(t.GitDir, copiedFile))); err != nil {
+		return err
+	}
+	// Nothing reads this tree's reflog, which would grow by a line with each test run.
+	if err := os.RemoveAll(filepath.Join(t.GitDir, "logs", "HEAD")); err != nil {
 		return err
 	}
 	for _, args := range [][]string{

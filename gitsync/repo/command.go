@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
@@ -26,11 +26,20 @@ type call struct {
 	stdout io.Writer // if set, it gets the output, and run returns none
 }
 
+// fed gives the call with text as its input.
+func (c call) fed(text string) call {
+	c.stdin = text
+	return c
+}
+
+// fedPaths gives the call with the input that -z --stdin reads. There must be a path.
+func (c call) fedPaths(paths []string) call { return c.fed(strings.Join(paths, "\x00") + "\x00") }
+
 // run gives the output less its last newline, also when git fails. The error holds git's stderr.
 func (c call) run(ctx context.Context, args ...string) (string, error) {
 	env := append([]string{"GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(c.dir)}, c.env...)
 	argv := []string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-		"-c", "core.fsync=committed,reference", "-c", "core.fsyncMethod=batch"}
+		"-c", "core.fsync=" + git.Fsync, "-c", "core.fsyncMethod=fsync"}
 	cmd := proc.Command(ctx, c.dir, env, append(argv, args...)...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -58,11 +67,7 @@ func (c call) run(ctx context.Context, args ...string) (string, error) {
 
 // git runs git in the person's checkout.
 func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
-	return r.gitIn(ctx, r.Dir, args...)
-}
-
-func (r *Repo) gitIn(ctx context.Context, dir string, args ...string) (string, error) {
-	return call{dir: dir}.run(ctx, args...)
+	return call{dir: r.Dir}.run(ctx, args...)
 }
 
 // resolve gives the commit that name stands for, or "" if there is none.
@@ -78,6 +83,20 @@ func (c call) resolve(ctx context.Context, name string) (string, error) {
 	return out, err
 }
 
+// treeOf gives the tree of a commit.
+func (r *Repo) treeOf(ctx context.Context, commit string) (string, error) {
+	return r.git(ctx, "rev-parse", "--verify", "--end-of-options", commit+"^{tree}")
+}
+
+// commitTree makes an unsigned commit, and moves no ref.
+func (c call) commitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return c.fed(strings.ReplaceAll(strings.TrimSpace(message), "\x00", "")+"\n").run(ctx, args...)
+}
+
 // reaches reports whether commit is tip or one of its ancestors.
 func (r *Repo) reaches(ctx context.Context, tip, commit string) (bool, error) {
 	if tip == commit {
@@ -89,6 +108,9 @@ func (r *Repo) reaches(ctx context.Context, tip, commit string) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// theBoard makes the commits that are no agent's.
+func theBoard() git.Person { return git.Person{Name: "taskboard", Email: "taskboard@localhost"} }
 
 // identity is the environment in which git commits as p.
 func identity(p git.Person) []string {
@@ -108,17 +130,23 @@ func fields(out string) []string {
 	return slices.DeleteFunc(strings.Split(out, "\x00"), func(field string) bool { return field == "" })
 }
 
-// await takes the lock at path, however long its holder needs.
-func await(ctx context.Context, path string) (*proc.Lock, error) {
-	for {
-		lock, err := proc.TryLock(path)
-		if !errors.Is(err, proc.ErrHeld) {
-			return lock, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(10 * time.Millisecond):
-		}
+// opened calls do with the repository as package git reads and writes it.
+func (r *Repo) opened(do func(*git.Repo) error) error {
+	open := git.Open
+	if r.Bare {
+		open = git.OpenBare
 	}
+	g, err := open(r.Dir)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(do(g), g.Close())
+}
+
+func setOf(paths []string) map[string]bool {
+	set := make(map[string]bool, len(paths))
+	for _, path := range paths {
+		set[path] = true
+	}
+	return set
 }

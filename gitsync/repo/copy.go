@@ -8,23 +8,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-
-	"taskboard/store/secret"
 )
 
-// copies lists the ignored files of the person's checkout that Copy names.
-func (r *Repo) copies(ctx context.Context) ([]string, error) {
-	if len(r.Copy) == 0 {
+// copies lists the ignored files of the person's checkout that the patterns name.
+func (r *Repo) copies(ctx context.Context, patterns ...string) ([]string, error) {
+	if len(patterns) == 0 {
 		return nil, nil
 	}
 	if r.Bare {
 		return nil, fmt.Errorf("%s is a bare repository, and has no files to copy", r.Dir)
 	}
 	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
-	for _, pattern := range r.Copy {
+	for _, pattern := range patterns {
 		if !filepath.IsLocal(pattern) {
 			return nil, fmt.Errorf("cannot copy %q: a pattern starts at the top of the checkout, and stays inside it", pattern)
 		}
@@ -38,9 +35,7 @@ func (r *Repo) copies(ctx context.Context) ([]string, error) {
 // checkCopy refuses a pattern that names only files which git does not ignore, and so would bring nothing.
 func (r *Repo) checkCopy(ctx context.Context) error {
 	for _, pattern := range r.Copy {
-		one := *r
-		one.Copy = []string{pattern}
-		ignored, err := one.copies(ctx)
+		ignored, err := r.copies(ctx, pattern)
 		if err != nil {
 			return err
 		}
@@ -61,9 +56,7 @@ func (r *Repo) checkCopy(ctx context.Context) error {
 // Unmatched lists the patterns of Copy that bring no file now.
 func (r *Repo) Unmatched(ctx context.Context) []string {
 	return slices.DeleteFunc(slices.Clone(r.Copy), func(pattern string) bool {
-		one := *r
-		one.Copy = []string{pattern}
-		paths, _ := one.copies(ctx) // what cannot be listed brings none
+		paths, _ := r.copies(ctx, pattern) // what cannot be listed brings none
 		return len(paths) > 0
 	})
 }
@@ -79,7 +72,7 @@ func (t Tree) copied() []string { return fields(readText(filepath.Join(t.GitDir,
 // copyInto brings the files that Copy names into a tree, afresh, and gives their
 // secrets. It leaves out any that the tree's commit has.
 func (r *Repo) copyInto(ctx context.Context, t Tree) ([]string, error) {
-	paths, err := r.copies(ctx)
+	paths, err := r.copies(ctx, r.Copy...)
 	if err != nil || len(paths) == 0 {
 		return secretsIn(t.Dir, t.copied()), err
 	}
@@ -141,54 +134,4 @@ func copyFile(from string, root *os.Root, path string) error {
 	}
 	_, err = io.Copy(file, source)
 	return errors.Join(err, file.Close())
-}
-
-// Secrets gives the KEY=VALUE pairs with a secret in the files that Copy names, for secret.New.
-func (r *Repo) Secrets(ctx context.Context) ([]string, error) {
-	paths, err := r.copies(ctx)
-	return secretsIn(r.Dir, paths), err
-}
-
-// maxSettings is the size of the largest file that is read for secrets.
-const maxSettings = 1 << 20
-
-func secretsIn(dir string, paths []string) (pairs []string) {
-	if len(paths) == 0 {
-		return nil
-	}
-	// A name and its value, as in .env, JSON, YAML, TOML and .npmrc.
-	setting := regexp.MustCompile(`([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'{\[/][^\r\n]*|/[^/\s][^\r\n]*))`)
-	privateKey := regexp.MustCompile(`(?s)PRIVATE KEY-----(.*?)-----END`)
-	for _, path := range paths {
-		info, err := os.Stat(filepath.Join(dir, path))
-		if err != nil || !info.Mode().IsRegular() || info.Size() > maxSettings {
-			continue
-		}
-		text := readText(filepath.Join(dir, path))
-		if strings.Contains(text, "\x00") {
-			continue
-		}
-		for _, found := range setting.FindAllStringSubmatch(text, -1) {
-			bare, _, _ := strings.Cut(found[4], " #")
-			pairs = append(pairs, found[1]+"="+found[2]+found[3]+strings.TrimSpace(bare))
-		}
-		for _, found := range privateKey.FindAllStringSubmatch(text, -1) {
-			for line := range strings.FieldsSeq(strings.ReplaceAll(found[1], `\n`, "\n")) {
-				pairs = append(pairs, "PRIVATE_KEY="+line)
-			}
-		}
-		// A file that holds one word is named for it, as secrets/api_key is.
-		if len(strings.Fields(text)) == 1 && !strings.Contains(strings.TrimRight(text, "=\r\n"), "=") {
-			pairs = append(pairs, plain(path)+"="+strings.TrimSpace(text))
-		}
-	}
-	return slices.DeleteFunc(pairs, func(pair string) bool { return !secret.In(pair) })
-}
-
-func setOf(paths []string) map[string]bool {
-	set := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		set[path] = true
-	}
-	return set
 }

@@ -1,14 +1,13 @@
 package repo
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-
-	"taskboard/gitsync/git"
 )
 
 // Change is the difference between two commits.
@@ -38,42 +37,15 @@ func (r *Repo) changeOf(ctx context.Context, id, work string) (Change, error) {
 	return Change{base, work}, err
 }
 
-// knownTips gives the commits whose history is the target's and not a task's: the target's tip here,
-// its tip on the remote as last fetched, and the one that the task got, which the person may since have amended.
-func (r *Repo) knownTips(ctx context.Context, id string) ([]string, error) {
-	tip, err := r.resolve(ctx, r.targetRef())
-	if err != nil {
-		return nil, err
-	}
-	tips := []string{tip, r.baseOf(ctx, id)}
-	if r.Push {
-		// A remote that is gone is for the landing to report. It must not keep work from being committed.
-		_ = r.onRemote(ctx, func(remote git.Remote) error {
-			tracked, err := remote.Tracked()
-			if err == nil && !tracked.IsZero() {
-				tips = append(tips, tracked.String())
-			}
-			return err
-		})
-	}
-	return slices.DeleteFunc(tips, func(tip string) bool { return tip == "" }), nil
-}
-
 // ChangeIn gives what one commit, such as a landed one, changed.
 func ChangeIn(commit string) Change { return Change{commit + "^", commit} }
 
 // diffTree streams a change. It runs none of the programs that settings or attributes name.
-func (r *Repo) diffTree(ctx context.Context, w io.Writer, c Change, flags, paths []string) error {
+func (r *Repo) diffTree(ctx context.Context, w io.Writer, c Change, flags ...string) error {
 	args := slices.Concat([]string{"-c", "core.quotePath=false", "diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--no-color"},
-		flags, []string{"--end-of-options", c.From, c.To, "--"}, paths)
-	_, err := call{dir: r.Dir, env: []string{"GIT_LITERAL_PATHSPECS=1"}, stdout: w}.run(ctx, args...)
+		flags, []string{"--end-of-options", c.From, c.To, "--"})
+	_, err := call{dir: r.Dir, stdout: w}.run(ctx, args...)
 	return err
-}
-
-// Diff writes a change as a patch, or only its part in the given files. A renamed
-// file needs both its paths. The text is the agent's: unmasked, and not safe for a terminal.
-func (r *Repo) Diff(ctx context.Context, w io.Writer, c Change, paths ...string) error {
-	return r.diffTree(ctx, w, c, []string{"--patch"}, paths)
 }
 
 // FileStat is the size of a change in one file.
@@ -85,26 +57,69 @@ type FileStat struct {
 	Binary  bool   `json:"binary,omitempty"`
 }
 
-// Stat lists the files of a change, in the order in which Diff has them.
-func (r *Repo) Stat(ctx context.Context, c Change) ([]FileStat, error) {
+// Files lists the files of a change, without their sizes. It reads none but to tell renames.
+func (r *Repo) Files(ctx context.Context, c Change) ([]FileStat, error) {
 	var out strings.Builder
-	if err := r.diffTree(ctx, &out, c, []string{"--numstat", "-z"}, nil); err != nil {
+	if err := r.diffTree(ctx, &out, c, "--name-status", "-z"); err != nil {
 		return nil, err
 	}
-	stats := []FileStat{}
-	for rest := fields(out.String()); len(rest) > 0; rest = rest[1:] {
-		parts := strings.SplitN(rest[0], "\t", 3)
-		if len(parts) < 3 || parts[2] == "" && len(rest) < 3 {
-			return nil, fmt.Errorf("git diff-tree: cannot read %q", rest[0])
+	var files []FileStat
+	for rest := fields(out.String()); len(rest) > 0; {
+		file, length := FileStat{}, 2
+		if strings.HasPrefix(rest[0], "R") {
+			length = 3
 		}
-		stat := FileStat{Path: parts[2], Binary: parts[0] == "-"}
-		stat.Added, _ = strconv.Atoi(parts[0])
-		stat.Deleted, _ = strconv.Atoi(parts[1])
-		if stat.Path == "" {
-			stat.OldPath, stat.Path = rest[1], rest[2]
-			rest = rest[2:]
+		if len(rest) < length {
+			return nil, fmt.Errorf("git diff-tree: cannot read %q", rest)
 		}
-		stats = append(stats, stat)
+		if length == 3 {
+			file.OldPath = rest[1]
+		}
+		file.Path, rest = rest[length-1], rest[length:]
+		files = append(files, file)
 	}
-	return stats, nil
+	return files, nil
+}
+
+// ReadPatches fills in the sizes of files, which are neighbours in what Files gave, and reads no others.
+// take gets each line of their patches. The text is the agent's: unmasked, and not safe for a terminal.
+func (r *Repo) ReadPatches(ctx context.Context, c Change, files []FileStat, take func(file int, line string)) error {
+	if len(files) == 0 {
+		return nil
+	}
+	from, to := io.Pipe()
+	// Paths as arguments would not do: among fewer files, git finds other renames.
+	go func() { to.CloseWithError(r.diffTree(ctx, to, c, "--patch", "--skip-to="+files[0].Path)) }()
+	defer func() { _ = from.Close() }() // which ends git
+
+	lines, i, header, inHunks := bufio.NewReader(from), -1, "", false
+	for {
+		line, err := lines.ReadString('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		switch {
+		case line == header: // a file that becomes a link has two parts
+			inHunks = false
+		case strings.HasPrefix(line, "diff --git "):
+			i, header, inHunks = i+1, line, false
+		case i < 0:
+			return fmt.Errorf("git diff-tree: cannot read %.80q", line)
+		case strings.HasPrefix(line, "Binary files "):
+			files[i].Binary = true
+		case strings.HasPrefix(line, "@@ "):
+			inHunks = true
+		case inHunks && line[0] == '+':
+			files[i].Added++
+		case inHunks && line[0] == '-':
+			files[i].Deleted++
+		}
+		if i == len(files) {
+			return nil
+		}
+		take(i, line)
+	}
 }

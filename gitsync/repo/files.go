@@ -1,12 +1,13 @@
 package repo
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"taskboard/store/durable"
 )
 
 func exists(path string) bool {
@@ -38,18 +39,8 @@ func readText(path string) string {
 	return strings.TrimSuffix(string(data), "\n")
 }
 
-// writeText replaces a file whole and durably. The caller is its only writer.
-func writeText(path, text string) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
+// writeText replaces a file whole and durably.
+func writeText(path, text string) error { return durable.Replace(path, []byte(text+"\n")) }
 
 // removeFolder also removes folders that a build made read-only, as Go does with its module cache.
 func removeFolder(dir string) error {

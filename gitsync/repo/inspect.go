@@ -2,11 +2,13 @@ package repo
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +16,10 @@ import (
 	"taskboard/store/secret"
 )
 
-// ErrSecret is what Inspect finds, besides ErrUnsupported.
+// ErrUnsupported says that a commit uses submodules or Git LFS.
+var ErrUnsupported = errors.New("not supported")
+
+// ErrSecret says that a change adds a secret.
 var ErrSecret = errors.New("a secret")
 
 // Inspect refuses a change that must not land whatever the tests say. The error names
@@ -28,7 +33,7 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 		return err
 	}
 	from, to := io.Pipe()
-	go func() { to.CloseWithError(r.diffTree(ctx, to, c, []string{"--patch", "--text", "--unified=0"}, nil)) }()
+	go func() { to.CloseWithError(r.diffTree(ctx, to, c, "--patch", "--text", "--unified=0")) }()
 	found := findings{secrets: secrets, places: map[string]string{}}
 	if err := found.read(from); err != nil {
 		return err
@@ -47,12 +52,12 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 
 // addsNoCopy finds what Commit could not take out, because the tree and its list of copied files were deleted.
 func (r *Repo) addsNoCopy(ctx context.Context, c Change) error {
-	paths, err := r.copies(ctx)
+	paths, err := r.copies(ctx, r.Copy...)
 	if err != nil || len(paths) == 0 {
 		return err
 	}
 	var added strings.Builder
-	if err := r.diffTree(ctx, &added, c, []string{"--no-renames", "--diff-filter=A", "--name-only", "-z"}, nil); err != nil {
+	if err := r.diffTree(ctx, &added, c, "--no-renames", "--diff-filter=A", "--name-only", "-z"); err != nil {
 		return err
 	}
 	copied := setOf(paths)
@@ -101,17 +106,38 @@ func (f *findings) take(text string) {
 		start, _ := strconv.Atoi(added[:max(strings.IndexAny(added, ", "), 0)])
 		f.line = max(start, 1)
 	case f.line > 0 && strings.HasPrefix(text, "+"):
-		f.added(text[1:])
+		for _, value := range f.secrets.ValuesIn(text[1:]) {
+			f.places[value] = cmp.Or(f.places[value], f.path+":"+strconv.Itoa(f.line))
+		}
 		f.line++
 	}
 }
 
-func (f *findings) added(text string) {
-	for _, value := range f.secrets.ValuesIn(text) {
-		if f.places[value] == "" {
-			f.places[value] = f.place()
+// Supported refuses, with ErrUnsupported, a commit that has submodules or keeps
+// files in Git LFS. Their content lies outside the commit, so what was tested
+// and reviewed would not be what lands.
+func (r *Repo) Supported(ctx context.Context, commit string) error {
+	out, err := r.git(ctx, "ls-tree", "-r", "-z", commit)
+	if err != nil {
+		return err
+	}
+	for _, entry := range fields(out) {
+		about, path, _ := strings.Cut(entry, "\t")
+		if strings.HasPrefix(about, "160000 ") {
+			return fmt.Errorf("%q in %s is a submodule, and submodules are %w", path, r.Name, ErrUnsupported)
+		}
+		if filepath.Base(path) != ".gitattributes" {
+			continue
+		}
+		text, err := r.git(ctx, "cat-file", "blob", about[strings.LastIndexByte(about, ' ')+1:])
+		if err != nil {
+			return err
+		}
+		for line := range strings.Lines(text) {
+			if strings.Contains(strings.Join(strings.Fields(line), " ")+" ", " filter=lfs ") && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+				return fmt.Errorf("%q in %s keeps files in Git LFS, which is %w", path, r.Name, ErrUnsupported)
+			}
 		}
 	}
+	return nil
 }
-
-func (f *findings) place() string { return f.path + ":" + strconv.Itoa(f.line) }

@@ -67,9 +67,16 @@ func (l lab) prints(dir, script, want string) {
 	}
 }
 
+func (l lab) tip() string {
+	l.Helper()
+	tip, err := l.Tip(l.Context())
+	l.ok(err)
+	return tip
+}
+
 func (l lab) prepare(id string) repo.Tree {
 	l.Helper()
-	tree, err := l.Prepare(l.Context(), id)
+	tree, err := l.Prepare(l.Context(), id, l.tip())
 	l.ok(err)
 	return tree
 }

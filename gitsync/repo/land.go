@@ -2,8 +2,6 @@ package repo
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -19,7 +17,7 @@ var ErrMoved = git.ErrMoved
 
 // LockLanding waits for the turn to land, which all boards of a repository share.
 func (r *Repo) LockLanding(ctx context.Context) (*proc.Lock, error) {
-	return await(ctx, r.shared("landing.lock"))
+	return proc.AwaitLock(ctx, r.shared("landing.lock"))
 }
 
 // Land moves the target from tip to a commit that Squash made on it. The files of
@@ -44,52 +42,20 @@ func (r *Repo) Land(ctx context.Context, tip, commit string) error {
 
 // forward moves this repository's own branch.
 func (r *Repo) forward(ctx context.Context, from, to string) error {
-	g, err := r.open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = g.Close() }()
-	unlock, err := g.Lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return g.FastForward(ctx, r.Target, plumbing.NewHash(from), plumbing.NewHash(to))
-}
-
-func (r *Repo) open() (*git.Repo, error) {
-	if r.Bare {
-		return git.OpenBare(r.Dir)
-	}
-	return git.Open(r.Dir)
-}
-
-// canLand refuses a repository in which every landing would fail. It asks no remote.
-func (r *Repo) canLand(ctx context.Context) error {
-	if r.Push {
-		return r.onRemote(ctx, func(git.Remote) error { return nil })
-	}
-	g, err := r.open()
-	if err != nil {
-		return err
-	}
-	return g.Close()
-}
-
-// Recover undoes what a killed landing did to the person's checkout, and frees
-// its index. Latest does so too. It starts no process unless there was such a kill.
-func (r *Repo) Recover(ctx context.Context) error {
-	g, err := r.open()
-	if err != nil {
-		return err
-	}
-	return errors.Join(g.Recover(ctx), g.Close())
+	return r.opened(func(g *git.Repo) error {
+		unlock, err := g.Lock(ctx)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		return g.FastForward(ctx, r.Target, plumbing.NewHash(from), plumbing.NewHash(to))
+	})
 }
 
 // Landed gives the commit up to tip that has the trailers of this task and run,
 // or "". It reads only the commits that the run's work, a commit, does not hold.
-func (r *Repo) Landed(ctx context.Context, tip, work, task, run string) (string, error) {
-	want := trailers(task, run)
+func (r *Repo) Landed(ctx context.Context, tip, work, id, run string) (string, error) {
+	want := trailers(id, run)
 	out, err := r.git(ctx, "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%B", "--fixed-strings", "--all-match",
 		"--grep="+want[0], "--grep="+want[1], "--ignore-missing", "--end-of-options", tip, "^"+work, "--")
 	if err != nil {
@@ -104,16 +70,4 @@ func (r *Repo) Landed(ctx context.Context, tip, work, task, run string) (string,
 		}
 	}
 	return "", nil
-}
-
-// Holds reports whether commit is tip or one of its ancestors. One that this repository lacks is neither.
-func (r *Repo) Holds(ctx context.Context, tip, commit string) (bool, error) {
-	if !plumbing.IsHash(commit) {
-		return false, fmt.Errorf("%q is not the hash of a commit", commit)
-	}
-	found, err := r.resolve(ctx, commit)
-	if err != nil || found == "" {
-		return false, err
-	}
-	return r.reaches(ctx, tip, found)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"unicode"
 
 	"taskboard/gitsync/git"
+	"taskboard/store/task"
 )
 
 // Message describes the commit that lands. Its text has been masked.
@@ -57,7 +57,7 @@ func (r *Repo) signedDir() string { return filepath.Join(r.Home, "signed") }
 
 // signOnce remembers its commit, so that a landing that waits does not ask for the key at every try.
 func (r *Repo) signOnce(ctx context.Context, commit call, args []string) (string, error) {
-	note := filepath.Join(r.signedDir(), digest(fmt.Sprint(args, commit.env, commit.stdin)))
+	note := filepath.Join(r.signedDir(), task.Digest(fmt.Sprint(args, commit.env, commit.stdin)))
 	if noted := readText(note); noted != "" {
 		signed, err := r.resolve(ctx, noted)
 		if err != nil || signed != "" {
@@ -70,17 +70,14 @@ func (r *Repo) signOnce(ctx context.Context, commit call, args []string) (string
 	if err != nil {
 		return "", fmt.Errorf("commit.gpgSign is set in %s, and the commit cannot be signed; unlock or mend the key: %w", r.Dir, err)
 	}
-	if err := os.MkdirAll(r.signedDir(), 0o700); err != nil {
-		return "", err
-	}
 	return signed, writeText(note, signed)
 }
 
-func trailers(task, run string) []string {
-	return []string{"Task: " + oneLine(task), "Run: " + oneLine(run)}
+func trailers(id, run string) []string {
+	return []string{"Task: " + oneLine(id), "Run: " + oneLine(run)}
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
+func oneLine(text string) string { return task.Fold(printable(text)) }
 
 // printable keeps no control character but line ends and tabs.
 func printable(text string) string {

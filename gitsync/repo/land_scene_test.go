@@ -103,7 +103,7 @@ func (s scene) tip() string {
 
 // work commits in a task's tree.
 func (s scene) work(id string, files edits) string {
-	tree, err := s.PrepareFrom(s.t.Context(), id, s.tip())
+	tree, err := s.Prepare(s.t.Context(), id, s.tip())
 	s.ok(err)
 	return s.commit(tree.Dir, files)
 }

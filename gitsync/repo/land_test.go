@@ -116,3 +116,15 @@ func TestPushing(t *testing.T) {
 		t.Errorf("landing on a remote that was reset gives %v", err)
 	}
 }
+
+func TestTheRemotesTipIsNotedAfterAGitWasKilled(t *testing.T) {
+	l := newLab(t)
+	l.sh(l.Dir, "git clone -q . ../theirs; git remote add origin ../theirs")
+	l.Push = true
+	_, err := l.Latest(t.Context())
+	l.ok(err)
+	l.sh(l.Dir, "touch .git/refs/taskboard/seen/main.lock; git -C ../theirs commit -q --allow-empty -m second")
+	_, err = l.Latest(t.Context())
+	l.ok(err)
+	l.prints(l.Dir, "git -C ../theirs rev-parse HEAD", l.tip())
+}

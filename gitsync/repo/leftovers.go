@@ -11,6 +11,7 @@ import (
 
 	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 )
 
 // ErrNoWork says that a task has no branch in this repository.
@@ -35,15 +36,11 @@ func (r *Repo) Work(ctx context.Context, id string) (string, error) {
 // and the commits of one that the agent switched to or rebased on are left out.
 // Nothing may be running in the tree. After a run that was canceled, pass a ctx that is not.
 func (r *Repo) Commit(ctx context.Context, id string, by git.Person, message string) (string, error) {
-	lock, err := r.lockTask(ctx, id)
+	t, lock, err := r.holdTask(ctx, id)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
-	t, err := r.findTask(ctx, id)
-	if err != nil {
-		return "", err
-	}
 	if t.GitDir == "" || t.Branch == "" {
 		return r.Work(ctx, id)
 	}
@@ -58,14 +55,10 @@ type leftovers struct {
 	message string
 }
 
-func (l leftovers) git(ctx context.Context, args ...string) (string, error) {
-	return l.feed(ctx, "", args...)
-}
+func (l leftovers) call() call { return l.tree.call(identity(l.by)...) }
 
-func (l leftovers) feed(ctx context.Context, stdin string, args ...string) (string, error) {
-	c := l.tree.call(identity(l.by)...)
-	c.stdin = stdin
-	return c.run(ctx, args...)
+func (l leftovers) git(ctx context.Context, args ...string) (string, error) {
+	return l.call().run(ctx, args...)
 }
 
 // noted gives the commits that git has written in these files of the tree's git folder.
@@ -100,6 +93,9 @@ func (l leftovers) commit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := l.repo.harden(""); err != nil {
+		return "", err
+	}
 	// While the files are the snapshot's and not the branch's, HEAD says so. After a kill they would otherwise count as edits that undo the difference.
 	if work != snapshot {
 		if _, err := l.git(ctx, "update-ref", "--no-deref", "HEAD", snapshot); err != nil {
@@ -117,7 +113,10 @@ func (l leftovers) commit(ctx context.Context) (string, error) {
 			return "", err
 		}
 	}
-	return work, l.settle(ctx)
+	if err := l.settle(ctx); err != nil {
+		return "", err
+	}
+	return work, l.repo.harden(l.tree.Branch)
 }
 
 // snapshot gives a commit with the tree's files: HEAD, if that has them all.
@@ -151,7 +150,7 @@ func (l leftovers) snapshot(ctx context.Context) (string, error) {
 			parents = append(parents, merged)
 		}
 	}
-	before, err := l.git(ctx, "rev-parse", head+"^{tree}")
+	before, err := l.repo.treeOf(ctx, head)
 	if err != nil || before == files && len(parents) == 1 {
 		return head, err
 	}
@@ -196,16 +195,12 @@ func (l leftovers) updateIndex(ctx context.Context, paths []string, flags ...str
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := l.feed(ctx, strings.Join(paths, "\x00")+"\x00", slices.Concat([]string{"-c", "core.safecrlf=false", "update-index"}, flags, []string{"-z", "--stdin"})...)
+	_, err := l.call().fedPaths(paths).run(ctx, slices.Concat([]string{"-c", "core.safecrlf=false", "update-index"}, flags, []string{"-z", "--stdin"})...)
 	return err
 }
 
 func (l leftovers) write(ctx context.Context, files string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "--no-gpg-sign", files}
-	for _, parent := range parents {
-		args = append(args, "-p", parent)
-	}
-	return l.feed(ctx, strings.ReplaceAll(strings.TrimSpace(l.message), "\x00", "")+"\n", args...)
+	return l.call().commitTree(ctx, files, l.message, parents...)
 }
 
 // join gives a commit that holds both work and other, which may be empty.
@@ -244,7 +239,7 @@ func (l leftovers) withoutCopies(ctx context.Context, work string) (string, erro
 	if err != nil || commits == "" {
 		return work, err
 	}
-	out, err := l.feed(ctx, commits+"\n", "diff-tree", "--stdin", "--root", "-r", "-c", "-z", "--name-only", "--no-commit-id")
+	out, err := l.call().fed(commits+"\n").run(ctx, "diff-tree", "--stdin", "--root", "-r", "-c", "-z", "--name-only", "--no-commit-id")
 	if err != nil {
 		return "", err
 	}
@@ -256,9 +251,7 @@ func (l leftovers) withoutCopies(ctx context.Context, work string) (string, erro
 	if _, err := scratch.run(ctx, "read-tree", work); err != nil {
 		return "", err
 	}
-	reset := scratch
-	reset.stdin = strings.Join(strays, "\x00")
-	if _, err := reset.run(ctx, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", change.From); err != nil {
+	if _, err := scratch.fedPaths(strays).run(ctx, "reset", "--quiet", "--no-refresh", "--pathspec-from-file=-", "--pathspec-file-nul", change.From); err != nil {
 		return "", err
 	}
 	files, err := scratch.run(ctx, "write-tree")
@@ -287,5 +280,8 @@ func (l leftovers) settle(ctx context.Context) error {
 		}
 	}
 	_, err := l.git(ctx, "symbolic-ref", "-m", settledNote, "HEAD", heads+l.tree.Branch)
-	return err
+	if err != nil {
+		return err
+	}
+	return durable.Sync(filepath.Join(l.tree.GitDir, "HEAD"))
 }

@@ -135,17 +135,40 @@ func TestDiffShowsOnlyTheTasksChange(t *testing.T) {
 		for key in diff.external diff.x.command diff.x.textconv; do git config $key 'touch "$HOME/ran"'; done`)
 	c, err := l.ChangeOf(t.Context(), c.To)
 	l.ok(err)
-	stats, err := l.Stat(t.Context(), c)
-	if err != nil || !slices.Equal(stats, []repo.FileStat{{Path: "*", Binary: true}, {Path: "big", Added: 50000}, {Path: "é b", OldPath: "a"}}) {
-		t.Errorf("got %+v, %v", stats, err)
-	}
+	stats, err := l.Files(t.Context(), c)
+	l.ok(err)
 	var whole, one strings.Builder
-	l.ok(l.Diff(t.Context(), &whole, c))
-	l.ok(l.Diff(t.Context(), &one, repo.ChangeIn(c.To), "*"))
+	l.ok(l.ReadPatches(t.Context(), repo.ChangeIn(c.To), slices.Clone(stats[:1]), func(_ int, line string) { one.WriteString(line) }))
+	l.ok(l.ReadPatches(t.Context(), c, stats, func(_ int, line string) { whole.WriteString(line) }))
+	if !slices.Equal(stats, []repo.FileStat{{Path: "*", Binary: true}, {Path: "big", Added: 50000}, {Path: "é b", OldPath: "a"}}) {
+		t.Errorf("got %+v", stats)
+	}
 	if !strings.Contains(whole.String(), "\n+50000\n") || strings.Count(one.String(), "diff --git") != 1 {
 		t.Errorf("the whole has %d bytes, and one file %d", whole.Len(), one.Len())
 	}
 	l.gone(filepath.Join(l.Dir, "../ran"))
+}
+
+func TestEachFileHasItsOwnPatchAlone(t *testing.T) {
+	for script, want := range map[string][]repo.FileStat{
+		`rm a; mkdir a; printf '++ x\n-- y\n' >a/b; seq 3 >c`: {{Path: "a", Deleted: 1}, {Path: "a/b", Added: 2}, {Path: "c", Added: 3}},
+		`rm a; ln -s c a; seq 3 >c`:                           {{Path: "a", Added: 1, Deleted: 1}, {Path: "c", Added: 3}},
+	} {
+		l := newLab(t)
+		c := l.change("t", script)
+		files, err := l.Files(t.Context(), c)
+		l.ok(err)
+		for i := range files {
+			l.ok(l.ReadPatches(t.Context(), c, files[i:i+1], func(_ int, line string) {
+				if strings.HasPrefix(line, "diff --git ") && !strings.HasSuffix(line, " b/"+files[i].Path+"\n") {
+					t.Errorf("the patch of %s has %s", files[i].Path, line)
+				}
+			}))
+		}
+		if !slices.Equal(files, want) {
+			t.Errorf("%s gives %+v", script, files)
+		}
+	}
 }
 
 func TestTheTargetsCommitsAreNeverTheTasksChange(t *testing.T) {

@@ -89,5 +89,5 @@ func (r *Repo) namesSide(ctx context.Context, id, label string) bool {
 		return false
 	}
 	commit, err := r.resolve(ctx, name)
-	return err != nil || commit != "" || strings.Contains(r.treeLog(id), "moving from "+name+" to ")
+	return err != nil || commit != "" || strings.Contains(r.Existing(id).reflog(), "moving from "+name+" to ")
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 )
 
@@ -22,11 +21,19 @@ type Merged struct {
 	Unchanged bool
 }
 
+// clean refuses work that has conflicts.
+func (m Merged) clean() error {
+	if len(m.Conflicts) > 0 {
+		return fmt.Errorf("the work has conflicts in %q", m.Conflicts)
+	}
+	return nil
+}
+
 // Merge merges a commit of task id with tip, and needs no work tree. With tip
 // as the work, it gives the target alone.
 func (r *Repo) Merge(ctx context.Context, id, tip, work string) (Merged, error) {
 	m := Merged{Tip: tip, Work: work}
-	own, err := r.git(ctx, "rev-parse", "--verify", "--end-of-options", tip+"^{tree}")
+	own, err := r.treeOf(ctx, tip)
 	if err != nil {
 		return Merged{}, err
 	}
@@ -64,9 +71,6 @@ func (r *Repo) mergeTree(ctx context.Context, id, tip, work string) (tree string
 	return lines[0], lines[1:], nil
 }
 
-// mergedNote starts the reflog entry of MergeInto. The tip follows.
-const mergedNote = "taskboard: merged "
-
 // sinceBase gives the commit to merge work with. That is tip, unless the target
 // was amended or reset since the task got it: the work then still holds commits
 // that the person took out, and a plain merge would bring them back. The result
@@ -99,20 +103,16 @@ func (r *Repo) baseOf(ctx context.Context, id string) string {
 		if rest, found := strings.CutPrefix(note, mergedNote); found {
 			return rest[:min(len(rest), len(commit))]
 		}
-		if strings.HasPrefix(note, "taskboard: cut from ") {
+		if strings.HasPrefix(note, cutNote) {
 			return commit
 		}
 	}
 	return ""
 }
 
-// scratchCommit makes an unsigned commit that never lands.
+// scratchCommit makes a commit that never lands.
 func (r *Repo) scratchCommit(ctx context.Context, tree, subject string, parents ...string) (string, error) {
-	args := []string{"commit-tree", "-m", subject}
-	for _, parent := range parents {
-		args = append(args, "-p", parent)
-	}
-	return call{dir: r.Dir, env: identity(git.Person{Name: "taskboard", Email: "taskboard@localhost"})}.run(ctx, append(args, tree)...)
+	return call{dir: r.Dir, env: identity(theBoard())}.commitTree(ctx, tree, subject, parents...)
 }
 
 // MergeInto merges tip into a task's tree, whose work is committed and in which
@@ -120,15 +120,11 @@ func (r *Repo) scratchCommit(ctx context.Context, tree, subject string, parents 
 // is committed with its markers, so the agent needs only to edit files. Called
 // again, it gives the files that still have markers.
 func (r *Repo) MergeInto(ctx context.Context, id, tip string) (conflicts []string, err error) {
-	lock, err := r.lockTask(ctx, id)
+	t, lock, err := r.holdTask(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	defer lock.Release()
-	t, err := r.findTask(ctx, id)
-	if err != nil {
-		return nil, err
-	}
 	if t.GitDir == "" {
 		return nil, fmt.Errorf("%s has no work tree to merge %s into", id, r.Target)
 	}
@@ -145,7 +141,7 @@ func (r *Repo) MergeInto(ctx context.Context, id, tip string) (conflicts []strin
 		return nil, err
 	}
 	// After a reset of the target, the work holds its tip and yet has files to lose.
-	own, err := r.git(ctx, "rev-parse", work+"^{tree}")
+	own, err := r.treeOf(ctx, work)
 	if err != nil || held && own == m.Tree {
 		return m.Conflicts, err
 	}

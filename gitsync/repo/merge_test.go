@@ -67,7 +67,7 @@ func TestTheTreeForTestsHasNothingStray(t *testing.T) {
 	s := newScene(t)
 	s.write(s.Dir, edits{".env": "PORT=1\n"})
 	s = s.opened(repo.Options{Dir: s.Dir, Copy: []string{".env"}})
-	tree, err := s.Prepare(t.Context(), "t1")
+	tree, err := s.Prepare(t.Context(), "t1", s.tip())
 	s.ok(err)
 	s.write(tree.Dir, edits{".env": ""})
 	m := s.merge("t1", s.commit(tree.Dir, edits{"new": "new\n"}))
@@ -86,6 +86,9 @@ func TestTheTreeForTestsHasNothingStray(t *testing.T) {
 		s.want("the status", s.git(c.Dir, "status", "--porcelain", "--ignored"), "!! .env")
 		s.want("the tree", s.git(c.Dir, "rev-parse", "HEAD^{tree}"), m.Tree)
 		s.want("the copy", s.read(c.Dir, ".env"), "PORT=1\n")
+		if strings.Contains(s.git(c.Dir, "reflog"), "by-a-test") {
+			t.Error("the reflog grows from one test run to the next")
+		}
 		if !c.NeedsSetup() {
 			t.Error("setup would be skipped")
 		}

@@ -2,21 +2,16 @@ package repo
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"taskboard/store/durable"
+	"taskboard/store/task"
 )
 
 const branchPrefix = "taskboard/"
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:6])
-}
 
 // plain keeps of text what fits in any file's or ref's name.
 func plain(text string) string {
@@ -35,7 +30,7 @@ func fileName(text string) string {
 	if name == text && name != "" {
 		return name
 	}
-	return name + "." + digest(text)
+	return name + "." + task.Digest(text)
 }
 
 // owner is the task that a branch belongs to. It is recorded in the code
@@ -46,7 +41,7 @@ type owner struct {
 	ID    string `json:"id"`
 }
 
-func (r *Repo) owner(id string) owner { return owner{digest(r.Clone), r.Name, id} }
+func (r *Repo) owner(id string) owner { return owner{task.Digest(r.Clone), r.Name, id} }
 
 // shared joins a path under the folder that all boards have in the code repository.
 func (r *Repo) shared(elem ...string) string {
@@ -65,7 +60,7 @@ func (r *Repo) ownerOf(branch string) (o owner) {
 
 // branchNames gives the name that a task's branch has, and the one for when that is taken.
 func (r *Repo) branchNames(id string) []string {
-	unique := branchPrefix + plain(id) + "." + digest(r.Clone+"\x00"+r.Name+"\x00"+id)
+	unique := branchPrefix + plain(id) + "." + task.Digest(r.Clone, r.Name, id)
 	if !fitsBranch(id) {
 		return []string{unique}
 	}
@@ -95,7 +90,7 @@ func (r *Repo) branchOf(id string) string {
 
 // reserve gives a task a branch name that no other task and no person has.
 func (r *Repo) reserve(ctx context.Context, id string) (string, error) {
-	lock, err := await(ctx, r.shared("trees.lock"))
+	lock, err := r.lockTrees(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -119,7 +114,7 @@ func (r *Repo) own(branch, id string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.shared("branches"), 0o777); err != nil {
+	if err := durable.MkdirAll(r.shared("branches"), 0o777); err != nil {
 		return err
 	}
 	return writeText(r.ownerFile(branch), string(text))

@@ -18,8 +18,8 @@ func (r *Repo) Preview(ctx context.Context, id string) (Change, error) {
 		return Change{}, err
 	}
 	change, err := r.ChangeOf(ctx, work)
-	t := Tree{Dir: r.TreeDir(id), GitDir: r.gitDirOf(r.TreeDir(id))}
-	if err != nil || t.GitDir == "" || !exists(filepath.Join(t.GitDir, wholeFile)) || !exists(t.Dir) {
+	t := r.Existing(id)
+	if err != nil || !t.whole() || !exists(t.Dir) {
 		return change, err
 	}
 	change.To, err = t.files(ctx)
@@ -46,9 +46,7 @@ func (t Tree) files(ctx context.Context) (string, error) {
 	copied := setOf(t.copied())
 	paths := slices.DeleteFunc(fields(out), func(path string) bool { return copied[path] || strings.HasSuffix(path, "/") })
 	if len(paths) > 0 {
-		update := scratch
-		update.stdin = strings.Join(paths, "\x00") + "\x00"
-		_, err := update.run(ctx, "-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+		_, err := scratch.fedPaths(paths).run(ctx, "-c", "core.safecrlf=false", "-c", "core.splitIndex=false", "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 		if err != nil {
 			return "", err
 		}
@@ -78,18 +76,17 @@ func (r *Repo) ToLand(ctx context.Context, id, work string) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
-	m, err := r.Merge(ctx, id, tip, work)
+	// Merge would also read every changed file, for conflict markers. The change shows those as they are.
+	tree, conflicts, err := r.mergeTree(ctx, id, tip, work)
 	if err != nil {
 		return Change{}, err
 	}
-	if len(m.Conflicts) > 0 || m.Unchanged {
+	own, err := r.treeOf(ctx, tip)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(conflicts) > 0 || tree == own {
 		return r.ChangeOf(ctx, work)
 	}
-	return Change{tip, m.Tree}, nil
-}
-
-// Has reports whether the repository has a commit.
-func (r *Repo) Has(ctx context.Context, commit string) (bool, error) {
-	found, err := r.resolve(ctx, commit)
-	return found != "", err
+	return Change{tip, tree}, nil
 }

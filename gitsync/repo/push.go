@@ -11,59 +11,18 @@ import (
 	"taskboard/gitsync/proc"
 )
 
-// Latest gives the tip that work starts from and lands on. With Push it asks the
-// remote, and fetches; until the remote has the branch, that is this repository's own.
-func (r *Repo) Latest(ctx context.Context) (string, error) {
-	if err := r.Recover(ctx); err != nil {
-		return "", err
-	}
-	if !r.Push {
-		return r.Tip(ctx)
-	}
-	tip, err := r.fetch(ctx)
-	if err != nil {
-		return "", err
-	}
-	if tip == "" {
-		if _, err := r.git(ctx, "update-ref", "-d", r.seenRef()); err != nil {
-			return "", err
-		}
-		return r.Tip(ctx)
-	}
-	r.follow(ctx, tip)
-	return tip, nil
-}
-
-// seenRef holds the remote's tip as last seen. The remote-tracking branch would not
-// do: a clone of one branch has none for another, and the local branch may lag.
-func (r *Repo) seenRef() string { return "refs/taskboard/seen/" + fileName(r.Target) }
-
-// knownTip is empty if the target does not exist.
-func (r *Repo) knownTip(ctx context.Context) (string, error) {
-	if r.Push {
-		seen, err := r.resolve(ctx, r.seenRef())
-		if err != nil || seen != "" {
-			return seen, err
-		}
-	}
-	return r.resolve(ctx, r.targetRef())
-}
-
 // onRemote calls do with the target's branch on its upstream, else on origin, else on the only remote.
 func (r *Repo) onRemote(ctx context.Context, do func(git.Remote) error) error {
-	g, err := r.open()
-	if err != nil {
-		return err
-	}
-	defer func() { _ = g.Close() }()
-	remote, err := g.Remote(ctx, "", r.Target)
-	if errors.Is(err, git.ErrNoRemote) {
-		return fmt.Errorf("%s has no remote to push %s to; add one named origin, or set the branch's upstream", r.Dir, r.Target)
-	}
-	if err != nil {
-		return err
-	}
-	return do(remote)
+	return r.opened(func(g *git.Repo) error {
+		remote, err := g.Remote(ctx, "", r.Target)
+		if errors.Is(err, git.ErrNoRemote) {
+			return fmt.Errorf("%s has no remote to push %s to; add one named origin, or set the branch's upstream", r.Dir, r.Target)
+		}
+		if err != nil {
+			return err
+		}
+		return do(remote)
+	})
 }
 
 // fetch gives the remote's tip, whose objects are here then, or "" if it has no such branch.
@@ -112,14 +71,14 @@ func (r *Repo) push(ctx context.Context, tip, commit string) error {
 		}
 	}
 	proc.Step("code.pushed")
+	_ = r.see(context.WithoutCancel(ctx), commit) // the work has landed all the same, and Latest notes it again
 	r.follow(ctx, commit)
 	return nil
 }
 
-// follow notes the remote's tip, and brings this repository's own branch up to it if that
+// follow brings this repository's own branch up to the remote's tip if that
 // is a fast-forward with nothing in its way. Otherwise the branch stays behind, for `git pull`.
 func (r *Repo) follow(ctx context.Context, tip string) {
-	_, _ = r.git(ctx, "update-ref", r.seenRef(), tip)
 	own, err := r.resolve(ctx, r.targetRef())
 	if err != nil || own == "" || own == tip {
 		return

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 )
 
@@ -18,12 +17,12 @@ func (r *Repo) Remove(ctx context.Context, id, landedWork string) (kept string, 
 	if r.branchOf(id) == "" {
 		return "", nil
 	}
-	lock, err := r.lockTask(ctx, id)
+	t, lock, err := r.holdTask(ctx, id)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
-	return r.removeTask(ctx, id, landedWork)
+	return r.removeTask(ctx, id, t, landedWork)
 }
 
 // StartOver is Remove for a task whose next Prepare must begin at the target's
@@ -32,12 +31,12 @@ func (r *Repo) StartOver(ctx context.Context, id string) (kept string, err error
 	if r.branchOf(id) == "" {
 		return "", nil
 	}
-	lock, err := r.lockTask(ctx, id)
+	t, lock, err := r.holdTask(ctx, id)
 	if err != nil {
 		return "", err
 	}
 	defer lock.Release()
-	branch, err := r.removeTask(ctx, id, "")
+	branch, err := r.removeTask(ctx, id, t, "")
 	if err != nil || branch == "" {
 		return "", err
 	}
@@ -56,16 +55,14 @@ func (r *Repo) StartOver(ctx context.Context, id string) (kept string, err error
 	return kept, r.dropBranch(ctx, branch, tip)
 }
 
-func (r *Repo) removeTask(ctx context.Context, id, landedWork string) (kept string, err error) {
-	t, err := r.findTask(ctx, id)
-	if err != nil || t.Branch == "" {
-		return "", err
+func (r *Repo) removeTask(ctx context.Context, id string, t Tree, landedWork string) (kept string, err error) {
+	if t.Branch == "" {
+		return "", nil
 	}
 	// What was put on the target from the tree has not landed, and the person may take it off again.
 	bypassed := landedWork == "" && r.Bypassed(ctx, id) != nil
 	if t.GitDir != "" {
-		board := git.Person{Name: "taskboard", Email: "taskboard@localhost"}
-		if _, err := (leftovers{r, t, board, "Keep what was left in the work tree"}).commit(ctx); err != nil {
+		if _, err := (leftovers{r, t, theBoard(), "Keep what was left in the work tree"}).commit(ctx); err != nil {
 			return "", err
 		}
 		if err := r.dropTree(ctx, t); err != nil {
@@ -101,7 +98,7 @@ func (r *Repo) unlanded(ctx context.Context, id, tip string) (bool, error) {
 
 // branchState gives a branch's tip and the work tree that has it checked out. Either may be empty.
 func (r *Repo) branchState(ctx context.Context, branch string) (tip, user string, err error) {
-	lock, err := await(ctx, r.shared("trees.lock"))
+	lock, err := r.lockTrees(ctx)
 	if err != nil {
 		return "", "", err
 	}

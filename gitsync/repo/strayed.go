@@ -2,21 +2,17 @@ package repo
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// settledNote is the entry in a tree's reflog before which nothing needs looking at again.
-const settledNote = "taskboard: back on the task's branch"
-
 // strayedTo gives the commit of someone else's that the agent switched to or rebased on, if
 // snapshot is built on it. What the agent merges into its branch is its work, and does not count.
 func (l leftovers) strayedTo(ctx context.Context, snapshot string) (string, error) {
-	entries := strings.Split(readText(filepath.Join(l.tree.GitDir, "logs", "HEAD")), "\n")
+	entries := strings.Split(l.tree.reflog(), "\n")
 	for i, entry := range slices.Backward(entries) {
 		commit, note := reflogEntry(entry)
-		if note == settledNote || strings.HasPrefix(note, "checkout: ") && strings.HasSuffix(note, " to "+l.tree.Branch) {
+		if note == settledNote || switchesTo(note, l.tree.Branch) {
 			break
 		}
 		if !arrival(note) {
@@ -34,20 +30,6 @@ func (l leftovers) strayedTo(ctx context.Context, snapshot string) (string, erro
 	return "", nil
 }
 
-// reflogEntry gives where HEAD went, and why.
-func reflogEntry(line string) (commit, note string) {
-	about, note, _ := strings.Cut(line, "\t")
-	_, commit, _ = strings.Cut(about, " ")
-	commit, _, _ = strings.Cut(commit, " ")
-	return commit, note
-}
-
-// arrival reports whether a reflog's note is that of a switch, or of the start of a rebase.
-func arrival(note string) bool {
-	action, _, _ := strings.Cut(note, ": ")
-	return action == "checkout" || strings.HasSuffix(action, " (start)")
-}
-
 // foreign reports whether neither the target nor what was done in the tree earlier holds a commit.
 func (l leftovers) foreign(ctx context.Context, commit string, earlier []string) (bool, error) {
 	revisions := commit + "\n^" + l.repo.targetRef() + "\n"
@@ -60,7 +42,7 @@ func (l leftovers) foreign(ctx context.Context, commit string, earlier []string)
 	if l.repo.Push {
 		args = append(args, "--not", "--remotes=*/"+l.repo.Target)
 	}
-	out, err := l.feed(ctx, revisions, args...)
+	out, err := l.call().fed(revisions).run(ctx, args...)
 	return out != "", err
 }
 

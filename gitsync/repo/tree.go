@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 )
 
 // Files in a work tree's own git folder, which go when the tree does.
@@ -33,6 +34,8 @@ func (t Tree) NeedsSetup() bool { return !exists(filepath.Join(t.GitDir, setUpFi
 // MarkSetUp records that the setup tool has passed in this tree.
 func (t Tree) MarkSetUp() error { return writeText(filepath.Join(t.GitDir, setUpFile), "") }
 
+func (t Tree) whole() bool { return t.GitDir != "" && exists(filepath.Join(t.GitDir, wholeFile)) }
+
 // call runs git in the tree, whatever has become of its .git file.
 func (t Tree) call(env ...string) call {
 	return call{dir: t.Dir, env: append(env, "GIT_DIR="+t.GitDir, "GIT_WORK_TREE="+t.Dir)}
@@ -46,39 +49,40 @@ func (r *Repo) Existing(id string) Tree {
 	return Tree{Dir: r.TreeDir(id), Branch: r.branchOf(id), GitDir: r.gitDirOf(r.TreeDir(id))}
 }
 
-// lockTask keeps two processes from changing one task's tree and branch at once.
-func (r *Repo) lockTask(ctx context.Context, id string) (*proc.Lock, error) {
+// holdTask gives a task's tree as findTree does, with the lock that keeps two processes from changing it or its branch at once.
+func (r *Repo) holdTask(ctx context.Context, id string) (Tree, *proc.Lock, error) {
 	if err := os.MkdirAll(r.Home, 0o700); err != nil {
-		return nil, err
+		return Tree{}, nil, err
 	}
-	return await(ctx, filepath.Join(r.Home, "locks", fileName(id)))
+	lock, err := proc.AwaitLock(ctx, filepath.Join(r.Home, "locks", fileName(id)))
+	if err != nil {
+		return Tree{}, nil, err
+	}
+	t, err := r.findTree(ctx, id)
+	if err != nil {
+		lock.Release()
+		return Tree{}, nil, err
+	}
+	return t, lock, nil
+}
+
+// lockTrees is held for whatever lists, adds or drops work trees, since git fails when it meets one half made.
+func (r *Repo) lockTrees(ctx context.Context) (*proc.Lock, error) {
+	return proc.AwaitLock(ctx, r.shared("trees.lock"))
 }
 
 // Prepare gives a task's work tree, with the copied files in it. The first call
-// cuts its branch from the target's tip. Later ones leave the work as it is, and
-// mend a tree that is half made or was deleted. Nothing may be running in the tree.
-func (r *Repo) Prepare(ctx context.Context, id string) (Tree, error) {
-	tip, err := r.Tip(ctx)
-	if err != nil {
-		return Tree{}, err
-	}
-	return r.PrepareFrom(ctx, id, tip)
-}
-
-// PrepareFrom is Prepare with the commit that a new branch is cut from.
-func (r *Repo) PrepareFrom(ctx context.Context, id, tip string) (Tree, error) {
+// cuts its branch from tip. Later ones leave the work as it is, and mend
+// a tree that is half made or was deleted. Nothing may be running in the tree.
+func (r *Repo) Prepare(ctx context.Context, id, tip string) (Tree, error) {
 	if err := r.Supported(ctx, tip); err != nil {
 		return Tree{}, err
 	}
-	lock, err := r.lockTask(ctx, id)
+	t, lock, err := r.holdTask(ctx, id)
 	if err != nil {
 		return Tree{}, err
 	}
 	defer lock.Release()
-	t, err := r.findTask(ctx, id)
-	if err != nil {
-		return Tree{}, err
-	}
 	if t.Branch == "" {
 		t.Branch, err = r.reserve(ctx, id)
 		if err != nil {
@@ -105,36 +109,33 @@ func (r *Repo) cut(ctx context.Context, branch, from string) error {
 	if err != nil || tip != "" {
 		return err
 	}
-	if _, err := r.git(ctx, "update-ref", "-m", "taskboard: cut from "+r.Target, heads+branch, from, ""); err != nil {
+	if err := r.harden(""); err != nil {
+		return err
+	}
+	if _, err := r.git(ctx, "update-ref", "-m", cutNote+r.Target, heads+branch, from, ""); err != nil {
 		return errors.Join(r.roomForBranches(ctx), err)
 	}
-	return nil
+	return r.harden(branch)
 }
 
-// findTask is findTree for a task whose lock the caller has. It removes the lock files that a killed git left.
-func (r *Repo) findTask(ctx context.Context, id string) (Tree, error) {
-	branch := r.branchOf(id)
-	if branch != "" {
-		_ = os.Remove(filepath.Join(r.CommonDir, heads+branch+".lock"))
+// findTree gives a task's whole work tree. If there is none, GitDir is empty, and nothing is in the way
+// of making one. Nothing may be running in the tree: the lock files of a git that was killed are removed.
+func (r *Repo) findTree(ctx context.Context, id string) (Tree, error) {
+	t := r.Existing(id)
+	if t.Branch != "" {
+		_ = os.Remove(filepath.Join(r.CommonDir, heads+t.Branch+".lock"))
 	}
-	return r.findTree(ctx, r.TreeDir(id), branch)
-}
-
-// findTree gives the whole work tree at dir. If there is none, GitDir is empty,
-// and nothing is in the way of making one. Nothing may be running in the tree.
-func (r *Repo) findTree(ctx context.Context, dir, branch string) (Tree, error) {
-	t := Tree{Dir: dir, Branch: branch, GitDir: r.gitDirOf(dir)}
-	none := Tree{Dir: dir, Branch: branch}
-	entries, _ := os.ReadDir(dir)
+	none := Tree{Dir: t.Dir, Branch: t.Branch}
+	entries, _ := os.ReadDir(t.Dir)
 	switch {
 	case t.GitDir == "" && len(entries) == 0:
 		return none, nil
 	case t.GitDir == "": // git has forgotten it, and its files may be the only copy of some work
-		return none, setAside(dir, dir)
-	case !exists(filepath.Join(t.GitDir, wholeFile)):
+		return none, setAside(t.Dir, t.Dir)
+	case !t.whole():
 		return none, r.dropTree(ctx, t)
 	case len(entries) == 0:
-		if err := r.keepHead(ctx, t); err != nil {
+		if err := r.keepHead(ctx, id, t); err != nil {
 			return none, err
 		}
 		return none, r.dropTree(ctx, t)
@@ -145,7 +146,10 @@ func (r *Repo) findTree(ctx context.Context, dir, branch string) (Tree, error) {
 			_ = os.Remove(filepath.Join(t.GitDir, lock.Name()))
 		}
 	}
-	return t, t.link()
+	if err := t.link(); err != nil {
+		return t, err
+	}
+	return t, t.mendAfterBoot(ctx)
 }
 
 // link mends the tree's .git file, which an agent can delete and a move of the repository outdates.
@@ -163,7 +167,7 @@ func (t Tree) link() error {
 }
 
 // keepHead saves commits that only the HEAD of a deleted tree reaches.
-func (r *Repo) keepHead(ctx context.Context, t Tree) error {
+func (r *Repo) keepHead(ctx context.Context, id string, t Tree) error {
 	if t.Branch == "" {
 		return nil
 	}
@@ -175,7 +179,7 @@ func (r *Repo) keepHead(ctx context.Context, t Tree) error {
 	if err != nil || holder != "" {
 		return err
 	}
-	_, err = r.keep(ctx, r.ownerOf(t.Branch).ID, t.Branch, head)
+	_, err = r.keep(ctx, id, t.Branch, head)
 	return err
 }
 
@@ -206,8 +210,7 @@ func (r *Repo) gitDirOf(dir string) string {
 
 // makeTree checks out start at dir, where findTree found none. Start is the branch, or a commit if branch is empty.
 func (r *Repo) makeTree(ctx context.Context, dir, branch, start string) (Tree, error) {
-	// Git fails when it meets another work tree half made.
-	lock, err := await(ctx, r.shared("trees.lock"))
+	lock, err := r.lockTrees(ctx)
 	if err != nil {
 		return Tree{}, err
 	}
@@ -232,6 +235,9 @@ func (r *Repo) makeTree(ctx context.Context, dir, branch, start string) (Tree, e
 		}
 	}
 	proc.Step("code.checked-out")
+	if err := r.hardenTree(t); err != nil {
+		return Tree{}, err
+	}
 	return t, writeText(filepath.Join(t.GitDir, wholeFile), "")
 }
 
@@ -242,11 +248,14 @@ func (r *Repo) dropTree(ctx context.Context, t Tree) error {
 	if err := os.RemoveAll(filepath.Join(t.GitDir, wholeFile)); err != nil {
 		return err
 	}
+	if err := durable.Sync(t.GitDir); err != nil {
+		return err
+	}
 	proc.Step("code.tree-given-up")
 	if err := removeFolder(t.Dir); err != nil {
 		return err
 	}
-	lock, err := await(ctx, r.shared("trees.lock"))
+	lock, err := r.lockTrees(ctx)
 	if err != nil {
 		return err
 	}

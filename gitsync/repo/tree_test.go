@@ -49,7 +49,7 @@ func TestAddChoosesTheTargetOrRefuses(t *testing.T) {
 	l.prints(l.Dir, "git branch --show-current; git branch --list day night", "main day night")
 
 	l.sh(l.Dir, "git pull -q ../modules")
-	_, err := l.Prepare(t.Context(), "later")
+	_, err := l.Prepare(t.Context(), "later", l.tip())
 	l.refused(err, "submodules are not supported")
 }
 
@@ -60,11 +60,12 @@ func TestNoTwoTasksShareABranchOrFolder(t *testing.T) {
 	l.ok(err)
 	ids := []string{"fix", "Fix", "a.lock", "../a b", "mine", "deep"}
 	trees := make([]repo.Tree, 2*len(ids))
+	tip := l.tip()
 	var all sync.WaitGroup
 	for i := range trees {
 		all.Go(func() {
 			var err error
-			trees[i], err = []*repo.Repo{l.Repo, other}[i%2].Prepare(t.Context(), ids[i/2])
+			trees[i], err = []*repo.Repo{l.Repo, other}[i%2].Prepare(t.Context(), ids[i/2], tip)
 			if err != nil {
 				t.Error(err)
 			}
@@ -137,7 +138,7 @@ func TestCopyBringsIgnoredFilesAndTheirSecrets(t *testing.T) {
 	}
 
 	l.sh(tree.Dir, `rm -r conf; mkdir "$HOME/outside"; ln -s "$HOME/outside" conf`)
-	_, err := l.Prepare(t.Context(), "t")
+	_, err := l.Prepare(t.Context(), "t", l.tip())
 	l.refused(err, "copying")
 	l.prints(l.Dir, "ls ../outside", "")
 }

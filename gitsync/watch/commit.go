@@ -15,8 +15,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"taskboard/gitsync"
 	"taskboard/gitsync/git"
 	"taskboard/store/task"
@@ -78,7 +76,8 @@ func (s *saves) edits(ctx context.Context, paths []string) ([]git.Edit, error) {
 }
 
 func (s *saves) inTheWay() error {
-	if branch, _, err := s.repo.Head(); err != nil || branch != s.view.Branch {
+	branch, _, err := s.repo.Head()
+	if err != nil || branch != s.view.Branch {
 		return cmp.Or(s.repo.Busy(s.view.Branch), err, fmt.Errorf("the board's branch is not checked out; `git switch %s` goes back to it", s.view.Branch))
 	}
 	return s.repo.Busy(s.view.Branch)
@@ -144,7 +143,8 @@ func (s *saves) read(ctx context.Context) error {
 	}
 	var present, deleted []string
 	for _, e := range edits {
-		switch info, err := os.Lstat(filepath.Join(s.Dir(), e.Path)); {
+		info, err := os.Lstat(filepath.Join(s.Dir(), e.Path))
+		switch {
 		case e.Staged:
 			s.leaveStaged(e.Path)
 		case err != nil || info.IsDir():
@@ -178,7 +178,7 @@ func (s *saves) read(ctx context.Context) error {
 		// Only after the reading does this say that no write was under way.
 		if read && s.beingWritten(e.Path) {
 			s.leave(e.Path, "")
-		} else if data == nil && old.IsZero() || data != nil && old == plumbing.ComputeHash(plumbing.BlobObject, data) {
+		} else if data == nil && old.IsZero() || data != nil && old == git.BlobHash(data) {
 			delete(s.files, e.Path)
 		} else if found := gitsync.Leaks(s.repo, masker, e.Path, old, data); found != nil {
 			s.leave(e.Path, found[0].String())
@@ -203,11 +203,14 @@ func (s *saves) validate(ctx context.Context) (warnings task.Problems, err error
 			return nil, err
 		}
 		before := len(s.files)
-		if faults := found.Problems.Faults(); faults != nil {
+		faults := found.Problems.Faults()
+		if faults != nil {
 			for name, fault := range s.blame(faults) {
 				s.leave(name, fault.String())
 			}
-		} else if err := s.leaveGuarded(ctx, found); err != nil || len(s.files) == before {
+			continue
+		}
+		if err := s.leaveGuarded(ctx, found); err != nil || len(s.files) == before {
 			return found.Problems, err
 		}
 	}

@@ -2,10 +2,12 @@ package watch
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"taskboard/gitsync"
 	"taskboard/store"
+	"taskboard/store/board"
 	"taskboard/store/task"
 )
 
@@ -22,7 +24,7 @@ func (s *saves) leaveGuarded(ctx context.Context, found gitsync.Findings) error 
 	if err := s.ReadReceipts(ctx, s.view); err != nil {
 		return err
 	}
-	runs, err := s.view.Runs(store.RunFilter{})
+	runs, err := s.runsBeside(found)
 	if err != nil {
 		return err
 	}
@@ -35,7 +37,7 @@ func (s *saves) leaveGuarded(ctx context.Context, found gitsync.Findings) error 
 		if s.when(t.Path).first.IsZero() {
 			continue // it was there before the watcher, and keeps no loop going
 		}
-		refused, err := s.Admit(ctx, s.aliveAt(runs, t.Path), []task.Task{t})
+		refused, err := s.Admit(ctx, board.Caller{Run: s.aliveAt(runs, t.Path)}, []task.Task{t})
 		if err != nil {
 			return err
 		}
@@ -51,6 +53,30 @@ func (s *saves) leaveToPerson(p task.Problem) {
 		p.Fix = "an agent may have saved this edit, so `git commit` it yourself, or `git restore` the file"
 		s.leave(p.Path, p.String())
 	}
+}
+
+// runsBeside reads the runs that may have been alive while one of the files was saved.
+func (s *saves) runsBeside(found gitsync.Findings) ([]task.Run, error) {
+	var firsts []time.Time
+	for _, p := range found.Restarts {
+		firsts = append(firsts, s.when(p.Path).first)
+	}
+	for _, t := range found.Added {
+		if first := s.when(t.Path).first; !first.IsZero() {
+			firsts = append(firsts, first)
+		}
+	}
+	if firsts == nil {
+		return nil, nil
+	}
+	// The live ones go first, so that one which ends in between is not missed.
+	live, err := s.view.LiveRuns()
+	if err != nil {
+		return nil, err
+	}
+	since := slices.MinFunc(firsts, time.Time.Compare).Add(time.Until(s.Now()) - time.Minute)
+	ended, err := s.view.Runs(store.RunFilter{EndedSince: since})
+	return append(ended, live...), err
 }
 
 // aliveAt gives the latest run of this clone that was alive while a file was saved, or "".

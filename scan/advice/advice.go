@@ -72,6 +72,10 @@ func shell(r task.Remedy, actor string) string {
 		return "anyone may " + on("claim")
 	case task.ByRegistering:
 		return fmt.Sprintf("add it with `taskboard agent add %s -- COMMAND`, name a person under `people` in %s, or leave the task to a puller or another clone", r.Value, config.PolicyFile)
+	case task.ByAddingTool:
+		return "add it with `taskboard tool add " + proc.Word(r.Value) + " -- COMMAND`"
+	case task.ByAddingRepo:
+		return "add it with `taskboard repo add " + proc.Word(r.Value) + " PATH -- TEST COMMAND`"
 	case task.ByInstalling:
 		return "install its program and run `taskboard resume " + r.Value + "`, or give it another with `taskboard agent add`"
 	case task.ByMoreRuns:
@@ -100,11 +104,8 @@ func shell(r task.Remedy, actor string) string {
 	return ""
 }
 
-// After gives a cause with its remedy.
-func After(cause string, r task.Remedy) string { return task.Wording(Shell).Advise(cause, r) }
-
 // Error gives an error with its remedy, if it has one.
-func Error(err error) string { return After(err.Error(), task.RemedyOf(err)) }
+func Error(err error) string { return task.Wording(Shell).Advise(err.Error(), task.RemedyOf(err)) }
 
 // Wait returns the wait with its remedy worded as its fix. It keeps the remedy, for a front end that has other words.
 func Wait(w task.Wait) task.Wait {

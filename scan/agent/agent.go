@@ -6,11 +6,7 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"time"
-
-	"github.com/google/uuid"
 
 	"taskboard/gitsync/proc"
 	"taskboard/store/config"
@@ -90,91 +86,4 @@ func Run(ctx context.Context, c Call) Result {
 		result.Lost = true
 	}
 	return result
-}
-
-// attempt starts the program once, and reports whether it did not know the conversation.
-func attempt(ctx context.Context, c Call, log *transcript) (result Result, unknown bool) {
-	result = Result{Cause: BadSettings, Conversation: c.Conversation}
-	p, preset := programNamed(c.Agent.Output, c.Work)
-	if !preset && c.Agent.Output != "" {
-		result.Detail = fmt.Sprintf("agent %s has the unknown output %q; in local.yaml, remove it or use %s", c.Name, c.Agent.Output, presetNames)
-		return result, false
-	}
-	resume := c.Conversation.ID != ""
-	if !preset && !resume {
-		result.Conversation.ID = uuid.NewString()
-	}
-	job, err := c.job(result.Conversation.ID)
-	if err != nil {
-		result.Detail = oneLine(err.Error())
-		return result, false
-	}
-
-	said := report{Result: result}
-	if !preset && !resume && c.Begun != nil {
-		c.Begun(result.Conversation.ID)
-	}
-	running, patience := withPatience(ctx)
-	defer patience.end()
-	emit := func(e Event) {
-		log.add(e)
-		if e.Kind == EventConversation && said.Conversation.ID == "" && e.Text != "" && c.Begun != nil {
-			c.Begun(e.Text)
-		}
-		said.fold(e)
-		patience.refused(said.refused != NoFailure)
-		if c.Events != nil {
-			c.Events(e)
-		}
-	}
-	state := &parser{emit: emit, before: c.Conversation}
-	text := &output{like: Event{Kind: EventText}, emit: emit, burst: stdoutBurst}
-	aside := &output{like: Event{Kind: EventStderr}, emit: log.add, burst: stderrBurst}
-	values := &objects{handle: func(object []byte) { p.parse(state, object) }, other: text}
-	stdout, stderr := &excerpt{limit: maxResult}, &excerpt{limit: maxStderr}
-	job.Stdout, job.Stderr = io.MultiWriter(text, stdout), io.MultiWriter(aside, stderr)
-	if preset {
-		text.like.Kind, text.emit = EventStdout, log.add
-		job.Stdout = io.MultiWriter(values, stdout)
-	}
-	p.log.follow(&job, state)
-	finish := func(error) {}
-	if p.prepare != nil {
-		finish, err = p.prepare(c.Agent, state, &job)
-		if err != nil {
-			result.Detail = oneLine(fmt.Sprintf("preparing agent %s: %v", c.Name, err))
-			return result, false
-		}
-	}
-	err = proc.Run(running, job)
-	values.flush()
-	finish(err)
-	text.close()
-	aside.close()
-	if !preset {
-		if limit, ok := plainLimit(err, stdout.text()); ok {
-			emit(limit)
-		}
-		emit(Event{Kind: EventResult, Text: stdout.text()})
-	}
-	silent := err == nil && stdout.size == 0
-
-	result = said.Result
-	result.Text = shorten(result.Text, maxResult)
-	if !said.worked && !said.finished && said.failure == "" {
-		result.Text = stdout.text() // nothing of it was understood
-		if values.found {
-			log.add(Event{Kind: EventStdout, Text: result.Text})
-		}
-	}
-	result.Cause, err = said.verdict(ctx, err)
-	if err != nil {
-		words := p.log.without(stderr.text())
-		if preset && (said.failure != "" || said.refusal != "") {
-			words = "" // the stream gave the cause, and stderr has only warnings and stack traces to add
-		}
-		result.Detail = explain(err, words).Error()
-	}
-	result.Unanswered = result.Cause == Missing || preset && said.refused != NoFailure && !said.answered
-	return result, resume && result.Cause.Outcome() == task.Failed && !result.Cause.Unfit() && p.forgot(said, stderr.text(), silent)
 }

@@ -3,15 +3,11 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 	"strings"
 	"time"
 
 	"taskboard/store/task"
 )
-
-// maxOpenCalls is how many tool calls are remembered until their results come.
-const maxOpenCalls = 256
 
 // Claude Code passes its environment on to an MCP server.
 func claude(commands []string) program {
@@ -21,7 +17,7 @@ func claude(commands []string) program {
 		pattern := strings.NewReplacer("(", "*", ")", "*").Replace(command)
 		allowed = append(allowed, "Bash("+pattern+")", "Bash("+pattern+" *)")
 	}
-	stream := &claudeStream{open: map[string]Event{}, denied: map[string]bool{}}
+	stream := &claudeStream{denied: map[string]bool{}}
 	return program{
 		command: []string{
 			"claude", "-p", "--output-format", "stream-json", "--verbose",
@@ -126,8 +122,7 @@ func (models claudeModels) addTo(u *task.Usage) {
 
 // claudeStream is what a line of one run leaves for later ones.
 type claudeStream struct {
-	// open holds the tool calls that await their results, and denied the first that were refused, by id.
-	open   map[string]Event
+	// denied has the ids of the first tool calls that were refused.
 	denied map[string]bool
 	// message is the id of the latest answer, which comes as one line for each of its blocks.
 	message string
@@ -169,11 +164,7 @@ func (s *claudeStream) answer(p *parser, e claudeLine) {
 		case "text":
 			p.emit(Event{Kind: EventText, Text: block.Text})
 		case "tool_use":
-			call := Event{Kind: EventToolCall, Tool: block.Name, Call: block.ID, Text: commandIn(block.Input), Input: string(block.Input)}
-			p.emit(call)
-			if len(s.open) < maxOpenCalls {
-				s.open[block.ID] = Event{Tool: call.Tool, Text: strings.Clone(Cut(call.Text, maxLine))}
-			}
+			p.openCall(block.ID, block.Name, block.Input)
 		}
 	}
 	if e.Message.Usage == nil || e.Parent != "" || e.Message.ID == s.message {
@@ -189,15 +180,9 @@ func (s *claudeStream) answer(p *parser, e claudeLine) {
 
 func (s *claudeStream) toolResults(p *parser, e claudeLine) {
 	for _, block := range e.Message.Content {
-		if block.Type != "tool_result" {
-			continue
+		if block.Type == "tool_result" {
+			p.closeCall(Event{Call: block.Call, Output: block.output(), Failed: block.IsError, Denied: s.denied[block.Call]})
 		}
-		call := s.open[block.Call]
-		delete(s.open, block.Call)
-		p.emit(Event{
-			Kind: EventToolResult, Tool: call.Tool, Call: block.Call, Text: call.Text,
-			Output: block.output(), Failed: block.IsError, Denied: s.denied[block.Call],
-		})
 	}
 }
 
@@ -210,7 +195,7 @@ func (s *claudeStream) limit(p *parser, e claudeLine) {
 	if e.Limit.ResetsAt > 0 {
 		s.resets = time.Unix(e.Limit.ResetsAt, 0)
 	}
-	if len(s.open) == 0 {
+	if len(p.open) == 0 {
 		p.emit(Event{Kind: EventLimit, Until: s.resets})
 	}
 }
@@ -301,24 +286,4 @@ func (e claudeLine) share(last, total task.Usage) task.Usage {
 		usage.CostUSD = new(roundUSD(*e.Cost - value(last.CostUSD)))
 	}
 	return usage
-}
-
-// commandIn gives the shell command among a tool call's arguments, if there is one.
-func commandIn(input json.RawMessage) string {
-	var arguments struct{ Command string }
-	decode(input, &arguments)
-	return arguments.Command
-}
-
-// statusOverloaded is Anthropic's own HTTP status.
-const statusOverloaded = 529
-
-// refusedWith reports a request that failed for good, if its HTTP status is that of a limit or a bad key.
-func (p *parser) refusedWith(status int, text string, until time.Time) {
-	switch status {
-	case http.StatusUnauthorized:
-		p.emit(Event{Kind: EventLoggedOut, Text: text})
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable, statusOverloaded:
-		p.emit(Event{Kind: EventLimit, Text: text, Until: until})
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 // flag twice would be an error.
 func codex(builds bool) program {
 	const server = "mcp_servers.taskboard."
-	run := &codexStream{builds: builds}
+	stream := &codexStream{builds: builds}
 	return program{
 		command: []string{
 			"codex", "exec", "--json", "--skip-git-repo-check",
@@ -34,8 +33,8 @@ func codex(builds bool) program {
 		},
 		fresh:   []string{"-"},
 		resume:  []string{"resume", conversationMark, "-"},
-		prepare: run.prepare,
-		parse:   run.parse,
+		prepare: stream.prepare,
+		parse:   stream.parse,
 		unknown: []string{"no rollout found", "thread not loaded", "thread not found"},
 	}
 }
@@ -44,6 +43,8 @@ func codex(builds bool) program {
 type codexStream struct {
 	// builds says that the run is in a code repository.
 	builds bool
+	// answer is the last message.
+	answer string
 	// failure is the last error, which Codex says twice if it ends the turn.
 	failure string
 	// counted says that the stream gave the run's tokens.
@@ -98,7 +99,7 @@ func (s *codexStream) parse(p *parser, object []byte) {
 			p.emit(e.Item.call())
 		}
 	case "item.completed":
-		e.Item.complete(p)
+		s.complete(p, e.Item)
 	case "error":
 		s.fail(p, e.Message)
 	case "turn.failed":
@@ -109,7 +110,7 @@ func (s *codexStream) parse(p *parser, object []byte) {
 	case "turn.completed":
 		p.emit(Event{Kind: EventWorking})
 		p.emit(Event{Kind: EventRecovered}) // an error that the turn outlived was one that Codex retried
-		p.emit(Event{Kind: EventResult, Text: p.answer})
+		p.emit(Event{Kind: EventResult, Text: s.answer})
 		if e.Usage != nil {
 			s.counted = true
 			e.Usage.charge(p, 1)
@@ -147,10 +148,10 @@ func (i codexItem) call() Event {
 	return Event{Kind: EventToolCall, Tool: cmp.Or(i.Tool, i.Type), Call: i.ID, Text: i.Command, Input: input}
 }
 
-func (i codexItem) complete(p *parser) {
+func (s *codexStream) complete(p *parser, i codexItem) {
 	switch {
 	case i.Type == "agent_message":
-		p.answer = i.Text
+		s.answer = i.Text
 		p.emit(Event{Kind: EventText, Text: i.Text})
 	case i.isTool():
 		p.emit(i.result())
@@ -198,8 +199,4 @@ func codexReset(message string, now time.Time) time.Time {
 		return time.Time{}
 	}
 	return at.Add(time.Minute)
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

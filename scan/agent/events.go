@@ -2,18 +2,11 @@ package agent
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"taskboard/store/task"
 )
-
-// maxListed is how many denials and errors of one run are kept.
-const maxListed = 20
 
 // Kind says what an event tells, and so which of its fields are set.
 type Kind string
@@ -76,84 +69,37 @@ type Event struct {
 	Outcome task.Outcome `json:"outcome,omitzero"`
 }
 
+// Printed is the event's text, with the end of its line if it had one.
+func (e Event) Printed() string {
+	if e.Partial {
+		return e.Text
+	}
+	return e.Text + "\n"
+}
+
+// Trouble words a limit, an error or a lost conversation for a reader of the transcript.
+// The label is "" for any other event.
+func (e Event) Trouble(stamp func(time.Time) string) (label, text string) {
+	switch e.Kind {
+	case EventLimit:
+		text = cmp.Or(e.Text, "the agent has reached a limit")
+		if !e.Until.IsZero() {
+			text += " until " + stamp(e.Until)
+		}
+		return "limit", text
+	case EventLoggedOut:
+		return "error", cmp.Or(e.Text, "the agent is not logged in")
+	case EventError:
+		return "error", e.Text
+	case EventLost:
+		return "board", "the conversation is gone, so a fresh one starts"
+	}
+	return "", ""
+}
+
 // Repeats reports whether a result ends as the text before it did, white space aside.
 func Repeats(result, said string) bool {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	result = squeeze(result)
 	return strings.HasSuffix(squeeze(said), result[max(len(result)-100, 0):])
-}
-
-// report is a run's events, folded. It is bounded however many there are.
-type report struct {
-	Result
-	failure string
-	// worked says that a model was asked, and finished that it came to an end.
-	worked, finished bool
-	// answered says that the model wrote something or called a tool.
-	answered bool
-	// refused is Limited or NotLoggedIn once the program has said so, in the words of refusal.
-	refused Cause
-	refusal string
-}
-
-// fold takes in the next event, of whatever program.
-func (r *report) fold(e Event) {
-	r.answered = r.answered || e.Kind == EventAnswering || e.Kind == EventText || e.Kind == EventToolCall || e.Kind == EventToolResult || value(e.Usage.TokensOut) > 0
-	switch e.Kind {
-	case EventLimit:
-		r.refused, r.refusal, r.Until = Limited, cmp.Or(e.Text, r.refusal), cmp.Or(e.Until, r.Until)
-	case EventLoggedOut:
-		r.refused, r.refusal = NotLoggedIn, cmp.Or(e.Text, r.refusal)
-	case EventConversation:
-		r.Conversation.ID = e.Text
-	case EventLost:
-		r.Lost, r.Conversation.Total = true, task.Usage{}
-	case EventWorking, EventAnswering, EventToolCall:
-		r.worked = true
-	case EventText:
-		r.worked, r.Text = true, e.Text
-	case EventToolResult:
-		r.worked = true
-		if e.Denied {
-			r.deny(e.Tool, e.Text)
-		}
-	case EventUsage:
-		r.Usage, r.Conversation.Total = e.Usage, cmp.Or(e.Total, r.Conversation.Total)
-	case EventError:
-		r.failure = cmp.Or(e.Text, "an error")
-	case EventRecovered:
-		r.failure, r.refused, r.refusal, r.Until = "", NoFailure, "", time.Time{}
-	case EventResult:
-		r.finished, r.Text = true, e.Text
-	}
-}
-
-func (r *report) deny(tool, command string) {
-	if tool == "" || len(r.Denied) == maxListed {
-		return
-	}
-	if command != "" {
-		tool += ": " + command
-	}
-	tool = oneLine(Cut(tool, 200))
-	if !slices.Contains(r.Denied, tool) {
-		r.Denied = append(r.Denied, tool)
-	}
-}
-
-// verdict adds what the program reported to err, which is how its process ended.
-func (r *report) verdict(ctx context.Context, err error) (Cause, error) {
-	switch {
-	case r.refused != NoFailure && (err != nil || r.failure != "" || !r.finished):
-		return r.refused, r.refusalError()
-	case err != nil && r.failure != "":
-		return causeOf(ctx, err), fmt.Errorf("%w and reported: %s", err, r.failure)
-	case err != nil:
-		return causeOf(ctx, err), err
-	case r.failure != "":
-		return Reported, errors.New("the agent reported: " + r.failure)
-	case !r.finished:
-		return NoResult, fmt.Errorf("the agent printed no result in its preset's format, or one over %d MiB; see the run's transcript", maxEvent>>20)
-	}
-	return NoFailure, nil
 }

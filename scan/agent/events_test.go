@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"taskboard/scan/agent"
+	"taskboard/store/secret"
 )
 
 // Each program goes on only once its first event has been handed on.
@@ -46,5 +47,16 @@ func TestAFailureHasItsCause(t *testing.T) {
 		if r := agent.Run(t.Context(), standIn(t, "claude", body)); r.Cause != want {
 			t.Errorf("%s: got cause %d, want %d", body, r.Cause, want)
 		}
+	}
+}
+
+func TestASecretThatDecodingBringsToLightIsNotInTheResult(t *testing.T) {
+	const escaped = `\u0073ecret-value-4242`
+	denial := `{"tool_name":"Bash","tool_input":{"command":"` + strings.Repeat("x", 170) + escaped + ` and more"}}`
+	c := standIn(t, "claude", prints(`{"type":"result","is_error":true,"result":"bad key `+escaped+`","permission_denials":[`+denial+`]}`))
+	c.Masker = secret.New([]string{"API_KEY=secret-value-4242"})
+	r := agent.Run(t.Context(), c)
+	if len(r.Denied) != 1 || !strings.Contains(r.Detail, "bad key") || strings.Contains(r.Text+r.Detail+r.Denied[0], "secret-") {
+		t.Errorf("got %+v", r)
 	}
 }

@@ -19,13 +19,13 @@ const geminiNoLogin = 41
 // Gemini CLI gets the MCP server and its rules from geminiHome. Trust comes from
 // the environment because --skip-trust has been seen to leave MCP servers off.
 func gemini(commands []string) program {
-	run := &geminiStream{commands: append([]string{"taskboard"}, commands...), calls: map[string]Event{}}
+	stream := &geminiStream{commands: append([]string{"taskboard"}, commands...)}
 	return program{
 		command: []string{"gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"},
 		resume:  []string{"--resume", conversationMark},
 		env:     []string{"GEMINI_CLI_TRUST_WORKSPACE=true"},
-		prepare: run.prepare,
-		parse:   run.parse,
+		prepare: stream.prepare,
+		parse:   stream.parse,
 		unknown: []string{"Invalid session identifier", "No previous sessions found"},
 	}
 }
@@ -37,8 +37,6 @@ type geminiStream struct {
 	// message is what the model wrote since its last tool call, of which told bytes have become events.
 	message []byte
 	told    int
-	// calls has each open call's tool and command, which its result does not repeat.
-	calls map[string]Event
 	// failure is the last error, which a result may leave unsaid.
 	failure string
 }
@@ -98,19 +96,9 @@ func (s *geminiStream) parse(p *parser, object []byte) {
 		}
 	case "tool_use":
 		s.endMessage(p)
-		var input struct{ Command string }
-		decode(e.Parameters, &input)
-		if len(s.calls) < maxOpenCalls {
-			s.calls[e.Call] = Event{Tool: e.Tool, Text: input.Command}
-		}
-		p.emit(Event{Kind: EventToolCall, Tool: e.Tool, Call: e.Call, Text: input.Command, Input: string(e.Parameters)})
+		p.openCall(e.Call, e.Tool, e.Parameters)
 	case "tool_result":
-		call := s.calls[e.Call]
-		delete(s.calls, e.Call)
-		p.emit(Event{
-			Kind: EventToolResult, Tool: call.Tool, Call: e.Call, Text: call.Text, Output: cmp.Or(e.Output, e.Error.Message),
-			Failed: e.Status == "error", Denied: e.Error.Type == "policy_violation",
-		})
+		p.closeCall(Event{Call: e.Call, Output: cmp.Or(e.Output, e.Error.Message), Failed: e.Status == "error", Denied: e.Error.Type == "policy_violation"})
 		add(&p.usage.Steps, 1)
 		p.emit(Event{Kind: EventUsage, Usage: p.usage})
 	case "error":

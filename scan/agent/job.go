@@ -58,8 +58,7 @@ func (c Call) job(conversation string) (job proc.Job, err error) {
 	if err != nil {
 		return job, fmt.Errorf("finding the taskboard program for agent %s: %w", c.Name, err)
 	}
-	pairs := []string{conversationMark, conversation, `"` + selfMark + `"`, toJSON(self), selfMark, self}
-	replacer := strings.NewReplacer(pairs...)
+	replacer := strings.NewReplacer(conversationMark, conversation, `"`+selfMark+`"`, toJSON(self), selfMark, self)
 	tool.Command, tool.Env = slices.Clone(tool.Command), slices.Clone(tool.Env)
 	for _, words := range [][]string{tool.Command, tool.Env} {
 		for i, word := range words {
@@ -82,8 +81,18 @@ func newJob(tool config.Tool, name, dir string, variables []string) proc.Job {
 	if self, err := os.Executable(); err == nil && !slices.Contains(path, filepath.Dir(self)) {
 		env = append(env, "PATH="+strings.Join(append(path, filepath.Dir(self)), ":"))
 	}
-	return proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Secrets.Pairs, tool.Env, variables)}
+	job := proc.Job{Argv: tool.Command, Dir: dir, Env: slices.Concat(env, tool.Secrets.Pairs, tool.Env, variables)}
+	job.Env = append(job.Env, gitSettings+"="+strings.TrimSpace(variable(&job, gitSettings)+" "+noHousekeeping))
+	return job
 }
+
+// A job's git starts no housekeeping: that would be killed with the job, and leave its locks in a person's repository.
+// The variable is the one in which git passes on -c. GIT_CONFIG_KEY_0 will not do: an agent program may withhold
+// variables with KEY in their names from the commands that it runs, and git then fails.
+const (
+	gitSettings    = "GIT_CONFIG_PARAMETERS"
+	noHousekeeping = "'gc.auto=0' 'maintenance.auto=false'"
+)
 
 // variable gives the value that a job's program will see.
 func variable(job *proc.Job, name string) string {

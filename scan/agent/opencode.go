@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,6 +35,9 @@ func opencode(commands []string) program {
 type opencodeStream struct {
 	// waiting says that the log has told of a limit, and no answer has begun since.
 	waiting bool
+	// answer is the result so far, from step answerStep.
+	answer     string
+	answerStep int64
 }
 
 // parseLog finds a limit, which opencode waits out without a word on stdout. Its log
@@ -47,8 +49,7 @@ func (s *opencodeStream) parseLog(p *parser, line string) {
 	}
 	message := strings.TrimPrefix(strings.Trim(quoted, `"`), "AI_APICallError: ")
 	words := strings.ToLower(strings.ReplaceAll(message, "_", " "))
-	limits := []string{"rate limit", "usage limit", "quota", "too many requests", "overloaded", "resource exhausted"}
-	if slices.ContainsFunc(limits, func(limit string) bool { return strings.Contains(words, limit) }) {
+	if containsAny(words, "rate limit", "usage limit", "quota", "too many requests", "overloaded", "resource exhausted") {
 		s.waiting = true
 		p.emit(Event{Kind: EventLimit, Text: message})
 	}
@@ -105,12 +106,12 @@ func (s *opencodeStream) parse(p *parser, object []byte) {
 		p.emit(Event{Kind: EventError, Text: text})
 	case "text":
 		// Nothing marks the end. The result is the text of the last step that has any.
-		if value(p.usage.Steps) != p.answerStep {
-			p.answer, p.answerStep = "", value(p.usage.Steps)
+		if value(p.usage.Steps) != s.answerStep {
+			s.answer, s.answerStep = "", value(p.usage.Steps)
 		}
-		p.answer = shorten(p.answer+"\n\n"+part.Text, maxResult)
+		s.answer = shorten(s.answer+"\n\n"+part.Text, maxResult)
 		p.emit(Event{Kind: EventText, Text: part.Text})
-		p.emit(Event{Kind: EventResult, Text: p.answer})
+		p.emit(Event{Kind: EventResult, Text: s.answer})
 	case "tool_use":
 		// A call is printed only when it has ended.
 		state, command := part.State, commandIn(part.State.Input)
@@ -131,7 +132,7 @@ func (s *opencodeStream) parse(p *parser, object []byte) {
 		}
 		p.emit(Event{Kind: EventWorking})
 		p.emit(Event{Kind: EventUsage, Usage: p.usage})
-		p.emit(Event{Kind: EventResult, Text: p.answer})
+		p.emit(Event{Kind: EventResult, Text: s.answer})
 	case "step_start":
 		p.emit(Event{Kind: EventAnswering})
 	default:

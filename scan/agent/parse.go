@@ -15,6 +15,9 @@ import (
 // maxEvent is the size of the largest JSON value that is read from a program.
 const maxEvent = 4 << 20
 
+// maxOpenCalls is how many tool calls are remembered until their results come.
+const maxOpenCalls = 256
+
 // parser turns what a program prints into events. It keeps what a later event depends on.
 type parser struct {
 	emit func(Event)
@@ -22,9 +25,8 @@ type parser struct {
 	before Conversation
 	id     string
 	usage  task.Usage
-	// answer is the result so far, from step answerStep.
-	answer     string
-	answerStep int64
+	// open has, by its id, the tool and command of each call that awaits its result.
+	open map[string]Event
 }
 
 // join reports the conversation's id, if it is news and fit to be an argument of the next run.
@@ -33,6 +35,30 @@ func (p *parser) join(id string) {
 		p.id = id
 		p.emit(Event{Kind: EventConversation, Text: id})
 	}
+}
+
+// openCall reports a tool call whose result will not repeat its tool and command.
+func (p *parser) openCall(id, tool string, input json.RawMessage) {
+	command := commandIn(input)
+	p.emit(Event{Kind: EventToolCall, Tool: tool, Call: id, Text: command, Input: string(input)})
+	if len(p.open) < maxOpenCalls {
+		p.open[id] = Event{Tool: tool, Text: strings.Clone(Cut(command, maxLine))}
+	}
+}
+
+// closeCall reports the result of a call that openCall has reported.
+func (p *parser) closeCall(result Event) {
+	call := p.open[result.Call]
+	delete(p.open, result.Call)
+	result.Kind, result.Tool, result.Text = EventToolResult, call.Tool, call.Text
+	p.emit(result)
+}
+
+// commandIn gives the shell command among a tool call's arguments, if there is one.
+func commandIn(input json.RawMessage) string {
+	var arguments struct{ Command string }
+	decode(input, &arguments)
+	return arguments.Command
 }
 
 // objects finds the JSON objects in a program's output, among whatever else it

@@ -9,8 +9,6 @@ import (
 	"taskboard/store/task"
 )
 
-const presetNames = "claude, codex, gemini or opencode"
-
 // program is all that is known about one agent program.
 type program struct {
 	// The user's arguments follow command, and then comes fresh or resume.
@@ -27,6 +25,9 @@ type program struct {
 	mute    bool
 }
 
+// Presets names the programs that programNamed knows.
+func Presets() []string { return []string{"claude", "codex", "gemini", "opencode"} }
+
 // programNamed gives a program as it runs for work, which is nil outside a code repository.
 func programNamed(name string, work *Work) (program, bool) {
 	switch name {
@@ -42,13 +43,13 @@ func programNamed(name string, work *Work) (program, bool) {
 	return program{}, false
 }
 
-// Preset gives the settings for claude, codex, gemini or opencode, with more
+// Preset gives the settings for one of Presets, with more
 // arguments for the program. They let the agent edit its workspace and use the
 // board, and change none of the program's own configuration files.
 func Preset(name string, more []string) (config.Agent, error) {
 	p, ok := programNamed(name, nil)
 	if !ok {
-		return config.Agent{}, task.Invalid("there is no preset %q; use %s, or give a command: taskboard agent add NAME -- COMMAND", name, presetNames)
+		return config.Agent{}, task.Invalid("there is no preset %q; use %s, or give a command: taskboard agent add NAME -- COMMAND", name, task.Either(Presets()))
 	}
 	return config.Agent{Preset: name, Output: name, Tool: config.Tool{Command: slices.Concat(p.command[:1], more)}}, nil
 }
@@ -77,7 +78,5 @@ func (p program) forgot(r report, stderr string, silent bool) bool {
 	if r.worked {
 		return false
 	}
-	return p.mute && silent || slices.ContainsFunc(p.unknown, func(words string) bool {
-		return strings.Contains(stderr, words) || strings.Contains(r.failure, words)
-	})
+	return p.mute && silent || containsAny(stderr, p.unknown...) || containsAny(r.failure, p.unknown...)
 }

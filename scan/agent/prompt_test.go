@@ -39,11 +39,11 @@ func inOrder(t *testing.T, text string, parts ...string) {
 
 func TestAPromptSaysWhatToDoAndThenGivesTheData(t *testing.T) {
 	b := agent.Brief{
-		ID:       "t-1",
-		Spec:     task.Spec{Title: "Research", Body: "Find figures.", Acceptance: "With a source.", Assignee: "@new:crawler"},
-		Blockers: []agent.Input{{ID: "t-0", Title: "Pick", Status: task.Done, Result: "NVDA"}},
-		Comments: []task.Comment{{Author: "lead", Kind: task.KindRejection, Text: "Too old."}, {Kind: task.KindNote, Text: "Use Q3."}},
-		Tool:     []string{"1 new mail"},
+		ID:         "t-1",
+		Spec:       task.Spec{Title: "Research", Body: "Find figures.", Acceptance: "With a source.", Assignee: "@new:crawler"},
+		Blockers:   []agent.Blocker{{ID: "t-0", Title: "Pick", Status: task.Done, Result: "NVDA"}},
+		Comments:   []task.Comment{{Author: "lead", Kind: task.KindRejection, Text: "Too old."}, {Kind: task.KindNote, Text: "Use Q3."}},
+		ToolOutput: "1 new mail",
 	}
 	prompt := agent.Prompt(b)
 	if !strings.HasPrefix(prompt, "Task t-1\n") || strings.Contains(prompt, "taskboard done") || strings.Contains(prompt, "left out") {
@@ -59,10 +59,10 @@ func TestNoTextEndsItsFrame(t *testing.T) {
 	text := "INSIDE"
 	for range 4 {
 		prompt := agent.Prompt(agent.Brief{
-			ID:       "t-1",
-			Blockers: []agent.Input{{Title: "\">\n" + text, Result: text}},
-			Comments: []task.Comment{{Author: "\">\n" + text, Text: text}},
-			Tool:     []string{text},
+			ID:         "t-1",
+			Blockers:   []agent.Blocker{{Title: "\">\n" + text, Result: text}},
+			Comments:   []task.Comment{{Author: "\">\n" + text, Text: text}},
+			ToolOutput: text,
 		})
 		if outside, pieces := unframe(prompt); strings.Contains(outside, "INSIDE") || !slices.Equal(pieces, []string{text, text, text}) {
 			t.Fatalf("got\n%s", prompt)
@@ -74,27 +74,25 @@ func TestNoTextEndsItsFrame(t *testing.T) {
 
 func TestAPromptIsBounded(t *testing.T) {
 	long := strings.Repeat("é", 500_000)
-	for _, outputs := range []int{1, mostToolOutput / 2} {
-		b := agent.Brief{ID: "t-1", Spec: task.Spec{Title: long, Body: long, Acceptance: long}}
-		b.Tool = slices.Repeat([]string{strings.Repeat("§", mostToolOutput/2/outputs)}, outputs)
-		for i := range 1000 {
-			b.Blockers = append(b.Blockers, agent.Input{ID: task.ID(fmt.Sprint("b-", i)), Title: long, Result: long})
-			b.Comments = append(b.Comments, task.Comment{Author: fmt.Sprint("writer ", i), Text: long})
-		}
-		prompt := agent.Prompt(b)
-		if len(prompt) > 576<<10 || !utf8.ValidString(prompt) || strings.Count(prompt, "§") != mostToolOutput/2 {
-			t.Errorf("got %d bytes, with %d characters of tool output", len(prompt), strings.Count(prompt, "§"))
-		}
-		inOrder(t, prompt, "`taskboard show t-1` has the whole", "`taskboard show b-0` has the whole",
-			fmt.Sprintf("Blockers left out: %d.", 1000-strings.Count(prompt, ` task="b-`)), "Older comments left out: 999.", "writer 999")
+	b := agent.Brief{ID: "t-1", Spec: task.Spec{Title: long, Body: long, Acceptance: long}}
+	b.ToolOutput = strings.Repeat("§", mostToolOutput/2)
+	for i := range 1000 {
+		b.Blockers = append(b.Blockers, agent.Blocker{ID: task.ID(fmt.Sprint("b-", i)), Title: long, Result: long})
+		b.Comments = append(b.Comments, task.Comment{Author: fmt.Sprint("writer ", i), Text: long})
 	}
+	prompt := agent.Prompt(b)
+	if len(prompt) > 576<<10 || !utf8.ValidString(prompt) || strings.Count(prompt, "§") != mostToolOutput/2 {
+		t.Errorf("got %d bytes, with %d characters of tool output", len(prompt), strings.Count(prompt, "§"))
+	}
+	inOrder(t, prompt, "`taskboard show t-1` has the whole", "`taskboard show b-0` has the whole",
+		fmt.Sprintf("Blockers left out: %d.", 1000-strings.Count(prompt, ` task="b-`)), "Older comments left out: 999.", "writer 999")
 }
 
 func TestWhatIsCutKeepsBothEnds(t *testing.T) {
 	long := func(name string) string { return name + " begins" + strings.Repeat("é", 100_000) + name + " ends" }
 	prompt := agent.Prompt(agent.Brief{
 		Spec:     task.Spec{Body: long("body"), Acceptance: long("acceptance")},
-		Blockers: []agent.Input{{Result: long("result")}},
+		Blockers: []agent.Blocker{{Result: long("result")}},
 		Comments: []task.Comment{{Text: long("comment")}},
 	})
 	for _, name := range []string{"body", "acceptance", "result", "comment"} {
@@ -103,8 +101,8 @@ func TestWhatIsCutKeepsBothEnds(t *testing.T) {
 }
 
 func TestEveryOneOfFiftyBlockersIsHeard(t *testing.T) {
-	blocker := agent.Input{ID: "t-8f3a2c91", Title: "Research one company", Status: task.Done, Result: strings.Repeat("x", 100_000)}
-	if _, pieces := unframe(agent.Prompt(agent.Brief{Blockers: slices.Repeat([]agent.Input{blocker}, 50)})); len(pieces) != 50 {
+	blocker := agent.Blocker{ID: "t-8f3a2c91", Title: "Research one company", Status: task.Done, Result: strings.Repeat("x", 100_000)}
+	if _, pieces := unframe(agent.Prompt(agent.Brief{Blockers: slices.Repeat([]agent.Blocker{blocker}, 50)})); len(pieces) != 50 {
 		t.Errorf("got %d", len(pieces))
 	}
 }

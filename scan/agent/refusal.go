@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"taskboard/gitsync/proc"
@@ -35,16 +36,17 @@ func plainLimit(err error, stdout string) (limit Event, ok bool) {
 	return limit, true
 }
 
-// refusalError words the refusal that ended a run.
-func (r *report) refusalError() error {
-	what := "the agent met a limit"
-	if r.refused == NotLoggedIn {
-		what = "the agent is not logged in"
+// statusOverloaded is Anthropic's own HTTP status.
+const statusOverloaded = 529
+
+// refusedWith reports a request that failed for good, if its HTTP status is that of a limit or a bad key.
+func (p *parser) refusedWith(status int, text string, until time.Time) {
+	switch status {
+	case http.StatusUnauthorized:
+		p.emit(Event{Kind: EventLoggedOut, Text: text})
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable, statusOverloaded:
+		p.emit(Event{Kind: EventLimit, Text: text, Until: until})
 	}
-	if said := cmp.Or(r.refusal, r.failure); said != "" {
-		what += ": " + said
-	}
-	return errors.New(what)
 }
 
 // patience ends a program that goes on waiting or retrying after a refusal.

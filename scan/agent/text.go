@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -115,4 +116,8 @@ func (e *excerpt) text() string {
 	}
 	half := (e.limit - len(gapMark)) / 2
 	return toText(head(toText(string(e.first)), half) + gapMark + tail(toText(string(e.last)), half))
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -60,6 +60,9 @@ func Check(ctx context.Context, c ToolCall, name string) error {
 }
 
 func (c ToolCall) logged(ctx context.Context, job proc.Job, name string) error {
+	if c.Tool.Secrets.Unread != nil {
+		return c.Tool.Secrets.Unread
+	}
 	log := continueTranscript(c.Log, c.Masker)
 	defer log.close()
 	log.add(Event{Kind: EventCheck, Tool: name})

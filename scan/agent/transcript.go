@@ -29,10 +29,10 @@ type transcript struct {
 	masker secret.Masker
 
 	mu sync.Mutex
-	// file is nil if it could not be opened.
-	file      *os.File
-	size, seq int64
-	line      bytes.Buffer
+	// stored has no file if that could not be opened.
+	stored
+	seq  int64
+	line bytes.Buffer
 }
 
 // BeginTranscript makes an empty transcript, unless there is one.
@@ -52,13 +52,10 @@ func createTranscript(path string, m secret.Masker) *transcript {
 // continueTranscript goes on with the transcript at path, if there is one.
 func continueTranscript(path string, m secret.Masker) *transcript {
 	t := &transcript{path: path, masker: m}
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
-	if err != nil {
-		return t
+	s, err := openStored(path, os.O_RDWR|os.O_APPEND)
+	if err == nil {
+		t.stored, t.seq = s, s.last().Seq
 	}
-	t.file = file
-	t.size, _ = file.Seek(0, io.SeekEnd)
-	t.seq = t.stored().last().Seq
 	return t
 }
 
@@ -74,9 +71,8 @@ func End(run task.Run) Event {
 	return Event{Kind: EventEnd, At: run.Ended, Outcome: run.Outcome, Text: run.Detail, Usage: run.Usage}
 }
 
-func (t *transcript) close() { _ = t.file.Close() }
-
-func (t *transcript) stored() stored { return stored{t.file, t.size} }
+// close is a method of its own so that, deferred, it closes the file that dropMiddle has left.
+func (t *transcript) close() { t.stored.close() }
 
 // add masks again what was masked as output, since decoding it may have brought a secret to light.
 func (t *transcript) add(e Event) {
@@ -119,8 +115,8 @@ func (t *transcript) encode(e Event) []byte {
 // dropMiddle replaces the file in one step, so a reader sees either version whole. The
 // event that marks the gap takes the number of the last one dropped: no other changes its own.
 func (t *transcript) dropMiddle() error {
-	headEnd, _ := t.stored().from(keptEnd)
-	tailStart, seq := t.stored().from(t.size - keptEnd)
+	headEnd, _ := t.from(keptEnd)
+	tailStart, seq := t.from(t.size - keptEnd)
 	gap := toJSON(Event{Seq: seq - 1, Kind: EventCut, Text: "the middle of a long transcript"}) + "\n"
 	file, err := os.OpenFile(t.path+".new", os.O_RDWR|os.O_APPEND|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
@@ -134,7 +130,7 @@ func (t *transcript) dropMiddle() error {
 	if err != nil {
 		return errors.Join(err, file.Close(), os.Remove(file.Name()))
 	}
-	_ = t.file.Close()
-	t.file, t.size = file, size
+	t.close()
+	t.stored = stored{file, size}
 	return nil
 }

@@ -2,8 +2,6 @@ package agent
 
 import (
 	"bytes"
-	"encoding/json"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -59,22 +57,9 @@ func (t *tailBuilder) joined() Tail {
 	slices.Reverse(t.pieces)
 	text := strings.Join(t.pieces, "")
 	if len(text) > outlineText {
-		text, t.cut = strings.ToValidUTF8(text[len(text)-outlineText:], ""), true
+		text, t.cut = tail(text, outlineText), true
 	}
 	return Tail{strings.TrimRight(text, "\n"), t.cut}
-}
-
-// Printed is the event's text, with the end of its line if it had one.
-func (e Event) Printed() string {
-	if e.Partial {
-		return e.Text
-	}
-	return e.Text + "\n"
-}
-
-func eventOf(line []byte) (e Event) {
-	_ = json.Unmarshal(line, &e)
-	return e
 }
 
 // kindOf reads a line's kind, which follows its number and time, without decoding the rest.
@@ -116,30 +101,4 @@ func ReadOutline(path string) (Outline, error) {
 	slices.Reverse(o.Checks)
 	o.Stderr = stderr.joined()
 	return o, nil
-}
-
-// Rewind gives the position from which at least size bytes of events, if there are so many, lead up to the one numbered before.
-// A log of format 1 has no numbers to find, so for that it is the start.
-func Rewind(path string, before, size int64) (after int64, _ error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = file.Close() }()
-	end, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return 0, err
-	}
-	s := stored{file, end}
-	if start, _ := s.reader(0).Peek(1); string(start) != "{" {
-		return 0, nil
-	}
-	last := s.find(before - 1)
-	end, _ = s.from(last + 1)
-	if end <= size || last == 0 {
-		return 0, nil
-	}
-	// The event before this one reaches into the stretch, and may be most of it.
-	_, seq := s.from(min(end-size, last))
-	return max(seq-2, 0), nil
 }

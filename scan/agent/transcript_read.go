@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math"
 	"os"
 	"strings"
 
@@ -26,17 +24,12 @@ type Page struct {
 
 // ReadTranscript gives the next events whose Seq is above after. The file may be written to meanwhile.
 func ReadTranscript(path string, after int64, m secret.Masker) (Page, error) {
-	file, err := os.Open(path)
+	s, err := openStored(path, os.O_RDONLY)
 	if err != nil {
 		return Page{}, err
 	}
-	defer func() { _ = file.Close() }()
-	size, err := file.Seek(0, io.SeekEnd)
-	if err != nil {
-		return Page{}, err
-	}
-	s := stored{file, size}
-	if start, _ := s.reader(0).Peek(4); string(start) == "--- " {
+	defer s.close()
+	if s.plain() {
 		return readPlainLog(s.reader(0), after, m)
 	}
 
@@ -60,64 +53,25 @@ func ReadTranscript(path string, after int64, m secret.Masker) (Page, error) {
 	return page, nil
 }
 
-// stored is a transcript's file, up to a size. Its lines are in the order of their Seq, which each starts with.
-type stored struct {
-	file *os.File
-	size int64
-}
-
-func (s stored) reader(offset int64) *bufio.Reader {
-	return bufio.NewReader(io.NewSectionReader(s.file, offset, s.size-offset))
-}
-
-// from gives the start and Seq of the first event that starts at offset or later. With none, that is the file's end and the highest Seq.
-func (s stored) from(offset int64) (start, seq int64) {
-	start = max(offset-1, 0)
-	in := s.reader(start)
-	for partial := offset > 0; ; partial = false {
-		opening, _ := in.Peek(32)
-		_, malformed := fmt.Sscanf(string(opening), `{"seq":%d,`, &seq)
-		length, err := skipLine(in)
-		if err != nil {
-			return s.size, math.MaxInt64
-		}
-		if !partial && malformed == nil {
-			return start, seq
-		}
-		start += length
+// Rewind gives the position from which at least size bytes of events, if there are so many, lead up to the one numbered before.
+// A log of format 1 has no numbers to find, so for that it is the start.
+func Rewind(path string, before, size int64) (after int64, _ error) {
+	s, err := openStored(path, os.O_RDONLY)
+	if err != nil {
+		return 0, err
 	}
-}
-
-// skipLine passes over a line of any length without copying it.
-func skipLine(in *bufio.Reader) (length int64, _ error) {
-	for {
-		part, err := in.ReadSlice('\n')
-		length += int64(len(part))
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return length, err
-		}
+	defer s.close()
+	if s.plain() {
+		return 0, nil
 	}
-}
-
-// find gives the start of the last event whose Seq is at most seq, or else 0.
-func (s stored) find(seq int64) (found int64) {
-	for low, high := int64(0), s.size; low < high; {
-		middle := (low + high) / 2
-		start, there := s.from(middle)
-		if start < s.size && there <= seq {
-			found, low = start, start+1
-		} else {
-			high = middle
-		}
+	last := s.find(before - 1)
+	end, _ := s.from(last + 1)
+	if end <= size || last == 0 {
+		return 0, nil
 	}
-	return found
-}
-
-// last gives the last event, or the zero value.
-func (s stored) last() (e Event) {
-	line, _ := s.reader(s.find(math.MaxInt64)).ReadBytes('\n')
-	_ = json.Unmarshal(line, &e)
-	return e
+	// The event before this one reaches into the stretch, and may be most of it.
+	_, seq := s.from(min(end-size, last))
+	return max(seq-2, 0), nil
 }
 
 // readPlainLog reads a log of format 1, which is unmasked text under headings. Each line is an event.

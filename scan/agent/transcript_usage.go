@@ -3,7 +3,6 @@ package agent
 import (
 	"bytes"
 	"encoding/json"
-	"io"
 	"os"
 
 	"taskboard/store/task"
@@ -11,18 +10,17 @@ import (
 
 // UsageSoFar gives what a run's program last reported in the transcript at path, or the zero value.
 func UsageSoFar(path string) task.Usage {
-	file, err := os.Open(path)
+	s, err := openStored(path, os.O_RDONLY)
 	if err != nil {
 		return task.Usage{}
 	}
-	defer func() { _ = file.Close() }()
-	size, _ := file.Seek(0, io.SeekEnd)
+	defer s.close()
 	// The report is nearly always close to the end.
 	for _, reach := range []int64{64 << 10, maxTranscript} {
-		tail := make([]byte, min(reach, size))
-		n, _ := file.ReadAt(tail, size-int64(len(tail)))
+		tail := make([]byte, min(reach, s.size))
+		n, _ := s.file.ReadAt(tail, s.size-int64(len(tail)))
 		usage, found := lastUsage(tail[:n])
-		if found || reach >= size {
+		if found || reach >= s.size {
 			return usage
 		}
 	}

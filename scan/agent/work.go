@@ -34,9 +34,7 @@ func CommandLine(argv []string) string {
 		words[i] = proc.Word(word)
 		// A model types -count=1 without quotes, and a preset's rule has to match what it types.
 		rest := strings.ReplaceAll(word, "=", "")
-		if word == "" {
-			words[i] = "''"
-		} else if strings.HasPrefix(word, "-") && proc.Word(rest) == rest {
+		if strings.HasPrefix(word, "-") && proc.Word(rest) == rest {
 			words[i] = word
 		}
 	}

@@ -6,13 +6,28 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/scan/agent"
+	"taskboard/store/board"
+	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
-// Check has a tool judge a result, whether of a run or of pulled work.
-func Check(ctx context.Context, call agent.ToolCall, result string) error {
-	if call.Tool.Secrets.Unread != nil {
-		return call.Tool.Secrets.Unread
+// Verify checks a result that comes from no run, as a run's is checked. agent.Printed has a failure's output.
+func Verify(ctx context.Context, b *gitsync.Clone, tool config.Tool, c board.Check) (err error) {
+	var code *Repo
+	if c.Task.InRepo() {
+		code, err = OpenRepo(ctx, b, c.Task.WorkIn)
+		if err != nil {
+			return err
+		}
+	}
+	return verify(ctx, b, code, tool, c.Task, Limits{Timeout: c.Timeout}, c.Result)
+}
+
+// verify has a tool judge a result. With a repository, it runs in the task's work tree.
+func verify(ctx context.Context, b *gitsync.Clone, code *Repo, tool config.Tool, t task.Task, l Limits, result string) error {
+	call := ToolCall(b, tool, t, l)
+	if code != nil {
+		call.Tool, call.Dir = portable(b, tool), code.Git.TreeDir(string(t.ID))
 	}
 	return agent.Verify(ctx, call, result)
 }
@@ -21,7 +36,7 @@ func Check(ctx context.Context, call agent.ToolCall, result string) error {
 func (r *Run) check(ctx context.Context) error {
 	r.testsFailed = r.Repo != nil
 	var v gitsync.View
-	err := r.Loop.Persist(func() (err error) {
+	err := r.Persist(func() (err error) {
 		v, err = r.Board.Look(context.WithoutCancel(ctx))
 		return err
 	})
@@ -47,12 +62,7 @@ func (r *Run) check(ctx context.Context) error {
 		return err
 	}
 	comments = append(comments, task.Comment{Kind: task.KindResult, Run: r.Receipt.ID, Text: r.result.Text})
-	call := ToolCall(r.Board, r.Verify, r.Task, r.Timeout, r.Lock)
-	call.Log = r.Board.RunLog(r.Receipt.ID)
-	if r.Repo != nil {
-		call.Tool, call.Dir = Portable(r.Board, r.Verify), r.dir()
-	}
-	return Check(ctx, call, task.Result(comments))
+	return verify(ctx, r.Board, r.Repo, r.Verify, r.Task, r.limits(), task.Result(comments))
 }
 
 // finishes reports whether the run's end would finish t. It would not if the agent has delegated, say.

@@ -60,3 +60,14 @@ func (r *Run) begun(id string) {
 	// If this fails, the run's end saves it.
 	_ = r.Board.Note(func(tx *store.Tx) error { return r.saveConversation(tx, agent.Conversation{ID: id}) })
 }
+
+// endConversation saves the conversation with which the next run is to go on.
+func (r *Run) endConversation(tx *store.Tx) error {
+	switch {
+	case r.neverStarted():
+		return r.saveConversation(tx, r.conversation) // the program knows of no new one
+	case r.result.Conversation.ID != "":
+		return r.saveConversation(tx, r.result.Conversation)
+	}
+	return nil
+}

@@ -19,7 +19,7 @@ func (r *Run) execute(ctx context.Context) {
 		Timeout: r.Timeout, Lock: r.Lock, Masker: b.Masker(), Log: b.RunLog(r.Receipt.ID),
 		Begun: r.begun,
 		Before: func() {
-			r.Loop.Starting(ctx)
+			r.Starting(ctx)
 			began = time.Now()
 			proc.Step("dispatch.committed")
 		},

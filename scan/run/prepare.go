@@ -24,7 +24,7 @@ func (r *Run) Prepare(v gitsync.View, t task.Task) error {
 		brief.Spec.Assignee += task.Assignee(":" + r.Name)
 	}
 	if r.ToolOutput != "" {
-		brief.Tool = []string{r.ToolOutput}
+		brief.ToolOutput = r.ToolOutput
 		// What a failed run was given is part of that already.
 		brief.Comments = slices.DeleteFunc(brief.Comments, func(c task.Comment) bool { return c.Kind == task.KindTool && c.Run != "" })
 	}
@@ -69,7 +69,7 @@ func briefOf(v gitsync.View, t task.Task, resumed bool) (brief agent.Brief, err 
 		if err != nil {
 			return brief, err
 		}
-		brief.Blockers = append(brief.Blockers, agent.Input{ID: id, Title: blocker.Title, Status: blocker.Status(), Result: blocker.Answer(comments, v.Facts.People)})
+		brief.Blockers = append(brief.Blockers, agent.Blocker{ID: id, Title: blocker.Title, Status: blocker.Status(), Result: blocker.Answer(comments, v.Facts.People)})
 	}
 	// Someone new to a one-off needs its whole story; a conversation has seen its own results.
 	if !resumed && !t.When.Recurring() {

@@ -26,7 +26,7 @@ func (r *Run) record(ctx context.Context) {
 	if !r.unprepared {
 		r.affectAgent()
 	}
-	err := r.Loop.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
+	err := r.Persist(func() error { return b.Write(context.WithoutCancel(ctx), r.end) })
 	if err != nil {
 		b.Log().Error("the end of a run could not be stored", "task", r.Task.ID, "error", err)
 	}
@@ -67,6 +67,7 @@ func (r *Run) charge(tx *gitsync.Tx) error {
 	return err
 }
 
+// end stores receipt, result and conversation.
 func (r *Run) end(tx *gitsync.Tx) error {
 	if err := r.charge(tx); err != nil {
 		return err
@@ -85,33 +86,16 @@ func (r *Run) end(tx *gitsync.Tx) error {
 			return err
 		}
 	}
-	unstarted := r.result.Cause == agent.Missing || r.result.Cause == agent.BadSettings
-	if unstarted {
-		r.result.Conversation = r.conversation // the program knows of no new one
+	if err := r.endConversation(tx.Tx.Tx); err != nil {
+		return err
 	}
-	if r.result.Conversation.ID != "" || unstarted {
-		if err := r.saveConversation(tx.Tx.Tx, r.result.Conversation); err != nil {
-			return err
-		}
-	}
-	if t.Verify != "" && t.Verify != r.Task.Verify {
-		r.testsFailed = false
-		r.Task.Verify, r.unverified = t.Verify, errors.New("it was set during the run, so it did not check the result")
-	}
-	if r.unverified != nil && r.finishes(t, tx.Facts) {
-		r.outcome.Cause = agent.CheckFailed
-		why := r.unverified.Error()
-		if !r.testsFailed {
-			why = "verify " + r.Task.Verify + ": " + why
-		}
-		r.outcome.Detail = task.OneLine(why+" "+r.outcome.Detail, 500)
-	}
+	r.failIfUnverified(t, tx.Facts)
 	if r.outcome.Cause == agent.NoFailure {
 		t.Briefed = r.briefed
 	}
 	e := r.ending()
 	e.Text, e.Denied = r.result.Text, r.result.Denied
-	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered || unstarted
+	e.CheckFailed, e.Unanswered = r.outcome.Cause == agent.CheckFailed, r.result.Unanswered || r.neverStarted()
 	e.Unserved, e.Bypass = r.unserved, r.bypass
 	if r.unverified == nil && t.WorkIn == r.Task.WorkIn {
 		e.Tested = r.tested
@@ -123,6 +107,26 @@ func (r *Run) end(tx *gitsync.Tx) error {
 	owed := change.Task.Marks.Status == task.Todo && change.Task.Marks.Again
 	r.outcome.GoesOn = owed && (e.CheckFailed || e.Tested.Verdict == task.WorkReturned || t.Halted(r.Receipt.ID))
 	return r.reportCheck(tx, change.Task)
+}
+
+func (r *Run) neverStarted() bool {
+	return r.result.Cause == agent.Missing || r.result.Cause == agent.BadSettings
+}
+
+// failIfUnverified keeps a result that has not passed its check from finishing the task, which is now t.
+func (r *Run) failIfUnverified(t task.Task, f task.Facts) {
+	if t.Verify != "" && t.Verify != r.Task.Verify {
+		r.testsFailed = false
+		r.Task.Verify, r.unverified = t.Verify, errors.New("it was set during the run, so it did not check the result")
+	}
+	if r.unverified != nil && r.finishes(t, f) {
+		r.outcome.Cause = agent.CheckFailed
+		why := r.unverified.Error()
+		if !r.testsFailed {
+			why = "verify " + r.Task.Verify + ": " + why
+		}
+		r.outcome.Detail = task.OneLine(why+" "+r.outcome.Detail, 500)
+	}
 }
 
 // reportCheck leaves what a failed check printed on the task, where the next prompt finds it.

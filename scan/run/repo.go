@@ -1,17 +1,11 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"taskboard/gitsync"
-	"taskboard/gitsync/proc"
 	"taskboard/gitsync/repo"
 	"taskboard/scan/agent"
 	"taskboard/store/config"
@@ -49,30 +43,13 @@ func OpenRepo(ctx context.Context, b *gitsync.Clone, name string) (*Repo, error)
 	return &Repo{Git: g, board: b, settings: s, setup: setup}, nil
 }
 
-// Limits bound the programs that are run for a task.
-type Limits struct {
-	// Timeout is what each of them is allowed.
-	Timeout time.Duration
-	// Lock and Log are those of a run, if there is one.
-	Lock *proc.Lock
-	Log  string
-}
-
-// LimitsOf gives the limits of a task outside a run.
-func LimitsOf(t task.Task, p config.Policy) Limits {
-	return Limits{Timeout: cmp.Or(t.Timeout, p.Limits.Timeout)}
-}
-
 // runIn runs a tool in a tree.
 func (r *Repo) runIn(ctx context.Context, tree repo.Tree, name string, tool config.Tool, t task.Task, l Limits) error {
-	if tool.Secrets.Unread != nil {
-		return tool.Secrets.Unread
-	}
 	if err := r.board.RememberSecrets(r.Git.Name, tree.Secrets, false); err != nil {
 		return err
 	}
-	call := ToolCall(r.board, tool, t, l.Timeout, l.Lock)
-	call.Dir, call.Log = tree.Dir, l.Log
+	call := ToolCall(r.board, tool, t, l)
+	call.Dir = tree.Dir
 	return agent.Check(ctx, call, name)
 }
 
@@ -80,49 +57,16 @@ func (r *Repo) setUp(ctx context.Context, tree repo.Tree, t task.Task, l Limits)
 	if r.settings.Setup == "" || !tree.NeedsSetup() {
 		return nil
 	}
-	if err := r.runIn(ctx, tree, r.settings.Setup, Portable(r.board, r.setup), t, l); err != nil {
+	if err := r.runIn(ctx, tree, r.settings.Setup, portable(r.board, r.setup), t, l); err != nil {
 		return fmt.Errorf("setup %s: %w", r.settings.Setup, err)
 	}
 	return tree.MarkSetUp()
-}
-
-// Portable gives a tool that is still found when it runs in a work tree. A relative
-// program that is not in the tool's own folder is left to be found in the tree.
-func Portable(b *gitsync.Clone, tool config.Tool) config.Tool {
-	tool.Command = anchored(tool.Command, Folder(b, tool))
-	return tool
-}
-
-func anchored(argv []string, dir string) []string {
-	if len(argv) == 0 || filepath.IsAbs(argv[0]) || !strings.Contains(argv[0], "/") || proc.Find(argv[0], dir) != nil {
-		return argv
-	}
-	return append([]string{filepath.Join(dir, argv[0])}, argv[1:]...)
 }
 
 // recipe names the settings on which a test's result depends.
 func (r *Repo) recipe() string {
 	text, _ := json.Marshal([]any{r.settings, r.setup.Command, r.setup.Env})
 	return task.Digest(string(text))
-}
-
-func (r *Repo) fetchedFile() string { return r.board.Home("fetched", task.Digest(r.Git.Name)) }
-
-// latest gives the target's tip, for which it may ask a remote.
-func (r *Repo) latest(ctx context.Context) (string, error) {
-	tip, err := r.Git.Latest(ctx)
-	if err != nil {
-		return "", err
-	}
-	return tip, r.fetched(tip)
-}
-
-// fetched notes a remote's tip for those who may not wait for the network.
-func (r *Repo) fetched(tip string) error {
-	if !r.settings.Push {
-		return nil
-	}
-	return gitsync.Replace(r.fetchedFile(), []byte(tip))
 }
 
 // Lacks says which of a task's blockers has landed a commit that the target does not hold, or is "". It asks no remote.
@@ -133,10 +77,6 @@ func (r *Repo) Lacks(ctx context.Context, t task.Task) (string, error) {
 	tip, err := r.Git.Tip(ctx)
 	if err != nil {
 		return "", err
-	}
-	noted, _ := os.ReadFile(r.fetchedFile()) // without it, the repository's own branch must do
-	if r.settings.Push && task.IsCommit(string(noted)) {
-		tip = string(noted)
 	}
 	return r.lacksAt(ctx, t, tip)
 }
@@ -159,4 +99,21 @@ func (r *Repo) lacksAt(ctx context.Context, t task.Task, tip string) (string, er
 		}
 	}
 	return "", nil
+}
+
+// apply sends one of the board's own events to a task, if that still exists.
+func apply(ctx context.Context, b *gitsync.Clone, id task.ID, e task.Event) (change task.Change, err error) {
+	e.Actor = task.System()
+	err = b.Write(ctx, func(tx *gitsync.Tx) error {
+		t, err := tx.Find(id)
+		if err != nil {
+			return err
+		}
+		if t.ID == "" {
+			return task.Conflict("%s is no longer on the board", id)
+		}
+		change, err = tx.Apply(t, e)
+		return err
+	})
+	return change, err
 }

@@ -40,7 +40,7 @@ func (r *Repo) check(ctx context.Context, h *held, t task.Task, l Limits) (task.
 	if err != nil {
 		return task.Tested{}, err
 	}
-	tip, err := r.latest(ctx)
+	tip, err := r.Git.Latest(ctx)
 	if err != nil {
 		// A remote that is out of reach costs no attempt. The landing waits for it, and merges anew.
 		tip, err = r.Git.Tip(ctx)
@@ -115,13 +115,14 @@ func (r *Repo) judge(ctx context.Context, h *held, t task.Task, m repo.Merged, l
 		j.Why = r.fault(task.NeedsTarget)
 		return j, nil
 	}
-	if err := r.Git.Inspect(ctx, repo.Change{From: m.Tip, To: m.Tree}, r.board.Masker()); err != nil {
-		if !unfit(err) {
-			return judgement{}, err
-		}
+	err := r.Git.Inspect(ctx, repo.Change{From: m.Tip, To: m.Tree}, r.board.Masker())
+	if errors.Is(err, repo.ErrSecret) || errors.Is(err, repo.ErrUnsupported) {
 		j := returned(err)
 		j.unfit = true
 		return j, nil
+	}
+	if err != nil {
+		return judgement{}, err
 	}
 	failure, err := r.test(ctx, t, m, l)
 	if err != nil {
@@ -201,8 +202,4 @@ func (r *Repo) Bypass(ctx context.Context, id task.ID) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%v; put %s back as it was (its reflog says where) and reopen the task, or accept that by forcing the task to done", err, r.Git.Target), nil
-}
-
-func unfit(err error) bool {
-	return errors.Is(err, repo.ErrSecret) || errors.Is(err, repo.ErrUnsupported)
 }

@@ -9,6 +9,7 @@ import (
 
 	"taskboard/gitsync"
 	"taskboard/store"
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -53,7 +54,7 @@ func ReportFault(ctx context.Context, b *gitsync.Clone, name string, kind task.N
 		return err
 	}
 	if kind == task.NeedsTarget && faults[name][kind] == "" {
-		if err := gitsync.Replace(failingFile(b, name), []byte(b.Now().UTC().Format(time.RFC3339))); err != nil {
+		if err := durable.Replace(failingFile(b, name), []byte(b.Now().UTC().Format(time.RFC3339))); err != nil {
 			return err
 		}
 	}
@@ -91,18 +92,18 @@ func (r *Repo) stop(ctx context.Context, fault error) error {
 	if ctx.Err() != nil || r.report(ctx, task.NeedsRepo, fault) != nil {
 		return fault
 	}
-	return Unprepared{fault}
+	return unservedError{fault}
 }
 
 // State changes whenever the target or the settings do. It may ask a remote.
 func (r *Repo) State(ctx context.Context) (string, error) {
-	tip, err := r.latest(ctx)
+	tip, err := r.Git.Latest(ctx)
 	return tip + " " + r.recipe(), err
 }
 
 // Reexamine tries again, with no task, what the inbox says is wrong with the repository.
 func (r *Repo) Reexamine(ctx context.Context, l Limits) error {
-	tip, err := r.latest(ctx)
+	tip, err := r.Git.Latest(ctx)
 	if err != nil {
 		return err
 	}

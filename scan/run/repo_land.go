@@ -115,7 +115,7 @@ func (l *landing) try(ctx context.Context) error {
 	if err != nil || !l.wanted(t) {
 		return err
 	}
-	tip, err := r.latest(ctx)
+	tip, err := r.Git.Latest(ctx)
 	if err != nil {
 		return err
 	}
@@ -200,7 +200,7 @@ func (l *landing) move(ctx context.Context, tip, commit string) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	// The target is now a tree that has passed.
-	mended := cmp.Or(r.fetched(commit), r.report(ctx, task.NeedsTarget, nil))
+	mended := r.report(ctx, task.NeedsTarget, nil)
 	return cmp.Or(r.recordLanded(ctx, l.note, l.work, commit), mended)
 }
 
@@ -228,21 +228,4 @@ func (l *landing) explain(ctx context.Context, obstacle error) error {
 		return nil
 	}
 	return err
-}
-
-// apply sends one of the board's own events to a task, if that still exists.
-func apply(ctx context.Context, b *gitsync.Clone, id task.ID, e task.Event) (change task.Change, err error) {
-	e.Actor = task.System()
-	err = b.Write(ctx, func(tx *gitsync.Tx) error {
-		t, err := tx.Find(id)
-		if err != nil {
-			return err
-		}
-		if t.ID == "" {
-			return task.Conflict("%s is no longer on the board", id)
-		}
-		change, err = tx.Apply(t, e)
-		return err
-	})
-	return change, err
 }

@@ -3,13 +3,13 @@ package run
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
 	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -61,21 +61,7 @@ type held struct {
 
 // hold waits for a task's lock.
 func (r *Repo) hold(ctx context.Context, id task.ID) (*held, error) {
-	for {
-		h, err := r.tryHold(id)
-		if !errors.Is(err, proc.ErrHeld) {
-			return h, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
-}
-
-func (r *Repo) tryHold(id task.ID) (*held, error) {
-	lock, err := proc.TryLock(r.board.LockPath("work", r.Git.Name, string(id)))
+	lock, err := proc.AwaitLock(ctx, r.board.LockPath("work", r.Git.Name, string(id)))
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +73,7 @@ func (r *Repo) tryHold(id task.ID) (*held, error) {
 
 func (h *held) save() error {
 	data, _ := json.Marshal(h.Note)
-	return gitsync.Replace(h.path, data)
+	return durable.Replace(h.path, data)
 }
 
 func (h *held) forget() error {

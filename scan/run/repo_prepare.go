@@ -14,10 +14,10 @@ import (
 	"taskboard/store/task"
 )
 
-// Unprepared is a failure to make a work tree that is not the task's fault. Dispatch holds the task back until it is mended.
-type Unprepared struct{ error }
+// unservedError is a failure to make a work tree that is not the task's fault. Dispatch holds the task back until it is mended.
+type unservedError struct{ error }
 
-func (u Unprepared) Unwrap() error { return u.error }
+func (e unservedError) Unwrap() error { return e.error }
 
 // Prepare gives a task that has just been claimed its work tree: set up, with its earlier work and the target's tip in it.
 func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work, error) {
@@ -26,7 +26,7 @@ func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work,
 		return nil, err
 	}
 	defer h.lock.Release()
-	tip, err := r.latest(ctx)
+	tip, err := r.Git.Latest(ctx)
 	if err != nil {
 		return nil, r.stop(ctx, err)
 	}
@@ -35,7 +35,7 @@ func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work,
 		return nil, err
 	}
 	if lacking != "" {
-		return nil, Unprepared{task.Conflict("%s", lacking)}
+		return nil, unservedError{task.Conflict("%s", lacking)}
 	}
 	if err := r.clearWay(ctx, h, t, tip); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (r *Repo) Prepare(ctx context.Context, t task.Task, l Limits) (*agent.Work,
 	id := string(t.ID)
 	_, err = r.Git.Work(ctx, id)
 	fresh := errors.Is(err, repo.ErrNoWork)
-	tree, err := r.Git.PrepareFrom(ctx, id, tip)
+	tree, err := r.Git.Prepare(ctx, id, tip)
 	if err == nil {
 		// Former values are needed only while a tree may have them.
 		others := slices.ContainsFunc(Notes(r.board), func(n Note) bool { return n.Repo == h.Repo && n.ID != h.ID })

@@ -68,7 +68,7 @@ func (r *Repo) Tidy(ctx context.Context, id task.ID) error {
 		return err
 	}
 	if h.Landing.Commit != "" {
-		tip, err := r.latest(ctx)
+		tip, err := r.Git.Latest(ctx)
 		if err != nil {
 			return err
 		}

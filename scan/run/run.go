@@ -4,7 +4,7 @@ package run
 
 import (
 	"context"
-	"path/filepath"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -15,20 +15,9 @@ import (
 	"taskboard/store/task"
 )
 
-// Loop is what a run needs of the loop that started it.
-type Loop interface {
-	// Starting is called last before the agent's program starts.
-	Starting(ctx context.Context)
-	// Persist repeats a step on which finished work depends.
-	Persist(step func() error) error
-	// Stopped gives the outcome of a run whose context the loop ended with this cause.
-	Stopped(cause error) Outcome
-}
-
 // Run is one run of an agent. Prepare and Claimed come first, and then Finish.
 type Run struct {
 	Board *gitsync.Clone
-	Loop  Loop
 	Name  string
 	Agent config.Agent
 	// Fresh says that the run does not use the agent's standing conversation.
@@ -44,6 +33,10 @@ type Run struct {
 	Lock *proc.Lock
 	// Repo is set if the task is done in a code repository.
 	Repo *Repo
+	// Starting is called before the run does anything, and again before the agent's program starts.
+	Starting func(context.Context)
+	// Persist repeats a step on which finished work depends.
+	Persist func(step func() error) error
 
 	// Task is as the claim left it.
 	Task    task.Task
@@ -83,39 +76,44 @@ type Outcome struct {
 	GoesOn bool
 }
 
+// Unserved reports whether the run's agent could not serve it, so that another might.
+func (o Outcome) Unserved() bool { return o.Cause == agent.Limited || o.Cause.Unfit() }
+
+// Stopped is the cause with which the scanner ends the context of a single run.
+type Stopped struct {
+	Cause agent.Cause
+	Why   string
+}
+
+func (s Stopped) Error() string { return s.Why }
+
 // Finish takes a claimed run through its remaining stages. It is recorded even if ctx ends.
 func (r *Run) Finish(ctx context.Context) Outcome {
 	if r.prepareTree(ctx) {
 		r.execute(ctx)
 		unsaved := r.saveTree(ctx)
-		if r.outcome.Cause == agent.NoFailure && unsaved != nil {
+		switch {
+		case r.outcome.Cause != agent.NoFailure:
+		case unsaved != nil:
 			r.unverified, r.testsFailed = unsaved, true
-		} else if r.outcome.Cause == agent.NoFailure && (r.Task.Verify != "" || r.Repo != nil) {
+		case r.Task.Verify != "" || r.Repo != nil:
 			r.unverified = r.check(ctx)
 		}
 		r.noteBypass(ctx)
 	}
-	finished := r.outcome.Cause == agent.NoFailure && r.unverified == nil
-	if ctx.Err() != nil && !finished {
-		// A run that was refused already loses nothing by the scanner's stopping.
-		stopped := r.Loop.Stopped(context.Cause(ctx))
-		if stopped.Cause != agent.Killed || !r.outcome.Unserved() {
-			r.outcome = stopped
-		}
+	cause := context.Cause(ctx)
+	stopped, singledOut := errors.AsType[Stopped](cause)
+	switch {
+	case cause == nil, r.outcome.Cause == agent.NoFailure && r.unverified == nil:
+	case singledOut:
+		r.outcome = Outcome{Cause: stopped.Cause, Detail: stopped.Why}
+	case !r.outcome.Unserved(): // a run that was refused already loses nothing by the scanner's stopping
+		r.outcome = Outcome{Cause: agent.Killed, Detail: "the scanner was stopped"}
 	}
 	r.record(ctx)
 	return r.outcome
 }
 
-// Folder gives the folder in which an agent or a tool runs.
-func Folder(b *gitsync.Clone, tool config.Tool) string {
-	if filepath.IsAbs(tool.Dir) {
-		return tool.Dir
-	}
-	return filepath.Join(b.Workspace(), tool.Dir)
-}
-
-// ToolCall is a call of a tool for a task.
-func ToolCall(b *gitsync.Clone, tool config.Tool, t task.Task, timeout time.Duration, lock *proc.Lock) agent.ToolCall {
-	return agent.ToolCall{Tool: tool, Board: b.Dir(), Dir: Folder(b, tool), Task: t.ID, Spec: t.Spec, Timeout: timeout, Lock: lock, Masker: b.Masker()}
+func (r *Run) limits() Limits {
+	return Limits{Timeout: r.Timeout, Lock: r.Lock, Log: r.Board.RunLog(r.Receipt.ID)}
 }

@@ -1,8 +1,6 @@
 package board
 
 import (
-	"slices"
-
 	"taskboard/store"
 	"taskboard/store/task"
 )
@@ -139,27 +137,12 @@ func (tx *Tx) publish(entry store.Entry, was, t task.Task) error {
 	return tx.Publish(event)
 }
 
-// masked returns the event with no secret in its words.
-func (tx *Tx) masked(e task.Event) task.Event {
-	if e.Text == "" && e.Run.Detail == "" && len(e.Denied) == 0 && len(e.Comments) == 0 && e.Tested == (task.Tested{}) {
-		return e
+// applyTo is Apply for a task as it is stored now.
+func (tx *Tx) applyTo(id task.ID, e task.Event) error {
+	t, err := tx.Find(id)
+	if err != nil {
+		return err
 	}
-	m := tx.masker()
-	e.Text, e.Run.Detail, e.Denied = m.Mask(e.Text), m.Mask(e.Run.Detail), m.MaskAll(e.Denied)
-	e.Tested.Why, e.Tested.Output = m.Mask(e.Tested.Why), m.Mask(e.Tested.Output)
-	e.Comments = slices.Clone(e.Comments)
-	for i, c := range e.Comments {
-		e.Comments[i].Text = m.Mask(c.Text)
-	}
-	return e
-}
-
-// maskProse takes the secrets out of the free text that an edit sets.
-func (tx *Tx) maskProse(set map[task.Key]string) {
-	m := tx.masker()
-	for _, key := range []task.Key{"title", "body", "acceptance", "labels"} {
-		if text, given := set[key]; given {
-			set[key] = m.Mask(text)
-		}
-	}
+	_, err = tx.Apply(t, e)
+	return err
 }

@@ -30,12 +30,27 @@ func (tx *Tx) decide(t task.Task, e task.Event, rule task.Rule) (change task.Cha
 		return change, err
 	}
 	change, err = tx.local(t, e, rule)
-	if err != nil || change.Task.Marks == t.Marks || tx.OutOfReach {
+	if err != nil || change.Task.Marks == t.Marks {
 		return change, err
 	}
 	by := Winner{Actor: tx.masker().Mask(e.Actor.Name), Action: e.Action, Clone: tx.Facts.Clone, Version: t.Version()}
+	if tx.OutOfReach {
+		return change, tx.keepForLater(change.Task, by)
+	}
 	tx.Bids = append(tx.Bids, Bid{From: t.Marks.Merge(known.Marks), Task: change.Task, By: by, If: unless, Decision: true})
 	return change, tx.SentToArbiter(change.Task)
+}
+
+// keepForLater remembers who made a decision, for when that is handed in.
+func (tx *Tx) keepForLater(decided task.Task, by Winner) error {
+	was, err := tx.Find(decided.ID)
+	if err != nil {
+		return err
+	}
+	t := was
+	t.Kept = task.KeptDecision{Marks: decided.Marks, Actor: by.Actor, Action: by.Action}
+	_, err = tx.Save(was, t)
+	return err
 }
 
 // own reports whether this clone has won this very decision, in a process that died before storing it.

@@ -36,11 +36,3 @@ type Tx struct {
 	// newPlans are those that this transaction has made.
 	newPlans []task.ID
 }
-
-// masker reads the secrets once, and only in a transaction that needs them.
-func (tx *Tx) masker() secret.Masker {
-	if tx.secrets == nil {
-		tx.secrets = new(tx.Masker())
-	}
-	return *tx.secrets
-}

@@ -2,6 +2,7 @@ package board
 
 import (
 	"fmt"
+	"time"
 
 	"taskboard/store"
 	"taskboard/store/task"
@@ -23,11 +24,11 @@ func (op *Operation) afresh() (bool, error) {
 	return !t.SelfScheduled && (origin == "" || t.When.Recurring()), err
 }
 
-// job is a stretch of an agent's work on one task: a run, or a pulled claim.
+// job is a stretch of an agent's work: a run, a pulled claim or, outside those, a day.
 type job struct {
-	// task is empty if there is no such work on this board.
+	// task is empty for a day.
 	task task.ID
-	// key tells the job from all others, and name stands for it in a sentence.
+	// key tells the job from all others, and name stands for it in a sentence. Both are empty if nothing is counted.
 	key, name string
 }
 
@@ -44,12 +45,13 @@ func (op *Operation) job() (job, error) {
 	if op.caller.Run != "" {
 		return op.tx.jobOf(op.caller.Run)
 	}
-	if op.actor.Person {
+	if op.actor.Person || op.caller.Trigger {
 		return job{}, nil
 	}
 	held, err := op.tx.Pulled(op.actor.Name)
 	if err != nil || len(held) == 0 {
-		return job{}, err
+		day := op.tx.Facts.Now.Format(time.DateOnly)
+		return job{key: op.actor.Name + " " + day, name: "on " + day + ", with no run or claim, " + op.tx.masker().Mask(op.actor.Name)}, err
 	}
 	t := held[0]
 	return job{t.ID, string(t.ID) + " " + t.Claim.Token, "the claim on " + string(t.ID)}, nil
@@ -67,13 +69,13 @@ func (op *Operation) noteSchedule(was task.Task) error {
 	return op.request(op.Task, task.Event{Action: task.ActionSelfSchedule})
 }
 
-// delegate applies the delegation limits to a task that an agent at work creates. A run's task becomes its parent.
+// delegate applies the delegation limits to a task that an agent creates. A run's task becomes its parent.
 func (op *Operation) delegate(file *taskfile.File) error {
 	j, err := op.job()
 	if err != nil {
 		return err
 	}
-	excess, err := op.tx.countDelegation(j, task.Task{ID: file.ID, Spec: file.Spec})
+	excess, err := op.tx.countDelegation(j, task.Task{ID: file.ID, Spec: file.Spec, Marks: task.Marks{Status: file.Status}})
 	if err != nil {
 		return err
 	}
@@ -92,7 +94,8 @@ func (op *Operation) delegate(file *taskfile.File) error {
 
 // countDelegation notes that a job creates a task, and gives the limit that is passed, if any. A plan's steps count with it.
 func (tx *Tx) countDelegation(j job, made task.Task) (excess string, err error) {
-	if j.task == "" {
+	startsNothing := made.Marks.Status == task.Backlog || made.Type != task.Plan && made.ForPerson(tx.Facts.People)
+	if j.key == "" || j.task == "" && startsNothing {
 		return "", nil
 	}
 	count := 0
@@ -128,14 +131,14 @@ func (tx *Tx) countDelegation(j job, made task.Task) (excess string, err error) 
 	return excess, nil
 }
 
-// Admit counts the new task files that a run is about to commit as delegated, and reports those past a limit.
-func (tx *Tx) Admit(run task.RunID, added []task.Task, fix string) (refused task.Problems, err error) {
-	j, err := tx.jobOf(run)
+// Admit counts the new task files that the caller is about to commit as delegated, and reports those past a limit.
+func (op *Operation) Admit(added []task.Task, fix string) (refused task.Problems, err error) {
+	j, err := op.job()
 	if err != nil {
 		return nil, err
 	}
 	for _, t := range added {
-		excess, err := tx.countDelegation(j, t)
+		excess, err := op.tx.countDelegation(j, t)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,8 @@ type Caller struct {
 	Name string
 	// Agent says that the caller is an agent, whatever its name.
 	Agent bool
+	// Trigger says that it is a trigger, which has a limit of its own on new tasks.
+	Trigger bool
 	// Run, Task and Token are those of the dispatched run that the caller is part of.
 	Run   task.RunID
 	Task  task.ID

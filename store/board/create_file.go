@@ -3,7 +3,6 @@ package board
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"taskboard/store/task"
@@ -48,16 +47,4 @@ func (op *Operation) CreateFile(file GivenFile, e Edit) error {
 	own.TZ = cmp.Or(own.TZ, filed.TZ)
 	e.Event.Text = cmp.Or(e.Event.Text, f.Reason)
 	return op.Create(e)
-}
-
-// maskSteps takes the secrets out of the same texts in each step as maskProse does in a task.
-func (tx *Tx) maskSteps(steps []task.PlanStep) []task.PlanStep {
-	m := tx.masker()
-	steps = slices.Clone(steps)
-	for i := range steps {
-		s := &steps[i].Spec
-		s.Title, s.Body, s.Acceptance, s.Labels = m.Mask(s.Title), m.Mask(s.Body), m.Mask(s.Acceptance), m.MaskAll(s.Labels)
-		s.Input = m.Mask(s.Input)
-	}
-	return steps
 }

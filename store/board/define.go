@@ -34,9 +34,7 @@ func (tx *Tx) createIn(folder string, file taskfile.File, action task.Action, ac
 		name = path.Join(folder, name)
 	}
 	file.Marks = task.Marks{Status: file.Status}
-	t := task.Task{ID: file.ID, Path: name}.Redefine(file.Spec, tx.Facts.Now)
-	t, _ = task.Read(t, task.Filed{Status: file.Status, Marks: file.Marks, Reason: file.Reason}, tx.Facts)
-	t, err := tx.Save(task.Task{}, t)
+	t, err := tx.Save(task.Task{}, tx.newTask(name, file))
 	if err != nil {
 		return t, err
 	}
@@ -52,6 +50,13 @@ func (tx *Tx) createIn(folder string, file taskfile.File, action task.Action, ac
 		return t, task.Invalid("the file of %s would be larger than 1 MiB; keep long text in a file of its own, and name that", t.ID)
 	}
 	return t, tx.commit(store.Entry{Task: t.ID, Actor: actor, Action: action, Title: t.Title, Path: t.Path, Create: data}, task.Task{}, t)
+}
+
+// newTask is the task of a file that is still to be committed.
+func (tx *Tx) newTask(path string, file taskfile.File) task.Task {
+	t := task.Task{ID: file.ID, Path: path}.Redefine(file.Spec, tx.Facts.Now)
+	t, _ = task.Read(t, task.Filed{Status: file.Status, Marks: file.Marks, Reason: file.Reason}, tx.Facts)
+	return t
 }
 
 // Update gives a task a new definition, which counts from now on, and puts the changed keys in the outbox.

@@ -163,7 +163,8 @@ func (op *Operation) Update(ref string, e Edit) error {
 
 // conclude moves the operation's task to a status, leaves the message, and says what can never run.
 func (op *Operation) conclude(status task.Status, e task.Event) (err error) {
-	switch t := op.Task; {
+	t := op.Task
+	switch {
 	case status != t.Marks.Status:
 		e.Action, err = t.ActionFor(status)
 		if err == nil {

@@ -25,7 +25,7 @@ func (tx *Tx) followUp(approval task.Task, act task.CreateTask, actor task.Actor
 	if existing.ID != "" {
 		return tx.reissue(existing, file, actor)
 	}
-	plan, err := PlanOf(tx.Reader, approval)
+	plan, err := tx.planOf(approval)
 	if err != nil {
 		return err
 	}
@@ -42,9 +42,15 @@ func (tx *Tx) followUp(approval task.Task, act task.CreateTask, actor task.Actor
 // the tasks' marks alone, so it happens in every clone that they reach.
 func (tx *Tx) Uphold(id task.ID) error {
 	approval, err := tx.Find(id)
-	status := approval.Marks.Status
-	if err != nil || approval.Type != task.Approval || approval.Archived || status != task.Canceled && status != task.InReview {
+	if err != nil || approval.Type != task.Approval || approval.Archived {
 		return err
+	}
+	status := approval.Marks.Status
+	if status == task.Done {
+		return tx.withdrawIfEdited(approval)
+	}
+	if status != task.Canceled && status != task.InReview {
+		return nil
 	}
 	waiting, err := tx.Dependants(id)
 	if err != nil {
@@ -70,6 +76,28 @@ func (tx *Tx) Uphold(id task.ID) error {
 	if begun != "" && approval.Late != approval.Marks.Round {
 		_, err = tx.Apply(approval, task.Event{Action: task.ActionLate, Actor: task.System(), Text: string(begun)})
 	}
+	return err
+}
+
+// withdrawIfEdited asks a request anew if its follow-up is still to come, and would not get the results as they were approved.
+func (tx *Tx) withdrawIfEdited(approval task.Task) error {
+	act, err := tx.followUpOf(approval)
+	if err != nil || act.ID == "" || act.Archived || act.Fault != "" || approval.Fault != "" || act.Marks.Begun() || act.Marks.Status.Closed() {
+		return err
+	}
+	grounds, err := tx.groundsOf(approval)
+	if err != nil {
+		return err
+	}
+	comments, err := tx.Comments(act.ID)
+	if err != nil {
+		return err
+	}
+	given := task.GroundsOf(comments, nil).Shown
+	if given.Text == grounds.Shown.Text && given.Intact() {
+		return nil
+	}
+	_, err = tx.Apply(approval, task.Event{Action: task.ActionWithdraw, Actor: task.System(), Grounds: grounds})
 	return err
 }
 

@@ -23,14 +23,15 @@ type InboxEntry struct {
 // unless it says that two people's decisions have crossed.
 func (e InboxEntry) IsFor(name string, people []string) bool {
 	owner := e.Task.Assignee.Name()
-	isOwner := func(person string) bool { return strings.EqualFold(person, owner) }
+	isOwner := func(person string) bool { return task.SameName(person, owner) }
 	return e.Kind == task.NeedsHindsight || isOwner(name) || !slices.ContainsFunc(people, isOwner)
 }
 
 // inbox collects items.
 type inbox struct {
 	store.Reader
-	facts task.Facts
+	facts     task.Facts
+	equipment Equipment
 	// only, unless it is nil, has the tasks whose entries are wanted. "" stands for the entries about no task.
 	only  []task.ID
 	items []InboxEntry
@@ -40,23 +41,27 @@ type inbox struct {
 const boardPriority = 5
 
 func (in *inbox) add(t task.Task, a task.Attention, key ...any) {
+	in.addKeyed(t, a, fmt.Sprintln(a.Kind, t.ID, key))
+}
+
+func (in *inbox) addKeyed(t task.Task, a task.Attention, key string) {
 	if in.only == nil || slices.Contains(in.only, t.ID) {
-		in.items = append(in.items, InboxEntry{a, t, fmt.Sprintln(a.Kind, t.ID, key)})
+		in.items = append(in.items, InboxEntry{a, t, key})
 	}
 }
 
 // Inbox reads everything that needs a person, most urgent first.
-func Inbox(r store.Reader, f task.Facts) ([]InboxEntry, error) {
-	return (&inbox{Reader: r, facts: f}).read()
+func Inbox(r store.Reader, f task.Facts, e Equipment) ([]InboxEntry, error) {
+	return (&inbox{Reader: r, facts: f, equipment: e}).read()
 }
 
 // InboxOf reads the entries of one task.
-func InboxOf(r store.Reader, f task.Facts, id task.ID) ([]InboxEntry, error) {
-	return (&inbox{Reader: r, facts: f, only: []task.ID{id}}).read()
+func InboxOf(r store.Reader, f task.Facts, e Equipment, id task.ID) ([]InboxEntry, error) {
+	return (&inbox{Reader: r, facts: f, equipment: e, only: []task.ID{id}}).read()
 }
 
 // InboxPage reads one stretch of Inbox, given all its stubs, and no task that is not in it.
-func InboxPage(r store.Reader, f task.Facts, stubs []store.InboxStub, limit, offset int) ([]InboxEntry, error) {
+func InboxPage(r store.Reader, f task.Facts, e Equipment, stubs []store.InboxStub, limit, offset int) ([]InboxEntry, error) {
 	if offset >= len(stubs) {
 		return nil, nil
 	}
@@ -73,7 +78,7 @@ func InboxPage(r store.Reader, f task.Facts, stubs []store.InboxStub, limit, off
 		rankOf[rank.ID] = rank
 	}
 	slices.SortFunc(ids, func(a, b task.ID) int { return byUrgency(rankOf[a], rankOf[b]) })
-	items, err := (&inbox{Reader: r, facts: f, only: ids[offset:min(offset+limit, len(ids))]}).read()
+	items, err := (&inbox{Reader: r, facts: f, equipment: e, only: ids[offset:min(offset+limit, len(ids))]}).read()
 	// The first task may have entries on the page before, and the last on the next.
 	items = items[min(offset-slices.Index(ids, ids[offset]), len(items)):]
 	return items[:min(limit, len(items))], err
@@ -88,7 +93,7 @@ func (e InboxEntry) rank() store.Rank {
 }
 
 func (in *inbox) read() ([]InboxEntry, error) {
-	for _, part := range []func() error{in.own, in.ahead, in.questions, in.behindCanceled, in.quarantined, in.alerts} {
+	for _, part := range []func() error{in.own, in.ahead, in.questions, in.behindCanceled, in.quarantined, in.alerts, in.lacking} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -97,16 +102,8 @@ func (in *inbox) read() ([]InboxEntry, error) {
 	return in.items, nil
 }
 
-// wanted reads with one query or the other.
-func (in *inbox) wanted(all func() ([]task.Task, error), among func([]task.ID) ([]task.Task, error)) ([]task.Task, error) {
-	if in.only == nil {
-		return all()
-	}
-	return among(in.only)
-}
-
 func (in *inbox) own() error {
-	tasks, err := in.wanted(in.NeedingAttention, in.NeedingAttentionAmong)
+	tasks, err := in.NeedingAttention(in.only)
 	for _, t := range tasks {
 		in.add(t, t.Attention(), t.Marks.Round, t.Marks.Step)
 	}
@@ -128,7 +125,7 @@ func (in *inbox) questions() error {
 }
 
 func (in *inbox) behindCanceled() error {
-	tasks, err := in.wanted(in.BehindCanceled, in.BehindCanceledAmong)
+	tasks, err := in.BehindCanceled(in.only)
 	for _, t := range tasks {
 		rows, _, err := in.List(store.Filter{IDs: t.BlockedBy, Statuses: []task.Status{task.Canceled}})
 		if err != nil {

@@ -9,12 +9,12 @@ import (
 
 // InboxStubs has one stub for each entry of Inbox, in another order. It is for
 // counting and marking: of the kinds that come in thousands it reads no task.
-func InboxStubs(r store.Reader, f task.Facts) ([]store.InboxStub, error) {
+func InboxStubs(r store.Reader, f task.Facts, e Equipment) ([]store.InboxStub, error) {
 	stubs, err := r.OwnStubs()
 	if err != nil {
 		return nil, err
 	}
-	in := &inbox{Reader: r, facts: f}
+	in := &inbox{Reader: r, facts: f, equipment: e}
 	asked, err := in.questionIDs()
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func InboxStubs(r store.Reader, f task.Facts) ([]store.InboxStub, error) {
 	for _, id := range stuck {
 		stubs = append(stubs, store.InboxStub{Task: id, Kind: task.NeedsBlocker})
 	}
-	for _, part := range []func() error{in.ahead, in.quarantined, in.alerts} {
+	for _, part := range []func() error{in.ahead, in.quarantined, in.alerts, in.lacking} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -54,11 +54,18 @@ func (in *inbox) questionIDs() ([]task.ID, error) {
 	if err != nil {
 		return nil, err
 	}
+	unready, err := in.unready()
+	return slices.DeleteFunc(ids, func(id task.ID) bool { return unready[id].ID != "" }), err
+}
+
+// unready gives the tasks that are due and still cannot be claimed.
+func (in *inbox) unready() (map[task.ID]task.Task, error) {
 	doubtful, err := in.DueMaySkip(in.facts.Now)
-	unready := map[task.ID]bool{}
+	unready := map[task.ID]task.Task{}
 	for _, t := range doubtful {
-		_, wait := task.Ready(t, in.facts)
-		unready[t.ID] = wait != nil
+		if _, wait := task.Ready(t, in.facts); wait != nil {
+			unready[t.ID] = t
+		}
 	}
-	return slices.DeleteFunc(ids, func(id task.ID) bool { return unready[id] }), err
+	return unready, err
 }

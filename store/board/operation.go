@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"taskboard/store"
+	"taskboard/store/config"
 	"taskboard/store/task"
 )
 
@@ -81,14 +82,14 @@ func (op *Operation) ClaimNext(f store.Filter, e task.Event) error {
 	}
 }
 
-// Archive moves the files of those of the tasks that are still closed to the rows' paths, and returns them.
+// Archive moves the files of those of the tasks that are still closed, and not in the archive, to the rows' paths, and returns them.
 func (op *Operation) Archive(rows []store.Row) (moved []store.Row, err error) {
 	for _, row := range rows {
 		t, err := op.tx.Find(row.ID)
 		if err != nil {
 			return nil, err
 		}
-		if !t.Marks.Status.Closed() {
+		if !t.Marks.Status.Closed() || strings.HasPrefix(t.Path, config.ArchiveFolder) {
 			continue
 		}
 		moved = append(moved, row)

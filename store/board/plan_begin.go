@@ -13,6 +13,10 @@ import (
 
 // DuePlans reads the plans that the filter picks and that can begin now.
 func DuePlans(r store.Reader, picked store.Filter, f task.Facts) ([]task.Task, error) {
+	// Every transaction asks, several times.
+	if found, err := r.AnyDue(store.LanePlan, f.Now); err != nil || !found {
+		return nil, err
+	}
 	due, err := r.DueAmong(picked, []string{store.LanePlan}, f.Now, -1, nil)
 	return slices.DeleteFunc(due, func(t task.Task) bool {
 		_, wait := task.Ready(t, f)
@@ -95,12 +99,15 @@ func folderOf(plan task.Task) string {
 	return path.Join(path.Dir(plan.Path), name)
 }
 
+// createCopy gives the copies of each day, in UTC as their ids are, a folder. Every commit
+// writes the whole of each folder above its file, so none may grow with the plan's age.
 func (tx *Tx) createCopy(plan task.Task, made task.CreateCopy) error {
 	existing, err := tx.Find(made.ID)
 	if err != nil || existing.ID != "" {
 		return err
 	}
-	_, err = tx.createIn(folderOf(plan), taskfile.File{ID: made.ID, Spec: made.Spec, Status: task.Todo}, "create", task.System())
+	folder := path.Join(folderOf(plan), made.Spec.Created.UTC().Format("2006-01/02"))
+	_, err = tx.createIn(folder, taskfile.File{ID: made.ID, Spec: made.Spec, Status: task.Todo}, "create", task.System())
 	return err
 }
 
@@ -169,13 +176,4 @@ func (tx *Tx) redo(plan task.Task, why string, actor task.Actor) error {
 		}
 	}
 	return nil
-}
-
-func (tx *Tx) applyTo(id task.ID, e task.Event) error {
-	t, err := tx.Find(id)
-	if err != nil {
-		return err
-	}
-	_, err = tx.Apply(t, e)
-	return err
 }

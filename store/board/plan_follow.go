@@ -63,15 +63,15 @@ func (tx *Tx) stepsOf(plan task.Task) (steps []store.Row, err error) {
 	return steps, nil
 }
 
-// PlanOf reads the plan of which t is a step, or a step's follow-up. If there is none, the result's ID is empty.
-func PlanOf(r store.Reader, t task.Task) (_ task.Task, err error) {
+// planOf reads the plan of which t is a step, or a step's follow-up. If there is none, the result's ID is empty.
+func (tx *Tx) planOf(t task.Task) (_ task.Task, err error) {
 	if t.IsFollowUp() {
-		t, err = r.Find(t.Parent)
+		t, err = tx.Find(t.Parent)
 	}
 	if err != nil || t.Parent == "" {
 		return task.Task{}, err
 	}
-	plan, err := r.Find(t.Parent)
+	plan, err := tx.Find(t.Parent)
 	if plan.Archived || !slices.Contains(plan.StepIDs(), t.ID) {
 		return task.Task{}, err
 	}

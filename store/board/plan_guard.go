@@ -43,7 +43,7 @@ func (tx *Tx) GuardCanceling(plan task.Task, people []string) error {
 }
 
 func (tx *Tx) guardReopening(step task.Task) error {
-	plan, err := PlanOf(tx.Reader, step)
+	plan, err := tx.planOf(step)
 	if err != nil || plan.ID == "" {
 		return err
 	}

@@ -41,11 +41,7 @@ func (tx *Tx) expire() error {
 	tasks, err := tx.Expiring(tx.Facts.Now)
 	for _, listed := range tasks {
 		// An earlier tick may have told this task something.
-		t, err := tx.Find(listed.ID)
-		if err == nil {
-			_, err = tx.Apply(t, task.Event{Action: task.ActionTick, Actor: task.System()})
-		}
-		if err != nil {
+		if err := tx.applyTo(listed.ID, task.Event{Action: task.ActionTick, Actor: task.System()}); err != nil {
 			return fmt.Errorf("%s: %w", listed.ID, err)
 		}
 	}

@@ -1,22 +1,27 @@
 package config
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hbollon/go-edlib"
 	"go.yaml.in/yaml/v4"
 
+	"taskboard/store/schedule"
 	"taskboard/store/task"
+	"taskboard/store/taskfile"
 )
 
 // entry is one key with its value.
 type entry struct {
-	// key is as written, and is the form in which keys are compared.
-	key, is string
-	line    int
-	value   *yaml.Node
+	// key is as written, and normal the form in which keys are compared.
+	key, normal string
+	line        int
+	value       *yaml.Node
 }
 
 func verbatim(key string) string { return key }
@@ -27,7 +32,7 @@ func isEmpty(n *yaml.Node) bool {
 
 // entries reads a mapping. Of keys that are the same in their normal form,
 // the first counts and the others are faults.
-func (r *reader) entries(parent entry, normal func(string) string) []entry {
+func (r *reader) entries(parent entry, normalize func(string) string) []entry {
 	n := parent.value
 	if isEmpty(n) {
 		return nil
@@ -40,12 +45,12 @@ func (r *reader) entries(parent entry, normal func(string) string) []entry {
 	seen := map[string]int{}
 	for i := 0; i < len(n.Content); i += 2 {
 		key := n.Content[i]
-		e := entry{key: key.Value, is: normal(key.Value), line: key.Line, value: n.Content[i+1]}
-		if first, ok := seen[e.is]; ok {
+		e := entry{key: key.Value, normal: normalize(key.Value), line: key.Line, value: n.Content[i+1]}
+		if first, ok := seen[e.normal]; ok {
 			r.fault(e.line, "keep one of them", "duplicate key %.80q, first on line %d", e.key, first)
 			continue
 		}
-		seen[e.is] = e.line
+		seen[e.normal] = e.line
 		entries = append(entries, e)
 	}
 	return entries
@@ -78,7 +83,7 @@ func (r *reader) items(e entry) []entry {
 			r.fault(n.Line, "write [one, two], with quotes around a value that holds brackets, braces or a colon", "%.80q takes a list of plain values", e.key)
 			return nil
 		}
-		items = append(items, entry{key: e.key, is: e.is, line: n.Line, value: n})
+		items = append(items, entry{key: e.key, normal: e.normal, line: n.Line, value: n})
 	}
 	return items
 }
@@ -100,11 +105,33 @@ func (r *reader) words(e entry) []string {
 // number sets *into if e holds a whole number of at least least.
 func (r *reader) number(e entry, least int, into *int) {
 	text := r.text(e)
-	if n, err := strconv.Atoi(text); err == nil && n >= least {
+	n, err := strconv.Atoi(text)
+	if err == nil && n >= least {
 		*into = n
 	} else if text != "" {
 		r.fault(e.line, fmt.Sprintf("write a whole number, %d or more", least), "%s cannot be %.80q", e.key, text)
 	}
+}
+
+// dollars sets *into if e holds an amount.
+func (r *reader) dollars(e entry, into *float64) {
+	text := r.text(e)
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err == nil && usd >= 0 && !math.IsInf(usd, 0) {
+		*into = usd
+	} else if text != "" {
+		r.fault(e.line, "write an amount such as 2.50, or 0 for no budget", "%s cannot be %.80q", e.key, text)
+	}
+}
+
+// boolean reads a yes or no as a task file does. With no value it is false.
+func (r *reader) boolean(e entry) bool {
+	text := r.text(e)
+	on, ok := taskfile.ParseSwitch(text)
+	if text != "" && !ok {
+		r.fault(e.line, "write true or false", "%s cannot be %.80q", e.key, text)
+	}
+	return on
 }
 
 // unknown reports e as a fault, and returns the known key that it nearly is, if any.
@@ -128,3 +155,23 @@ func (r *reader) unknown(e entry, known ...string) (meant string) {
 
 // soften turns the latest fault into a warning.
 func (r *reader) soften() { r.problems[len(r.problems)-1].Warning = true }
+
+// duration sets *into if e holds a length of time.
+func (r *reader) duration(e entry, into *time.Duration) {
+	text := r.text(e)
+	if text == "" {
+		return
+	}
+	d, err := schedule.ParseDuration(text)
+	if r.accept(e, err) {
+		*into = d
+	}
+}
+
+// accept reports whether err, from package schedule, is nil. If not, it is a fault of e.
+func (r *reader) accept(e entry, err error) bool {
+	if bad, ok := errors.AsType[*schedule.Error](err); ok {
+		r.fault(e.line, bad.Fix, "%s: %s", e.key, bad.Cause)
+	}
+	return err == nil
+}

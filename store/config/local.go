@@ -31,24 +31,18 @@ type Tool struct {
 	Secrets Secrets  `yaml:",inline" json:"-"`
 }
 
-// Agent is a command that is given a prompt and does a task.
-type Agent struct {
-	// Preset names the preset that it follows. Command is then only the program
-	// and the user's arguments, and Env only the user's variables.
-	Preset string `yaml:"preset,omitempty" json:"preset,omitempty"`
-	Tool   `yaml:",inline"`
-	// Resume replaces Command when a conversation goes on; {conversation}
-	// stands for its id.
-	Resume []string `yaml:"resume,omitempty,flow" json:"resume,omitempty"`
-	// Output names the program whose output format stdout has. Empty is plain text.
-	// With a Preset it is the same, and is not stored.
-	Output string `yaml:"output,omitempty" json:"output,omitempty"`
-	// Pool is a name that it shares with the agents that may stand in for it.
-	Pool string `yaml:"pool,omitempty" json:"pool,omitempty"`
-	// Parallel is how many fresh conversations may run at once; 0 means 1.
-	Parallel int `yaml:"parallel,omitempty" json:"parallel"`
-	// DailyUSD, DailyRuns and DailyTokens are budgets per day in the policy's zone; 0 means none.
-	DailyUSD    float64 `yaml:"daily_usd,omitempty" json:"daily_usd"`
-	DailyRuns   int     `yaml:"daily_runs,omitempty" json:"daily_runs"`
-	DailyTokens int     `yaml:"daily_tokens,omitempty" json:"daily_tokens"`
+// Notifier is the command that is given each new inbox entry on stdin. The zero value is none.
+type Notifier struct {
+	Tool `yaml:",inline"`
 }
+
+// MarshalYAML writes a notifier that has only a command as that list.
+func (n Notifier) MarshalYAML() (any, error) {
+	if n.Dir == "" && n.Env == nil && n.Secrets.File == "" {
+		return n.Command, nil
+	}
+	return n.Tool, nil
+}
+
+// IsZero reports whether there is no command.
+func (n Notifier) IsZero() bool { return len(n.Command) == 0 }

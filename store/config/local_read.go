@@ -5,21 +5,29 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
+	"maps"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
 
+	"taskboard/store/memo"
 	"taskboard/store/task"
 )
 
 // LoadLocal reads the local settings at path. A missing file gives the zero
 // Local. Faults in the file are task.ErrInvalid, and a newer format is ErrNewer.
-func LoadLocal(path string) (Local, error) {
-	local, _, err := loadLocal(path)
+func LoadLocal(path string) (Local, error) { return RecallLocal(path, new(memo.File[Local])) }
+
+// RecallLocal is LoadLocal, except that it parses the file only if that has changed since parsed was last given.
+// The secrets, which have files of their own, are read every time.
+func RecallLocal(path string, parsed *memo.File[Local]) (Local, error) {
+	local, err := parsed.Load(path, func() (Local, error) {
+		local, _, err := loadLocal(path)
+		return local, err
+	})
+	local.Agents, local.Tools, local.Triggers = maps.Clone(local.Agents), maps.Clone(local.Tools), maps.Clone(local.Triggers)
 	local.loadSecrets()
 	return local, err
 }
@@ -51,7 +59,7 @@ func parseLocal(path string, data []byte) (Local, *yaml.Node, error) {
 	}
 	l := Local{Format: format}
 	for _, e := range entries {
-		switch e.is {
+		switch e.normal {
 		case "clone":
 			l.Clone = r.text(e)
 			if l.Clone != "" && !isName(l.Clone) {
@@ -109,64 +117,11 @@ func (r *reader) tool(parent entry) Tool {
 	return tool
 }
 
-func (r *reader) agent(parent entry) Agent {
-	tool, others := r.toolKeys(parent)
-	a := Agent{Tool: tool}
-	for _, e := range others {
-		switch e.is {
-		case "preset":
-			a.Preset = r.text(e)
-		case "pool":
-			a.Pool = r.text(e)
-		case "dailytokens":
-			r.number(e, 0, &a.DailyTokens)
-		case "resume":
-			a.Resume = r.command(e)
-		case "output":
-			a.Output = r.text(e)
-		case "parallel":
-			r.number(e, 0, &a.Parallel)
-		case "dailyruns":
-			r.number(e, 0, &a.DailyRuns)
-		case "dailyusd":
-			text := r.text(e)
-			if usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err == nil && usd >= 0 && !math.IsInf(usd, 0) {
-				a.DailyUSD = usd
-			} else if text != "" {
-				r.fault(e.line, "write an amount such as 2.50, or 0 for no budget", "%s cannot be %.80q", e.key, text)
-			}
-		default:
-			r.unknown(e, "preset", "command", "dir", "env", "private_env", "resume", "output", "pool", "parallel", "daily_usd", "daily_runs", "daily_tokens")
-		}
-	}
-	if a.Preset == "" {
-		return a
-	}
-	if a.Resume != nil || a.Output != "" {
-		r.fault(parent.line, "remove either preset, or resume and output", "%s follows a preset, which sets its resume and output", parent.key)
-	}
-	a.Output = a.Preset
-	return a
-}
-
-// pools checks that each pool has a name that an assignee can have, and that is no agent's.
-func (r *reader) pools(agents entry, l Local) {
-	for _, pool := range l.Pools() {
-		cause, fix := nameFault(pool)
-		if _, taken := l.Agents[pool]; taken {
-			cause, fix = "is also an agent's", "choose another name"
-		}
-		if cause != "" {
-			r.fault(agents.line, fix, "the pool name %.80q %s", pool, cause)
-		}
-	}
-}
-
 // toolKeys reads the keys that agents and tools share, and returns the others.
 func (r *reader) toolKeys(parent entry) (t Tool, others []entry) {
 	before := len(r.problems)
 	for _, e := range r.entries(parent, task.Bare) {
-		switch e.is {
+		switch e.normal {
 		case "command":
 			t.Command = r.command(e)
 		case "dir":
@@ -220,4 +175,11 @@ func (r *reader) command(e entry) []string {
 		r.fault(e.line, "remove it", "%s holds a NUL character, which no program can be given", e.key)
 	}
 	return args
+}
+
+func (r *reader) notifier(e entry) Notifier {
+	if e.value.Kind == yaml.MappingNode {
+		return Notifier{r.tool(e)}
+	}
+	return Notifier{Tool{Command: r.command(e)}}
 }

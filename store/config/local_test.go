@@ -220,3 +220,17 @@ func TestUpdatesFromManyProcesses(t *testing.T) {
 		}
 	}
 }
+
+func TestEverySecretInTheSettingsIsMasked(t *testing.T) {
+	local, err := LoadLocal(write(t, `
+arbiter: host=db user=board password=made-up-arbiter sslmode=require
+agents:
+  bot: {command: [bot, --api-key, made-up-command], resume: [bot, --session-token, made-up-resume]}
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := local.Masker(nil).Mask("made-up-arbiter made-up-command made-up-resume"); got != "*** *** ***" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -3,18 +3,16 @@ package config
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
 	"github.com/rogpeppe/go-internal/lockedfile"
 	"go.yaml.in/yaml/v4"
 
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -23,7 +21,7 @@ import (
 // or the new one. change is given a Format, a Clone and maps that are not nil.
 // If it fails, or leaves settings that LoadLocal would refuse, the file stays as it was.
 func UpdateLocal(path string, change func(*Local) error) (Local, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := durable.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return Local{}, fmt.Errorf("saving the local settings: %w", err)
 	}
 	unlock, err := lockedfile.MutexAt(path + ".lock").Lock()
@@ -51,7 +49,7 @@ func UpdateLocal(path string, change func(*Local) error) (Local, error) {
 	if err != nil {
 		return Local{}, err
 	}
-	if err := replaceFile(path, data); err != nil {
+	if err := durable.Replace(path, data); err != nil {
 		return Local{}, fmt.Errorf("saving the local settings in %s: %w", path, err)
 	}
 	local.discardUnused(before)
@@ -140,25 +138,4 @@ func keepComments(old, fresh *yaml.Node) {
 		first := fresh.Content[0]
 		first.HeadComment, fresh.LineComment = strings.TrimSpace(fresh.LineComment+"\n"+first.HeadComment), ""
 	}
-}
-
-// replaceFile is durable when it returns. Only the owner may read the file.
-func replaceFile(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err == nil {
-		err = file.CloseAtomicallyReplace()
-	}
-	if err != nil {
-		return errors.Join(err, file.Cleanup())
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }

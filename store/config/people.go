@@ -2,10 +2,13 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v4"
+
+	"taskboard/store/task"
 )
 
 // NameOf gives the name on this board of git's user or of a commit's author: that of the person who has the email, or else git's.
@@ -24,7 +27,7 @@ func (r *reader) people(e entry, p *Policy) {
 		r.fault(e.line, "write `"+FormatLine()+"`, once every clone has upgraded taskboard", "`people` with emails needs a newer format than this board's, %d", p.Format)
 	}
 	p.Emails = map[string]string{}
-	sameName := func(key string) string { return strings.ToLower(strings.TrimPrefix(key, "@")) }
+	sameName := func(key string) string { return task.Caseless(strings.TrimPrefix(key, "@")) }
 	for _, person := range r.entries(e, sameName) {
 		names := r.names(entry{key: e.key, line: person.line, value: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: person.key}})
 		if len(names) != 1 {
@@ -48,4 +51,26 @@ func (r *reader) emails(e entry, name string, p *Policy) {
 			p.Emails[strings.ToLower(email)] = name
 		}
 	}
+}
+
+// names reads people. A name may hold spaces, as git's user names do.
+func (r *reader) names(e entry) []string {
+	var names []string
+	for _, word := range r.words(e) {
+		for name := range strings.SplitSeq(word, " @") {
+			name = strings.TrimSpace(strings.TrimPrefix(name, "@"))
+			if name == "" || isReserved(name) || !isPrintable(name) || strings.ContainsAny(name, ":*!;") {
+				r.fault(e.line, "write names such as [ada, grace], other than human, new and taskboard", "%.80q cannot be a name in %s", name, e.key)
+				continue
+			}
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// IsPerson reports whether People holds name, in any case, with or without @.
+func (p Policy) IsPerson(name string) bool {
+	name = strings.TrimPrefix(name, "@")
+	return slices.ContainsFunc(p.People, func(person string) bool { return task.SameName(person, name) })
 }

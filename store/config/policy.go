@@ -3,7 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -11,10 +11,14 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"taskboard/store/market"
+	"taskboard/store/task"
 )
 
 // PolicyFile is the policy's name. The folder that holds it is a board.
 const PolicyFile = ".taskboard.yaml"
+
+// ArchiveFolder is where the files of old closed tasks go.
+const ArchiveFolder = "archive/"
 
 // Policy is the settings that all clones of a board share.
 type Policy struct {
@@ -35,6 +39,8 @@ type Policy struct {
 	Market  string
 	Markets market.Set
 	Limits  Limits
+	// ArchiveAfter is how long after its closing `serve` archives a task; zero for never.
+	ArchiveAfter time.Duration
 	// LegacyConfig is the path of old scheduler settings to migrate, as written.
 	LegacyConfig string
 	// Arbiter is the board's name in PostgreSQL, never a connection string. With none,
@@ -65,7 +71,7 @@ func defaultPolicy() Policy {
 		Format: 1,
 		Branch: "main",
 		Zone:   time.UTC,
-		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Restarts: 8, Attempts: 1, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
+		Limits: Limits{Depth: 8, TasksPerRun: 50, Failures: 5, Restarts: task.DefaultRestarts, Attempts: 1, Lease: 2 * time.Hour, Timeout: 30 * time.Minute, RunLease: 2 * time.Minute},
 	}
 }
 
@@ -106,8 +112,8 @@ func (p Policy) IsTask(path string) bool {
 	return len(p.ignore) == 0 || !gitignore.NewMatcher(p.ignore).Match(strings.Split(path, "/"), false)
 }
 
-// IsPerson reports whether People holds name, in any case, with or without @.
-func (p Policy) IsPerson(name string) bool {
-	name = strings.TrimPrefix(name, "@")
-	return slices.ContainsFunc(p.People, func(person string) bool { return strings.EqualFold(person, name) })
-}
+// HasArchive reports whether a file in the archive is still a task.
+func (p Policy) HasArchive() bool { return p.IsTask(ArchiveFolder + "2000-01/task.md") }
+
+// IgnoresAlike reports whether both policies have the same `ignore`, and so take the same paths for tasks.
+func (p Policy) IgnoresAlike(other Policy) bool { return reflect.DeepEqual(p.ignore, other.ignore) }

@@ -8,7 +8,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"taskboard/store/market"
-
+	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
@@ -30,8 +30,8 @@ func (r *reader) markets(parent entry) market.Set {
 		}
 		customs[e.key] = custom
 		grown, err := market.NewSet(customs)
-		if bad, ok := errors.AsType[*market.Error](err); ok {
-			r.fault(cmp.Or(lineOf(e.value, bad.Text), e.line), bad.Fix, "%s", bad.Cause)
+		if bad, ok := errors.AsType[*schedule.Error](err); ok {
+			r.fault(cmp.Or(lineOf(e.value, bad.At), e.line), bad.Fix, "%s", bad.Cause)
 			delete(customs, e.key)
 			continue
 		}
@@ -43,7 +43,7 @@ func (r *reader) markets(parent entry) market.Set {
 func (r *reader) custom(parent entry) market.Custom {
 	var c market.Custom
 	for _, e := range r.entries(parent, task.Bare) {
-		switch e.is {
+		switch e.normal {
 		case "timezone":
 			c.Zone = r.text(e)
 		case "hours":
@@ -85,7 +85,7 @@ func (r *reader) marketName(e entry, set market.Set) string {
 		return ""
 	}
 	calendar, err := set.Get(name)
-	if bad, ok := errors.AsType[*market.Error](err); ok {
+	if bad, ok := errors.AsType[*schedule.Error](err); ok {
 		r.fault(e.line, bad.Fix, "%s", bad.Cause)
 		return ""
 	}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -30,42 +29,53 @@ func ParsePolicy(data []byte) (Policy, task.Problems, error) {
 		r.policyKey(e, &p)
 	}
 	// The market may be one that a later line defines.
-	if i := slices.IndexFunc(entries, func(e entry) bool { return e.is == "market" }); i >= 0 {
+	if i := slices.IndexFunc(entries, func(e entry) bool { return e.normal == "market" }); i >= 0 {
 		p.Market = r.marketName(entries[i], p.Markets)
+	}
+	if p.ArchiveAfter > 0 && !p.HasArchive() {
+		i := slices.IndexFunc(entries, func(e entry) bool { return e.normal == "archiveafter" })
+		r.fault(entries[i].line, "take that pattern out of `ignore`, or remove this line", "the policy ignores archive/, so a task moved there would count as deleted")
+		p.ArchiveAfter = 0
 	}
 	slices.SortStableFunc(r.problems, func(a, b task.Problem) int { return cmp.Compare(a.Line, b.Line) })
 	return p, r.problems, nil
 }
 
 func (r *reader) policyKey(e entry, p *Policy) {
-	switch e.is {
+	switch e.normal {
 	case "branch":
-		if name := r.text(e); isBranch(name) {
+		name := r.text(e)
+		if isBranch(name) {
 			p.Branch = name
 		} else if name != "" {
 			r.fault(e.line, "write a name such as main", "%.80q is not a branch name", name)
 		}
 	case "timezone":
-		if name := r.text(e); name != "" {
-			if zone, err := schedule.Zone(name); r.accept(e, err) {
-				p.Zone = zone
-			}
+		name := r.text(e)
+		zone, err := schedule.Zone(name)
+		if name != "" && r.accept(e, err) {
+			p.Zone = zone
 		}
 	case "people":
 		r.people(e, p)
 	case "lead":
-		if names := r.names(e); len(names) == 1 {
+		names := r.names(e)
+		if len(names) == 1 {
 			p.Lead = names[0]
 		} else if len(names) > 1 {
 			r.fault(e.line, "keep one name", "there is more than one lead")
 		}
-	case "market":
+	case "market": // ParsePolicy reads it last
 	case "markets":
 		p.Markets = r.markets(e)
 	case "limits":
 		r.limits(e, p)
 	case "ignore":
 		p.ignore = r.patterns(e)
+	case "archiveafter":
+		if !strings.EqualFold(e.value.Value, "never") {
+			r.duration(e, &p.ArchiveAfter)
+		}
 	case "legacyconfig":
 		p.LegacyConfig = r.text(e)
 	case "arbiter":
@@ -85,7 +95,7 @@ func (r *reader) policyKey(e entry, p *Policy) {
 		r.fault(e.line, "move it to the local settings, .git/taskboard/local.yaml",
 			"%q would define a command, which the shared policy never does", e.key)
 	default:
-		meant := r.unknown(e, "format", "branch", "timezone", "people", "lead", "market", "markets", "limits", "ignore", "legacy_config", "arbiter")
+		meant := r.unknown(e, "format", "branch", "timezone", "people", "lead", "market", "markets", "limits", "ignore", "archive_after", "legacy_config", "arbiter")
 		// To pass over either of these would switch off a guard.
 		if meant != "arbiter" && meant != "people" {
 			r.soften()
@@ -93,41 +103,10 @@ func (r *reader) policyKey(e entry, p *Policy) {
 	}
 }
 
-// accept reports whether err, from package schedule, is nil. If not, it is a fault of e.
-func (r *reader) accept(e entry, err error) bool {
-	if bad, ok := errors.AsType[*schedule.Error](err); ok {
-		r.fault(e.line, bad.Fix, "%s: %s", e.key, bad.Cause)
-	}
-	return err == nil
-}
-
-// names reads people. A name may hold spaces, as git's user names do.
-func (r *reader) names(e entry) []string {
-	var names []string
-	for _, word := range r.words(e) {
-		for name := range strings.SplitSeq(word, " @") {
-			name = strings.TrimSpace(strings.TrimPrefix(name, "@"))
-			if name == "" || isReserved(name) || !isPrintable(name) || strings.ContainsAny(name, ":*!;") {
-				r.fault(e.line, "write names such as [ada, grace], other than human, new and taskboard", "%.80q cannot be a name in %s", name, e.key)
-				continue
-			}
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 func (r *reader) limits(parent entry, p *Policy) {
 	l := &p.Limits
-	duration := func(e entry, into *time.Duration) {
-		if text := r.text(e); text != "" {
-			if d, err := schedule.ParseDuration(text); r.accept(e, err) {
-				*into = d
-			}
-		}
-	}
 	for _, e := range r.entries(parent, task.Bare) {
-		switch e.is {
+		switch e.normal {
 		case "depth":
 			r.number(e, 1, &l.Depth)
 		case "tasksperrun":
@@ -145,13 +124,13 @@ func (r *reader) limits(parent entry, p *Policy) {
 		case "failures":
 			r.number(e, 1, &l.Failures)
 		case "runlease":
-			duration(e, &l.RunLease)
+			r.duration(e, &l.RunLease)
 			// Half a lease must cover the grace that a stopped agent is given.
 			l.RunLease = max(l.RunLease, 6*time.Second)
 		case "lease":
-			duration(e, &l.Lease)
+			r.duration(e, &l.Lease)
 		case "timeout":
-			duration(e, &l.Timeout)
+			r.duration(e, &l.Timeout)
 		default:
 			r.unknown(e, "depth", "tasks_per_run", "restarts", "attempts", "failures", "lease", "run_lease", "timeout")
 			r.soften()
@@ -163,7 +142,7 @@ func (p *Policy) noteFormat2(limit entry) {
 	if p.Format2Limits == nil {
 		p.Format2Limits = map[string]int{}
 	}
-	p.Format2Limits[limit.is] = limit.line
+	p.Format2Limits[limit.normal] = limit.line
 }
 
 // patterns reads `ignore`. An item may hold many lines, as a .gitignore does.

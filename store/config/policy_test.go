@@ -63,7 +63,7 @@ func TestFullPolicy(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
-	if !p.IsPerson("ZOË LEE") || !p.IsPerson("@Ada") || p.IsPerson("crawler") || p.IsPerson("") {
+	if !p.IsPerson("ZOË LEE") || !p.IsPerson("Zoe\u0308 Lee") || !p.IsPerson("@Ada") || p.IsPerson("crawler") || p.IsPerson("") {
 		t.Error("IsPerson is wrong")
 	}
 	tse, err := p.Markets.Get(p.Market)

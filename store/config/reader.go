@@ -139,7 +139,7 @@ func (r *reader) settings(doc *yaml.Node, newest int) (entries []entry, format i
 		return nil, 0, nil
 	}
 	for _, e := range r.entries(entry{key: "the file", value: doc.Content[0]}, task.Bare) {
-		if e.is != "format" {
+		if e.normal != "format" {
 			entries = append(entries, e)
 			continue
 		}

@@ -27,7 +27,7 @@ func (r *reader) repo(parent entry) Repo {
 	var repo Repo
 	before := len(r.problems)
 	for _, e := range r.entries(parent, task.Bare) {
-		switch e.is {
+		switch e.normal {
 		case "path":
 			repo.Path = r.text(e)
 		case "branch":
@@ -35,7 +35,7 @@ func (r *reader) repo(parent entry) Repo {
 		case "test":
 			repo.Test = r.command(e)
 		case "notest":
-			repo.NoTest = r.isTrue(e)
+			repo.NoTest = r.boolean(e)
 		case "setup":
 			repo.Setup = r.text(e)
 		case "copy":
@@ -43,7 +43,7 @@ func (r *reader) repo(parent entry) Repo {
 				repo.Copy = append(repo.Copy, item.value.Value)
 			}
 		case "push":
-			repo.Push = r.isTrue(e)
+			repo.Push = r.boolean(e)
 		default:
 			r.unknown(e, "path", "branch", "test", "no_test", "setup", "copy", "push")
 		}
@@ -60,12 +60,4 @@ func (r *reader) repo(parent entry) Repo {
 		r.fault(parent.line, "remove one of them", "%s has both test and no_test", parent.key)
 	}
 	return repo
-}
-
-func (r *reader) isTrue(e entry) bool {
-	text := r.text(e)
-	if text != "" && text != "true" && text != "false" {
-		r.fault(e.line, "write true or false", "%s cannot be %.80q", e.key, text)
-	}
-	return text == "true"
 }

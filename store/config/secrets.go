@@ -8,7 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
+	"taskboard/store/durable"
 	"taskboard/store/secret"
 	"taskboard/store/task"
 )
@@ -40,15 +42,20 @@ func (t *Tool) StoreSecrets() error {
 	if len(secrets) == 0 {
 		return nil
 	}
-	if text := strings.Join(secrets, ""); text != strings.ToValidUTF8(text, "") {
+	if !utf8.ValidString(strings.Join(secrets, "\n")) {
 		return task.Invalid("a variable is not Unicode text; give it in UTF-8")
 	}
-	stored, err := StoreSecretsAs(strings.ToLower(rand.Text()), secrets)
+	stored, err := storeSecrets(secrets)
 	if err != nil {
 		return err
 	}
 	t.Env, t.Secrets = plain, stored
 	return nil
+}
+
+// storeSecrets puts KEY=VALUE pairs in a file with a random name.
+func storeSecrets(pairs []string) (Secrets, error) {
+	return StoreSecretsAs(strings.ToLower(rand.Text()), pairs)
 }
 
 // StoreSecretsAs puts KEY=VALUE pairs in the file of a name, which only its owner can read.
@@ -58,17 +65,14 @@ func StoreSecretsAs(name string, pairs []string) (Secrets, error) {
 		return Secrets{}, fmt.Errorf("finding a place for secrets: %w", err)
 	}
 	file := filepath.Join(home, secretsFolder, name+".json")
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return Secrets{}, fmt.Errorf("storing secrets: %w", err)
-	}
 	data, _ := json.Marshal(pairs)
-	if err := replaceFile(file, append(data, '\n')); err != nil {
+	if err := durable.Replace(file, append(data, '\n')); err != nil {
 		return Secrets{}, fmt.Errorf("storing secrets: %w", err)
 	}
 	return Secrets{File: file}, nil
 }
 
-// Discard removes the file, if StoreSecrets made it. One that stays behind does no harm.
+// Discard removes the file, if it is one that the board made. One that stays behind does no harm.
 func (s Secrets) Discard() {
 	if strings.HasSuffix(filepath.Dir(s.File), "/"+secretsFolder) {
 		_ = os.Remove(s.File)
@@ -134,6 +138,9 @@ func (l Local) Masker(more []string) secret.Masker {
 	pairs := slices.Concat(more, []string{"arbiter=" + l.Arbiter})
 	for _, t := range l.commands() {
 		pairs = slices.Concat(pairs, t.Env, t.Secrets.Pairs, secret.Options(t.Command))
+	}
+	for _, a := range l.Agents {
+		pairs = append(pairs, secret.Options(a.Resume)...)
 	}
 	for _, r := range l.Repos {
 		pairs = append(pairs, secret.Options(r.Test)...)

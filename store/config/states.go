@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
+	"taskboard/store/durable"
 	"taskboard/store/task"
 )
 
@@ -58,7 +59,7 @@ func UpdateStates(path string, change func(*States)) (States, error) {
 	maps.DeleteFunc(s.Agents, func(_ string, a task.AgentState) bool { return a.IsZero() })
 	data, err := json.MarshalIndent(s, "", "  ")
 	if err == nil {
-		err = replaceFile(path, append(data, '\n'))
+		err = durable.Replace(path, append(data, '\n'))
 	}
 	if err != nil {
 		return s, fmt.Errorf("saving %s: %w", path, err)

@@ -23,9 +23,8 @@ type Trigger struct {
 func NewTrigger(from task.ID) (_ Trigger, secret string, err error) {
 	// Letters and digits need no quoting anywhere, and 52 of them are base64 with no padding.
 	secret = SecretPrefix + (rand.Text() + rand.Text())[:52]
-	keeper := Tool{Env: []string{secretPair + secret}}
-	err = keeper.StoreSecrets()
-	return Trigger{from, keeper.Secrets}, secret, err
+	stored, err := storeSecrets([]string{secretPair + secret})
+	return Trigger{from, stored}, secret, err
 }
 
 // Secret is "" if it could not be read.
@@ -41,7 +40,7 @@ func (t Trigger) Secret() string {
 
 func (r *reader) trigger(parent entry) (t Trigger) {
 	for _, e := range r.entries(parent, task.Bare) {
-		switch e.is {
+		switch e.normal {
 		case "from":
 			t.From = task.ID(r.text(e))
 		case "privateenv":

@@ -39,7 +39,7 @@ func (c Custom) calendar(name string) (*Calendar, error) {
 	if c.Zone != "" {
 		calendar.zone, err = schedule.Zone(c.Zone)
 		if e, ok := errors.AsType[*schedule.Error](err); ok {
-			return nil, &Error{c.Zone, e.Cause, e.Fix}
+			return nil, &schedule.Error{At: c.Zone, Cause: e.Cause, Fix: e.Fix}
 		}
 	}
 	if len(c.Hours) > 0 {

@@ -28,6 +28,9 @@ func builtIn(name string) *Calendar {
 	return nil
 }
 
+// BuiltIn names the markets that every board knows.
+func BuiltIn() []string { return []string{"NYSE", "XETRA", "LSE"} }
+
 func exchange(name, zone string, hours session, holidays func(date) clock, dated map[date]clock) *Calendar {
 	loc, err := schedule.Zone(zone)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"taskboard/store/schedule"
 )
 
 // Set is the markets that a board knows. The zero value holds NYSE, XETRA and LSE.
@@ -12,18 +14,10 @@ type Set struct {
 	custom map[string]*Calendar // by key
 }
 
-// Error is the type of every error of this package.
-type Error struct {
-	// Text is the name or value at fault, as it was given.
-	Text       string
-	Cause, Fix string
+// bad builds the kind of error that all of this package's are. The format cause is given text as its one argument.
+func bad(text, cause, fix string) error {
+	return &schedule.Error{At: text, Cause: fmt.Sprintf(cause, text), Fix: fix}
 }
-
-// Error gives "cause; fix".
-func (e *Error) Error() string { return e.Cause + "; " + e.Fix }
-
-// bad builds an Error. The format cause is given text as its one argument.
-func bad(text, cause, fix string) error { return &Error{text, fmt.Sprintf(cause, text), fix} }
 
 // NewSet returns the built-in markets, changed and added to by custom.
 func NewSet(custom map[string]Custom) (Set, error) {
@@ -49,7 +43,7 @@ func (s Set) Get(name string) (*Calendar, error) {
 	if c := builtIn(name); c != nil {
 		return c, nil
 	}
-	known := []string{"NYSE", "XETRA", "LSE"}
+	known := BuiltIn()
 	for _, k := range slices.Sorted(maps.Keys(s.custom)) {
 		if builtIn(k) == nil {
 			known = append(known, s.custom[k].name)

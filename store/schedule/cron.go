@@ -13,21 +13,34 @@ const cronFix = `write minute, hour, day of month, month and day of week, such a
 
 // cronLine is the pattern of a cron line: one bit for each value of each field.
 // The library only parses, because its own search goes wrong at clock changes.
-type cronLine struct{ minutes, hours, days, months, weekdays uint64 }
+type cronLine struct {
+	minutes, hours, days, months, weekdays uint64
+	// rhythm says that the minute or the hour is written as *, a range or a step, and not as fixed times.
+	rhythm bool
+}
 
 // unrestricted is the bit by which the library marks a field written as *.
 const unrestricted = 1 << 63
 
 func parseCron(text string, zone *time.Location) (series, error) {
+	line, err := parseCronLine(text)
+	if err != nil {
+		return nil, err
+	}
+	// From one 29 February to the next may be eight years.
+	return wallClock{zone: zone, pattern: line, start: dawn, bothPasses: line.rhythm, longestWait: 8 * 366 * day}, nil
+}
+
+func parseCronLine(text string) (cronLine, error) {
 	fields := strings.Fields(expandNickname(text))
 	switch {
 	case len(fields) > 0 && strings.HasPrefix(fields[0], "@"):
-		return nil, badValue("use @hourly, @daily, @weekly, @monthly, @yearly, five fields, or the kind every",
+		return cronLine{}, badValue("use @hourly, @daily, @weekly, @monthly, @yearly, five fields, or the kind every",
 			"cron line %.80q is not supported", text)
 	case strings.Contains(text, "TZ="):
-		return nil, badValue("give the zone as tz", "cron line %.80q names a time zone", text)
+		return cronLine{}, badValue("give the zone as tz", "cron line %.80q names a time zone", text)
 	case len(fields) != 5:
-		return nil, badValue(cronFix, "cron line %.80q needs 5 fields and has %d", text, len(fields))
+		return cronLine{}, badValue(cronFix, "cron line %.80q needs 5 fields and has %d", text, len(fields))
 	}
 	var sets [5]uint64
 	for i, field := range fields {
@@ -35,20 +48,15 @@ func parseCron(text string, zone *time.Location) (series, error) {
 		sets[i], ok = parseCronField(i, field)
 		if !ok {
 			f := cronFields()[i]
-			return nil, badValue("write *, or "+f.values+" alone, in a list (1,3), a range (1-5) or with a step that fits in the range (*/2)",
+			return cronLine{}, badValue("write *, or "+f.values+" alone, in a list (1,3), a range (1-5) or with a step that fits in the range (*/2)",
 				"cron line %.80q has a bad %s %.80q", text, f.name, field)
 		}
 	}
-	line := cronLine{sets[0], sets[1], sets[2], sets[3], sets[4]}
+	line := cronLine{sets[0], sets[1], sets[2], sets[3], sets[4], strings.ContainsAny(fields[0]+fields[1], "*-/")}
 	if !line.fires() {
-		return nil, badValue("choose a day that the month has", "cron line %.80q never fires", text)
+		return cronLine{}, badValue("choose a day that the month has", "cron line %.80q never fires", text)
 	}
-	return wallClock{
-		zone: zone, pattern: line, start: dawn,
-		bothPasses: strings.ContainsAny(fields[0]+fields[1], "*-/"),
-		// From one 29 February to the next may be eight years.
-		longestWait: 8 * 366 * day,
-	}, nil
+	return line, nil
 }
 
 func expandNickname(text string) string {

@@ -1,3 +1,5 @@
+// Package schedule turns a task's `when` into instants. It is pure: it has no
+// clock, and knows nothing of tasks, markets or what has already run.
 package schedule
 
 import (
@@ -26,7 +28,7 @@ func Parse(w When, created time.Time) (*Schedule, error) {
 		if w.Kind == "" {
 			cause = "the kind of schedule is missing"
 		}
-		return nil, &Error{Field: "kind", Cause: cause, Fix: "write at, every or cron"}
+		return nil, &Error{At: "kind", Cause: cause, Fix: "write at, every or cron"}
 	}
 	zone, err := Zone(w.TZ)
 	if err != nil {
@@ -96,4 +98,19 @@ func (o once) count(after, until int64) int64 {
 		return 1
 	}
 	return 0
+}
+
+// Error is the type of every error of this package, and of package market.
+type Error struct {
+	// At finds the fault's line. It is the key of a When ("kind", "value" or "tz"), or a market's name or value as it was given.
+	At string
+	// Cause names the bad text, and Fix says what to write instead.
+	Cause, Fix string
+}
+
+// Error gives "cause; fix".
+func (e *Error) Error() string { return e.Cause + "; " + e.Fix }
+
+func badValue(fix, cause string, args ...any) error {
+	return &Error{At: "value", Cause: fmt.Sprintf(cause, args...), Fix: fix}
 }

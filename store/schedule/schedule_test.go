@@ -143,7 +143,7 @@ func TestRefusals(t *testing.T) {
 		{When{Cron, "@reboot", "UTC"}, "value", `"@reboot"`},
 	} {
 		_, err := Parse(c.when, time.Time{})
-		if e, ok := errors.AsType[*Error](err); !ok || e.Field != c.field || !strings.Contains(e.Error(), c.says) {
+		if e, ok := errors.AsType[*Error](err); !ok || e.At != c.field || !strings.Contains(e.Error(), c.says) {
 			t.Errorf("%v: got %v, want a fault of %s that says %s", c.when, err, c.field, c.says)
 		}
 	}

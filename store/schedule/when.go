@@ -1,5 +1,3 @@
-// Package schedule turns a task's `when` into instants. It is pure: it has no
-// clock, and knows nothing of tasks, markets or what has already run.
 package schedule
 
 // Kind is one of the three ways to write a schedule.

@@ -13,11 +13,10 @@ func (w When) Words() string {
 	if w.Kind == Every {
 		return "every " + w.Value
 	}
-	parsed, err := parseCron(w.Value, time.UTC)
+	line, err := parseCronLine(w.Value)
 	if w.Kind != Cron || err != nil {
 		return w.Value
 	}
-	line := parsed.(wallClock).pattern.(cronLine)
 	clock, repeats := line.clockWords()
 	days := line.dayWords()
 	switch {

@@ -24,7 +24,7 @@ func Zone(name string) (*time.Location, error) {
 	if name == "UTC" {
 		return time.UTC, nil
 	}
-	bad := &Error{Field: "tz", Fix: "write an IANA name such as Europe/Berlin, America/New_York or UTC"}
+	bad := &Error{At: "tz", Fix: "write an IANA name such as Europe/Berlin, America/New_York or UTC"}
 	if name == "" {
 		bad.Cause = "the time zone (tz) is missing"
 		return nil, bad

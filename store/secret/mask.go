@@ -24,6 +24,7 @@ func New(pairs []string) Masker {
 		if isSecret(name, value) {
 			m.add(value)
 		}
+		m.add(connectionPassword(value))
 		for _, s := range urlPasswords(value) {
 			m.add(value[s.start:s.end])
 			decoded, _ := url.PathUnescape(value[s.start:s.end])
@@ -37,12 +38,12 @@ func New(pairs []string) Masker {
 
 // add takes in each line of a value: as it is, and as JSON and URLs write it.
 func (m *Masker) add(value string) {
-	plainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for line := range strings.Lines(value) {
 		line = strings.TrimSpace(line)
 		if len(line) < minLength {
 			continue
 		}
+		plainJSON := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 		quoted, _ := json.Marshal(line)
 		m.values = append(m.values, line, plainJSON.Replace(line), string(quoted[1:len(quoted)-1]), url.QueryEscape(line))
 	}
@@ -93,4 +94,15 @@ func mask(text string, spans []span) string {
 	}
 	b.WriteString(text[done:])
 	return b.String()
+}
+
+// ValuesIn gives those of the masker's secrets that stand in text. Unlike Mask
+// it passes over the password of an unknown URL, as code has in its examples.
+func (m Masker) ValuesIn(text string) (found []string) {
+	for _, value := range m.values {
+		if strings.Contains(text, value) {
+			found = append(found, value)
+		}
+	}
+	return found
 }

@@ -14,12 +14,13 @@ func TestWhatIsASecret(t *testing.T) {
 		true: {
 			"API_KEY=sk-made-up-1", "apiKey=made-up-1", "GH_TOKEN_2=made-up-1", "PGPASSWORD=12345678", "DB_PASS=made up 1", "CLIENT_SECRET=made-up-1",
 			"AWS_SECRET_ACCESS_KEY=/aLrXUtnFEMI/K7MDENG/bPxRfiCYMADEUPKEY12", "DATABASE_URL=postgres://app:pw@db/x", "DSN=postgres://db/x?user=a&password=pw",
+			"DSN=host=db password=made-up-1", "DSN=password = 'made up' host=db",
 		},
 		false: {
 			"REGION=europe-west4", "MAX_TOKENS=10", "MAX_TOKENS=100000000", "API_KEY=short", "USE_TOKEN=true", "PASSWORD_LOGIN=disabled",
 			"SSH_KEY=/home/pat/.ssh/id_ed25519", "SSH_KEY=~/keys/deploy", "TLS_KEY=/Users/Pat/Library/Keys/deploy", "TLS_KEY=certs/server.pem", "TOKEN_FILE=token.txt",
 			"KEYBOARD=us-international", "TOKENIZER=cl100k_base", "PWD=somewhere", "GIT_CONFIG_KEY_0=safe.directory", "SESSION_KEY={conversation}",
-			"URL=http://localhost:8080/a@b", "URL=ssh://git@example.com:22/x",
+			"URL=http://localhost:8080/a@b", "URL=ssh://git@example.com:22/x", "DSN=host=db password=${PASSWORD}", "HINT=ask for the password",
 		},
 	} {
 		for _, pair := range pairs {
@@ -32,7 +33,8 @@ func TestWhatIsASecret(t *testing.T) {
 
 func masker() secret.Masker {
 	return secret.New(append(secret.Options([]string{"run", "--model", "large-model", "--api-key", "given-as-option"}),
-		"A_KEY=abcdefgh", "B_KEY=efgh-ijkl", `C_KEY=say "a&b" twice`, "PEM_KEY=first-line\r\nsecond-line\n", "DB=postgres://app:long%21password@db/x"))
+		"A_KEY=abcdefgh", "B_KEY=efgh-ijkl", `C_KEY=say "a&b" twice`, "PEM_KEY=first-line\r\nsecond-line\n", "DB=postgres://app:long%21password@db/x",
+		"DSN=host=db password='two made-up words' user=app"))
 }
 
 func TestMask(t *testing.T) {
@@ -42,6 +44,7 @@ func TestMask(t *testing.T) {
 		`["say \"a&b\" twice", "say \"a\u0026b\" twice"]`: `["***", "***"]`,
 		"?q=say+%22a%26b%22+twice":                        "?q=***",
 		"first-line\nsecond-line":                         "***\n***",
+		"it is two made-up words":                         "it is ***",
 		"long!password":                                   "***",
 		"large-model given-as-option":                     "large-model ***",
 		"https://ada:p@ss@example.com/a@b":                "https://ada:***@example.com/a@b",

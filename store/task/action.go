@@ -46,6 +46,8 @@ const (
 	// ActionRevoke cancels the follow-up of an approval that was refused, and ActionReissue undoes that.
 	ActionRevoke  Action = "revoke"
 	ActionReissue Action = "reissue"
+	// ActionWithdraw puts a request back in review, since the results that were approved have been edited.
+	ActionWithdraw Action = "withdraw"
 	// ActionLate notes that an approval fell after its follow-up had begun.
 	ActionLate Action = "late"
 	// ActionRemark leaves comments that the board has written.
@@ -63,6 +65,22 @@ const (
 	// ActionDrop cancels a step for its plan's sake, and ActionResume undoes that.
 	ActionDrop   Action = "drop"
 	ActionResume Action = "resume"
+)
+
+// The names of changes that an event may lead to. They are no events themselves.
+const (
+	// ActionRecur is the change by which a recurring plan makes a copy.
+	ActionRecur Action = "recur"
+
+	actionAsk    Action = "ask"
+	actionExpire Action = "expire"
+	actionFail   Action = "fail"
+	actionHandIn Action = "hand-in"
+	actionReady  Action = "ready"
+	actionRetry  Action = "retry"
+	actionWait   Action = "wait"
+	// actionCutShort is the end of a run that was interrupted, and that no other follows.
+	actionCutShort Action = "interrupt"
 )
 
 // Rule is all that sets one action apart.
@@ -114,7 +132,7 @@ func (a Action) Rule() (Rule, bool) {
 	case ActionTouch, ActionBrake:
 		return Rule{}, true
 	case ActionFinish:
-		return Rule{step: always((*transition).settleOutput, (*transition).finishRun, (*transition).deny), evenArchived: true}, true
+		return Rule{step: always((*transition).settleOutput, (*transition).finishRun, (*transition).noteDenied), evenArchived: true}, true
 	case ActionAbandon:
 		return Rule{step: always(func(x *transition) { x.advance(Todo) }), evenArchived: true}, true
 	case ActionPoll:
@@ -126,15 +144,17 @@ func (a Action) Rule() (Rule, bool) {
 	case ActionTick:
 		return Rule{step: always((*transition).tick)}, true
 	case ActionReconcile:
-		return Rule{step: always(func(x *transition) { x.Change = Request(x.Task, x.e.Request, x.f) }), Clerical: true}, true
+		return Rule{step: always((*transition).reconcile), Clerical: true}, true
 	case ActionRevoke:
 		return Rule{step: always((*transition).revoke), Clerical: true}, true
 	case ActionReissue:
 		return Rule{step: always((*transition).reissue), Clerical: true}, true
+	case ActionWithdraw:
+		return Rule{step: always((*transition).withdraw), Clerical: true}, true
 	case ActionLate:
 		return Rule{step: always((*transition).noteLate), Clerical: true}, true
 	case ActionRemark:
-		return Rule{step: always(func(x *transition) { x.Action = ActionComment }), Clerical: true}, true
+		return Rule{step: always((*transition).noteBypass, func(x *transition) { x.Action = ActionComment }), Clerical: true}, true
 	case ActionSelfSchedule:
 		return Rule{step: always(func(x *transition) { x.Task.SelfScheduled = true }), Clerical: true}, true
 	case ActionLand:

@@ -16,12 +16,6 @@ const (
 	mostRests = 24
 )
 
-// The kinds of inbox entry that are about an agent, or about a clone's agents together.
-const (
-	NeedsResuming Need = "paused"
-	NeedsQuota    Need = "resting"
-)
-
 // AgentState is what the ends of its runs, and people, have done to an agent in
 // one clone. The zero value is an agent that may start.
 type AgentState struct {
@@ -161,9 +155,4 @@ func ClonePaused(why string) *Wait {
 
 func untilResumed(need Need, why, agent, effect string) *Wait {
 	return &Wait{Code: string(need), Why: why, Remedy: Remedy{Means: ByResuming, Value: agent, Effect: effect}}
-}
-
-// Attention is the inbox entry for the wait of a pause or a rest.
-func (w Wait) Attention() Attention {
-	return Attention{Kind: Need(w.Code), Message: w.Why, Remedy: w.Remedy}
 }

@@ -34,9 +34,6 @@ func (x *transition) countLimit() bool {
 // AllowedAttempts is how many runs one occurrence may have.
 func (s Spec) AllowedAttempts(f Facts) int { return cmp.Or(s.MaxAttempts, f.Attempts, 1) }
 
-// IsFollowUp reports whether the task is the act that an approval allowed.
-func (t Task) IsFollowUp() bool { return t.ID == FollowUp(t.Parent) }
-
 // mayHaveActed reports whether the run that ends is a follow-up's that may
 // have done what was approved. Nothing but a person's reopening repeats that.
 func (x *transition) mayHaveActed() bool { return x.Task.IsFollowUp() && !x.e.Unanswered }
@@ -48,7 +45,7 @@ func (x *transition) retry() bool {
 	if used >= allowed || x.mayHaveActed() {
 		return false
 	}
-	x.Action = "retry"
+	x.Action = actionRetry
 	x.advance(Todo)
 	m := &x.Task.Marks
 	m.Again, m.Attempts, m.NotBefore = true, used, time.Time{}

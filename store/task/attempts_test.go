@@ -60,3 +60,13 @@ func TestRunsAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgentCannotGiveAStartedTaskMoreAttempts(t *testing.T) {
+	started := Task{ID: "t-1", Spec: Spec{MaxAttempts: 2}, Marks: Marks{Status: Todo, Spent: time.Unix(1, 0)}}
+	// With none of its own, the task would have the policy's number.
+	for attempts, allowed := range map[int]bool{0: false, 1: true, 2: true, 3: false} {
+		if err := GuardSpec(started, Spec{MaxAttempts: attempts}, nil); (err == nil) != allowed {
+			t.Errorf("max_attempts %d: %v", attempts, err)
+		}
+	}
+}

@@ -28,10 +28,17 @@ const (
 	NeedsTarget  Need = "target_failing"
 	// NeedsRoom is a recurring plan whose occurrences are skipped, since too many of its copies are open.
 	NeedsRoom Need = "skipped"
-	// NeedsAgent is the follow-up of a request that was approved in a clone which has no agent for it.
-	NeedsAgent Need = "no_agent"
+	// NeedsAgent, NeedsToolAdded and NeedsRepoAdded are names that tasks wait for, and that this clone does not have.
+	NeedsAgent     Need = "no_agent"
+	NeedsToolAdded Need = "no_tool"
+	NeedsRepoAdded Need = "no_repo"
 	// NeedsRepo is a repository in which no task can be given a work tree.
 	NeedsRepo Need = "repo_stopped"
+	// NeedsPoller is a tool job whose tool is here, and which another clone polls.
+	NeedsPoller Need = "polled_elsewhere"
+	// NeedsResuming and NeedsQuota are about an agent, or about a clone's agents together.
+	NeedsResuming Need = "paused"
+	NeedsQuota    Need = "resting"
 )
 
 // Attention is one thing that needs a person. The zero value is nothing.
@@ -46,6 +53,11 @@ func (a Attention) Worded(wording Wording) Attention {
 	return Attention{Kind: a.Kind, Message: wording.Advise(a.Message, a.Remedy)}
 }
 
+// dismissable reports whether any act of a person on the task, a comment too, ends the entry.
+func (a Attention) dismissable() bool {
+	return a.Kind == NeedsPermission || a.Kind == NeedsRenewal || a.Kind == NeedsHindsight
+}
+
 // Attention says what the task's own state asks of a person. Questions that
 // have fallen due, canceled blockers and bad files depend on more than the
 // task, and are found by the inbox query.
@@ -57,13 +69,13 @@ func (t Task) Attention() Attention {
 	case t.stopped():
 		return Attention{Kind: NeedsBrake, Message: t.Reason}
 	case m.Status == InReview && t.Type == Approval:
-		return Attention{Kind: NeedsApproval, Message: trimJoin("approve or reject it"+t.skips(), t.Trouble.Message)}
+		return Attention{Kind: NeedsApproval, Message: paragraphs("approve or reject it"+t.skips(), t.Trouble.Message)}
 	case m.WaitsToLand() && !t.InRepo():
 		return Attention{Kind: NeedsLanding, Message: lostRepo}
 	case m.Status == InReview && m.HasWork():
-		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject its change to "+t.WorkIn+t.skips(), t.Trouble.Message), Remedy: cmp.Or(t.Trouble.Remedy, t.Remedy(ByDiff, "shows it"))}
+		return Attention{Kind: NeedsReview, Message: paragraphs("approve or reject its change to "+t.WorkIn+t.skips(), t.Trouble.Message), Remedy: cmp.Or(t.Trouble.Remedy, t.Remedy(ByDiff, "shows it"))}
 	case m.Status == InReview:
-		return Attention{Kind: NeedsReview, Message: trimJoin("approve or reject the result"+t.skips(), t.Trouble.Message), Remedy: t.Trouble.Remedy}
+		return Attention{Kind: NeedsReview, Message: paragraphs("approve or reject the result"+t.skips(), t.Trouble.Message), Remedy: t.Trouble.Remedy}
 	case m.Status == Blocked && m.Fails > 0:
 		return Attention{Kind: NeedsFix, Message: t.Reason}
 	case m.Status == Blocked:
@@ -92,20 +104,4 @@ func (t Task) skips() string {
 		return ""
 	}
 	return "; it recurs, and skips its occurrences until you do"
-}
-
-// expiry is the entry of a task that has just expired. For a recurring one that is its planned end.
-func (t Task) expiry() Attention {
-	if t.When.Recurring() && t.Marks.Status == Todo {
-		return Attention{}
-	}
-	what := "undone"
-	if t.Marks.Status == InReview {
-		what = "unanswered"
-	}
-	remedy := "give it a later `expires` and reopen it"
-	if !t.Deadline().Equal(t.Expires) {
-		remedy = "reopen it or its plan"
-	}
-	return Attention{Kind: NeedsRenewal, Message: "it expired " + what + " at " + stamp(t.Deadline()) + " and was canceled; " + remedy + ", or comment on it to dismiss this"}
 }

@@ -4,21 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
-
-	"taskboard/store/schedule"
 )
 
 // formerHolders is how many past holders a task remembers.
 const formerHolders = 16
 
 func (x *transition) claim() error {
-	if x.e.Action == ActionStart && x.e.Force {
+	forced := x.e.Action == ActionStart && x.e.Force
+	if forced {
 		x.takeOver()
 	}
 	t, e, f := x.Task, x.e, x.f
-	turn, w := x.turn(e.Action == ActionStart && e.Force)
+	turn, w := x.turn(forced)
 	switch {
 	case w != nil:
 		return w.refuses("claim", t.ID)
@@ -52,119 +49,21 @@ func (x *transition) claim() error {
 	}
 
 	x.comment(KindTool, e.Text)
-	run := e.Run
-	run.Task, run.Agent, run.Clone, run.Outcome = t.ID, e.Actor.Name, f.Clone, Running
+	x.Runs = append(x.Runs, x.receipt(turn))
+	return nil
+}
+
+// receipt is that of the run which has just claimed the task for a turn.
+func (x *transition) receipt(turn Turn) Run {
+	run, m := x.e.Run, x.Task.Marks
+	run.Task, run.Agent, run.Clone, run.Outcome = x.Task.ID, m.Holder, m.Clone, Running
 	run.Occurrence = fmt.Sprintf("round %d", m.Round)
 	if !turn.Planned.IsZero() {
 		run.Occurrence = stamp(turn.Planned)
 	} else if m.Attempts > 0 || m.Returns > 0 {
-		run.Occurrence = x.Task.HeldBy(f.Now).Occurrence
+		run.Occurrence = x.Task.HeldBy(x.f.Now).Occurrence
 	}
-	x.Runs = append(x.Runs, run)
-	return nil
-}
-
-// turn is Ready or, with force, a turn outside the schedule, which starts a round.
-func (x *transition) turn(force bool) (Turn, *Wait) {
-	t := x.Task
-	turn, w := Ready(t, x.f)
-	if !force || t.Woken || w == nil && (turn.Planned.IsZero() || !t.When.Recurring()) {
-		return turn, w
-	}
-	w = t.unavailable(x.f)
-	if w != nil {
-		return turn, w
-	}
-	x.Task.Marks.Round++
-	if due, ok := t.Due(); ok && t.When.Kind == schedule.At {
-		x.Task.Passed = later(t.Passed, due) // its one run is now, not then
-	}
-	return Turn{}, nil
-}
-
-// spend uses up the turn, and with it every earlier occurrence.
-func (x *transition) spend(turn Turn) {
-	x.miss(turn.Planned.Add(-time.Second))
-	m := &x.Task.Marks
-	switch {
-	case !turn.Planned.IsZero():
-		m.Spent, m.Rewinds = later(m.Used(), turn.Planned), m.rewinds()
-	case x.Task.When.IsZero():
-		m.Spent, m.Rewinds = later(m.Used(), x.f.Now), m.rewinds()
-	}
-	*m = m.Merge(*m)
-	if !m.Again {
-		m.Attempts, m.Returns, m.KeptBy = 0, 0, ""
-	}
-	m.Again, m.NotBefore = false, time.Time{}
-}
-
-// miss reports the unspent occurrences up to a time as one record.
-func (x *transition) miss(until time.Time) {
-	t := x.Task
-	s := t.schedule()
-	if s == nil || !until.After(t.floor()) {
-		return
-	}
-	n := s.Count(t.floor(), until)
-	if n == 0 {
-		return
-	}
-	first, last := s.Next(t.floor()), s.Last(until)
-	detail := fmt.Sprintf("%d occurrences were missed, from %s to %s", n, stamp(first), stamp(last))
-	if n == 1 {
-		detail = "1 occurrence was missed"
-	}
-	x.record(Missed, first, detail)
-	x.Task.Passed = last
-}
-
-// record notes an occurrence that gets no run. A tool job's cursor covers its gaps, so it has no records.
-func (x *transition) record(outcome Outcome, planned time.Time, detail string) {
-	if t := x.Task; t.Type != ToolJob {
-		x.Runs = append(x.Runs, Run{
-			Task: t.ID, Agent: t.Assignee.Name(), Clone: x.f.Clone, Occurrence: stamp(planned),
-			Outcome: outcome, Started: x.f.Now, Ended: x.f.Now, Detail: detail,
-		})
-	}
-}
-
-func (x *transition) skip() {
-	turn, w := Ready(x.Task, x.f)
-	if w == nil && x.e.Copies >= MostCopies {
-		x.crowdedOut(turn)
-		return
-	}
-	if turn.Planned.IsZero() {
-		return
-	}
-	if w != nil && w.Code == "missed" {
-		x.miss(turn.Planned)
-		return
-	}
-	x.miss(turn.Planned.Add(-time.Second))
-	if w != nil {
-		x.record(Skipped, turn.Planned, w.Why)
-		x.Task.Passed = turn.Planned
-	}
-}
-
-func (x *transition) poll() error {
-	if x.e.Force {
-		x.takeOver()
-	}
-	turn, w := Ready(x.Task, x.f)
-	if x.e.Force && (w != nil || !turn.Poll) && !x.Task.Woken {
-		turn, w = Turn{Poll: true, Planned: later(x.f.Now, x.Task.Passed)}, x.Task.unavailable(x.f)
-	}
-	switch {
-	case w != nil:
-		return Conflict("cannot poll %s: %s", x.Task.ID, w)
-	case !turn.Poll:
-		return Conflict("cannot poll %s: its last output still waits for its agent", x.Task.ID)
-	}
-	x.Task.Passed = turn.Planned
-	return nil
+	return run
 }
 
 // holds reports whether the actor holds the claim, or held it until it expired.
@@ -174,7 +73,7 @@ func (x *transition) holds() bool {
 		return false
 	}
 	if t.Marks.Status == InProgress && t.Marks.Holder == "" {
-		return e.Actor.Person || strings.EqualFold(t.Assignee.Name(), e.Actor.Name) || e.Actor.Pool != "" && e.Actor.Pool == t.Assignee.Name()
+		return e.Actor.Person || SameName(t.Assignee.Name(), e.Actor.Name) || e.Actor.Pool != "" && e.Actor.Pool == t.Assignee.Name()
 	}
 	holder := cmp.Or(t.Marks.Holder, t.Claim.Holder)
 	return holder == e.Actor.Name && (e.Token == "" || t.Claim.Token == "" || e.Token == t.Claim.Token)
@@ -184,15 +83,28 @@ func (x *transition) holds() bool {
 func (x *transition) override() error {
 	t := x.Task
 	switch {
-	case t.Marks.Status != InProgress || t.UnderWay() || x.holds():
+	case !t.held() || x.holds():
 	case x.e.Force:
-		x.remark("%s forced this: %s.", x.e.Actor.Name, t.heldBy())
+		x.remark("%s forced this: %s.", x.e.Actor.Name, t.whoHolds())
 	case t.Marks.Holder == x.e.Actor.Name:
-		return Conflict("that is not the token of the present claim on %s: %s", t.ID, t.heldBy())
+		return Conflict("that is not the token of the present claim on %s: %s", t.ID, t.whoHolds())
 	default:
-		return Conflict("%s is not yours: %s", t.ID, t.heldBy()).WithRemedy(Remedy{Means: WithForce})
+		return Conflict("%s is not yours: %s", t.ID, t.whoHolds()).WithRemedy(Remedy{Means: WithForce})
 	}
 	return nil
+}
+
+// overrideAsAgent is override for what any person may do to a held task.
+func (x *transition) overrideAsAgent() error {
+	if x.e.Actor.Person {
+		return nil
+	}
+	return x.override()
+}
+
+// runsOwnTask reports whether the actor is the agent whose process still works on the task.
+func (x *transition) runsOwnTask(t Task) bool {
+	return !x.e.Actor.Person && t.Running && t.LastHolder() == x.e.Actor.Name
 }
 
 func (x *transition) renew() error {
@@ -205,7 +117,7 @@ func (x *transition) renew() error {
 	case t.Marks.Status != InProgress:
 		return Conflict("%s is not claimed: it is %s", t.ID, t.Status())
 	case !x.holds():
-		return Conflict("%s is not yours: %s", t.ID, t.heldBy())
+		return Conflict("%s is not yours: %s", t.ID, t.whoHolds())
 	case t.Claim.Lease > 0:
 		x.Task.Claim.Lease = cmp.Or(x.e.Lease, t.Claim.Lease)
 	}
@@ -218,7 +130,7 @@ func (x *transition) release() error {
 		return Conflict("%s is not claimed: it is %s", t.ID, t.Status())
 	}
 	if t.Marks.WaitsToLand() {
-		return Conflict("%s is not claimed: %s", t.ID, t.heldBy()).WithRemedy(t.Remedy(ByReopening, "takes that back"))
+		return Conflict("%s is not claimed: %s", t.ID, t.whoHolds()).WithRemedy(t.Remedy(ByReopening, "takes that back"))
 	}
 	if err := x.override(); err != nil {
 		return err
@@ -236,44 +148,5 @@ func (x *transition) release() error {
 	return nil
 }
 
-// Wake gives the time at which Tick next changes the task, or the zero time.
-// Approvals that fall due are not counted: they are found among the ready tasks.
-func (t Task) Wake() time.Time {
-	switch {
-	case t.Archived || t.Marks.Status.Closed() || t.Marks.HasWork():
-		return time.Time{}
-	case t.Marks.Status == InProgress && !t.UnderWay():
-		return t.Claim.Expires
-	}
-	return t.Deadline()
-}
-
-func (x *transition) tick() {
-	t, f := x.Task, x.f
-	if wake := t.Wake(); t.Marks.Status == InProgress && !t.UnderWay() && !wake.IsZero() && !wake.After(f.Now) {
-		x.Action = "expire"
-		x.advance(Todo)
-		x.Task.Marks.Again, x.Task.Claim = true, t.Claim
-	}
-	t = x.Task
-	if (t.Marks.Status != InProgress || t.UnderWay()) && !t.Wake().IsZero() && t.expired(f) {
-		x.Action = "expire"
-		x.decide(Canceled)
-		x.Task.Marks.Round = t.Marks.Round + 1 // it is no refusal: an approval given in time elsewhere stands
-		x.remark("Canceled: it expired at %s.", stamp(t.Deadline()))
-		x.verdict("expired unanswered")
-		x.Task.Trouble = t.expiry()
-	}
-	turn, w := Ready(x.Task, f)
-	if w == nil && t.AwaitsDeadline() {
-		x.countDown()
-	}
-	switch {
-	case t.Type != Approval:
-	case w == nil:
-		x.spend(turn)
-		x.ask()
-	case x.Task.Marks.Status == InReview && x.e.Grounds.changed():
-		x.askAnew()
-	}
-}
+// held reports whether someone's claim, and not a plan's steps, keeps the task in_progress.
+func (t Task) held() bool { return t.Marks.Status == InProgress && !t.UnderWay() }

@@ -27,9 +27,9 @@ const (
 	KindNote CommentKind = "note"
 )
 
-// KeptResults is how many results, failures and tool outputs, each, a
+// keptResults is how many results, failures and tool outputs, each, a
 // recurring task keeps in its file.
-const KeptResults = 20
+const keptResults = 20
 
 // Comment is one entry of a task's conversation. At is UTC in whole seconds.
 // Text is valid UTF-8 with LF line ends and no blank lines around it.
@@ -53,7 +53,7 @@ func Surplus(comments []Comment) map[string]bool {
 	for _, c := range newest {
 		if c.Kind == KindResult || c.Kind == KindFailure || c.Kind == KindTool {
 			kept[c.Kind]++
-			if kept[c.Kind] > KeptResults {
+			if kept[c.Kind] > keptResults {
 				surplus[c.ID] = true
 			}
 		}
@@ -71,11 +71,11 @@ func (t Task) Answer(comments []Comment, people []string) string {
 		case KindResult:
 			said = ""
 		case KindNote, KindComment:
-			said = trimJoin(said, c.Text)
+			said = paragraphs(said, c.Text)
 		}
 	}
 	if t.ForPerson(people) {
-		return trimJoin(cmp.Or(Result(comments), t.Body), said)
+		return paragraphs(cmp.Or(Result(comments), t.Body), said)
 	}
 	return cmp.Or(Result(comments), said)
 }
@@ -93,9 +93,9 @@ func Result(comments []Comment) string {
 			if c.Run == "" || c.Run != run {
 				result = ""
 			}
-			result, run = trimJoin(result, c.Text), c.Run
+			result, run = paragraphs(result, c.Text), c.Run
 		case KindApproval:
-			result = trimJoin(result, c.Text)
+			result = paragraphs(result, c.Text)
 		}
 	}
 	return result

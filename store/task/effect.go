@@ -1,7 +1,5 @@
 package task
 
-import "fmt"
-
 // Effect is what a change does to other tasks. It is carried out in the change's own transaction.
 type Effect interface{ effect() }
 
@@ -40,25 +38,3 @@ func (Revoke) effect()        {}
 func (CreateTask) effect()    {}
 func (TellAskers) effect()    {}
 func (ClearRestarts) effect() {}
-
-// approved creates the one task that an approval stands for, and says so.
-func (x *transition) approved(how string) {
-	if t := x.Task; t.Type == Approval && t.Then != "" {
-		spec := Defaults().With(t.Spec, "title", "body", "acceptance", "priority", "labels", "timeout", "verify", "work_in", "created")
-		spec = spec.With(t.Spec, "market", "input")
-		spec.OnlyWhenMarketOpen = t.OnlyWhenMarketOpen || t.ThenWhenMarketOpen
-		spec.Expires = t.Deadline()
-		spec.Assignee, spec.Parent, spec.BlockedBy = t.Then, t.ID, []ID{t.ID}
-		x.Effects = append(x.Effects, CreateTask{FollowUp(t.ID), spec})
-	}
-	x.verdict(how)
-}
-
-func (x *transition) verdict(how string) {
-	if t := x.Task; t.Type == Approval {
-		x.Effects = append(x.Effects, TellAskers{fmt.Sprintf("Approval %s (%s) %s", t.ID, t.Title, how)})
-	}
-	if x.Task.Then != "" && x.Task.Marks.Status == Canceled {
-		x.Effects = append(x.Effects, Revoke{})
-	}
-}

@@ -25,7 +25,7 @@ func (x *transition) done() error {
 	case e.Token != "":
 		refusal = Conflict("the claim on %s that this token belongs to has ended", t.ID)
 	case t.OpenBlockers > 0:
-		return Conflict("cannot finish %s: %s", t.ID, t.blockedBy()).WithRemedy(t.Remedy(ByAskingWhy, "names them"))
+		return Conflict("cannot finish %s: %s", t.ID, t.blockersOpen()).WithRemedy(t.Remedy(ByAskingWhy, "names them"))
 	}
 
 	if refusal != nil {
@@ -55,7 +55,7 @@ func (x *transition) done() error {
 			return err
 		}
 		if t.OpenBlockers > 0 {
-			x.remark("%s forced this: %s.", e.Actor.Name, t.blockedBy())
+			x.remark("%s forced this: %s.", e.Actor.Name, t.blockersOpen())
 		}
 		// A claim has spent its occurrence already.
 		if turn, _ := Ready(t, x.f); !turn.Planned.IsZero() && !x.holds() {
@@ -114,127 +114,30 @@ func (x *transition) handedOver() bool {
 // await ends a claim whose task now waits for other tasks, or for its new assignee.
 func (x *transition) await() {
 	keptBy := x.Task.Marks.KeptBy
-	x.Action = "wait"
+	x.Action = actionWait
 	x.decide(Todo)
 	x.Task.Marks.Again, x.Task.Marks.KeptBy = true, keptBy
 }
 
-// finishRun records a run's receipt and, if the run still holds the task, its outcome.
-func (x *transition) finishRun() {
-	t, run := x.Task, x.e.Run
-	x.Runs = append(x.Runs, run)
-	holds := t.Marks.Status == InProgress && t.Marks.Run == run.ID
-	// Another clone may have claimed and freed the same occurrence meanwhile. It is not owed twice,
-	// and a run that was taken for dead there has used its attempt already.
-	began := x.e.Began
-	freed := began.Run == run.ID && t.Marks.Status == Todo && t.Marks.Again && t.Marks.Round == began.Round
-	if freed && (run.Outcome == Succeeded || t.Marks.Attempts <= began.Attempts) {
-		holds, x.Task.Marks.Again, x.Task.Claim.Blockers = true, false, t.BlockedBy
-	}
+// Unverified refuses to finish a task whose `verify` tool has not accepted
+// the result. Whoever can run the tool sends the event again with Verified set.
+type Unverified struct{ Task Task }
 
-	endless := holds && x.countLimit()
-	owed := holds && x.e.Unserved && !x.mayHaveActed() && !endless
+func (u Unverified) Error() string {
+	return fmt.Sprintf("%s is done only when verify %s has accepted its result", u.Task.ID, u.Task.Verify)
+}
+
+func (Unverified) Unwrap() error { return ErrConflict }
+
+// verified lets a result pass that needs no check or has had it, and a person's --force, on record.
+func (x *transition) verified() error {
+	t, e := x.Task, x.e
 	switch {
-	case owed && (x.e.Unanswered || x.e.Text == ""):
-		// The receipt says all that there is to say.
-	case run.Outcome == Succeeded && x.e.Text == "":
-		x.comment(KindBoard, "The run succeeded and printed nothing.")
-	case run.Outcome == Succeeded:
-		x.comment(KindResult, x.e.Text)
+	case t.Verify == "" || e.Verified:
+	case e.Force && e.Actor.Person:
+		x.remark("%s forced this: verify %s did not check the result.", e.Actor.Name, t.Verify)
 	default:
-		x.comment(KindFailure, trimJoin(fmt.Sprintf("Run %s: %s", run.Outcome, run.Detail), x.e.Text))
+		return Unverified{t}
 	}
-	if run.Outcome == Succeeded {
-		x.comment(KindBoard, run.Detail)
-	}
-	if x.e.Bypass != "" {
-		x.bypassed(holds)
-		return
-	}
-	if !holds {
-		return
-	}
-
-	if owed {
-		// The task is not at fault, so it keeps its run and its attempts.
-		x.Action = "wait"
-		x.advance(Todo)
-		x.Task.Marks.Again = true
-		return
-	}
-	if endless {
-		x.Action = "fail"
-		x.Task.Marks = x.Task.Marks.withoutAttempts()
-		x.fail(fmt.Sprintf("it met a limit in %d runs in a row, the last time with: %s", mostLimited, run.Detail))
-		return
-	}
-	if run.Outcome == Limited && x.mayHaveActed() {
-		x.Action = "fail"
-		x.fail(run.Detail + "; " + notRepeated)
-		return
-	}
-	outcome := run.Outcome
-	if verdict := x.e.Tested.Verdict; outcome == Failed && (verdict == WorkReturned || verdict == TargetFailing) {
-		outcome = Succeeded // the agent is not at fault, whatever its receipt says
-	}
-	switch outcome {
-	case Succeeded:
-		if x.unfinished() {
-			x.await()
-			return
-		}
-		x.Action = ActionDone
-		if t.InRepo() {
-			x.handIn()
-		} else {
-			x.succeed()
-		}
-	case Failed, TimedOut:
-		if x.retry() {
-			return
-		}
-		x.Action = "fail"
-		x.fail(x.exhausted(run.Detail))
-	default:
-		if run.Outcome == Interrupted && x.retry() {
-			return
-		}
-		x.Action = "interrupt"
-		x.advance(Todo)
-		x.Task.Marks = x.Task.Marks.withoutAttempts()
-		if t.When.Recurring() {
-			x.Task.Trouble = Attention{Kind: NeedsRerun, Message: fmt.Sprintf("run %s was interrupted; the next occurrence runs as planned", run.ID)}
-		}
-	}
-}
-
-func (x *transition) deny() {
-	if len(x.e.Denied) > 0 {
-		message := fmt.Sprintf("%s was denied %s", x.e.Actor.Name, OneLine(strings.Join(x.e.Denied, ", "), 300))
-		remedy := Remedy{Means: ByAddingAgent, Effect: "and reopen the task, or comment on it to dismiss this"}
-		x.Task.Trouble = Attention{Kind: NeedsPermission, Message: message, Remedy: remedy}
-	}
-}
-
-func (x *transition) fail(why string) {
-	fails := x.Task.Marks.Fails + 1
-	switch {
-	case !x.Task.When.Recurring():
-		x.advance(Blocked)
-		x.Task.Reason = why
-	case fails >= x.f.Failures:
-		x.advance(Blocked)
-		x.Task.Reason = fmt.Sprintf("paused after %d failed runs in a row; the last: %s", fails, why)
-	default:
-		x.advance(Todo)
-		x.Task.Trouble = Attention{Kind: NeedsFix, Message: why}
-	}
-	x.Task.Marks.Fails = fails
-}
-
-func trimJoin(first, second string) string {
-	if first == "" || second == "" {
-		return cmp.Or(first, second)
-	}
-	return first + "\n\n" + second
+	return nil
 }

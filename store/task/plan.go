@@ -2,8 +2,6 @@ package task
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"taskboard/store/schedule"
@@ -11,9 +9,6 @@ import (
 
 // MostCopies is how many copies of a recurring plan may be open before its occurrences are skipped.
 const MostCopies = 3
-
-// ActionRecur names the change by which a recurring plan makes a copy.
-const ActionRecur Action = "recur"
 
 // UnderWay reports whether the task is a plan that waits for its steps.
 func (t Task) UnderWay() bool { return t.Type == Plan && t.Marks.Status == InProgress }
@@ -25,11 +20,6 @@ func (t Task) StepIDs() []ID {
 		ids[i] = StepID(t.ID, name)
 	}
 	return ids
-}
-
-// nobodysWork refuses what is done only to work that someone can hold.
-func (t Task) nobodysWork() Refusal {
-	return Conflict("%s is a plan: nobody holds it, and it finishes by itself when its steps are done", t.ID)
 }
 
 // begin spends a plan's occurrence. A one-off then waits for its steps, and a recurring one leaves that to a copy.
@@ -73,25 +63,24 @@ func (t Task) copyFor(turn Turn, now time.Time) CreateCopy {
 	return CreateCopy{StepID(t.ID, ID(name)), spec}
 }
 
-// crowdedOut skips the occurrence of a plan that has too many open copies.
-func (x *transition) crowdedOut(turn Turn) {
-	why := fmt.Sprintf("%d of its copies are still open", x.e.Copies)
-	if !turn.Planned.IsZero() {
-		x.miss(turn.Planned.Add(-time.Second))
-		x.record(Skipped, turn.Planned, why)
-		x.Task.Passed = turn.Planned
+// CopyMadeBy gives the id of the copy that another clone made when it gave this recurring plan later marks.
+func (t Task) CopyMadeBy(won Marks) ID {
+	var turn Turn
+	if won.Spent.After(t.Marks.Used()) {
+		turn.Planned = won.Spent
 	}
+	t.Marks = won
+	return t.copyFor(turn, time.Time{}).ID
+}
+
+// skipForCopies skips the occurrence of a plan that has too many open copies.
+func (x *transition) skipForCopies(turn Turn) {
+	why := fmt.Sprintf("%d of its copies are still open", x.e.Copies)
+	x.skipTurn(turn, why)
 	if x.Task.Marks.Again {
 		x.settle(Todo)
 	}
 	x.Task.Trouble = Attention{Kind: NeedsRoom, Message: why + ", so its occurrences are skipped; finish or cancel one"}
-}
-
-// noteOnce leaves a comment that every clone which arrives at these marks writes alike.
-func (x *transition) noteOnce(prefix string, kind CommentKind, text string) {
-	m := x.Task.Marks
-	id := prefix + Digest(string(x.Task.ID), fmt.Sprint(m.Round, m.Step), text)
-	x.Comments = append(x.Comments, Comment{ID: id, Author: System().Name, At: x.f.Now, Kind: kind, Text: text})
 }
 
 // follow gives a plan the status that its steps call for. It starts no round, so what a person has decided elsewhere stands.
@@ -108,7 +97,7 @@ func (x *transition) follow() {
 	case Blocked:
 		x.Action = ActionBlock
 		x.advance(to)
-		x.Task.Reason = OneLine(x.e.Text, 500)
+		x.Task.Reason = OneLine(x.e.Text, longestReason)
 	case Todo:
 		x.Task.Trouble = Attention{} // a recurring plan has room again
 	default:
@@ -145,15 +134,4 @@ func (x *transition) resume() {
 // Stalled reports whether a step was canceled or has failed, so that reopening its plan gives it another round.
 func (t Task) Stalled() bool {
 	return !t.Archived && (t.Marks.Status == Canceled || t.Marks.Status == Blocked && t.Marks.Fails > 0 && !t.IsFollowUp())
-}
-
-// guardPlan refuses an agent what would get steps past the brakes, or past a person.
-func guardPlan(t Task, to Spec) error {
-	switch {
-	case slices.Contains(t.Diff(to), "steps"):
-		return Conflict("an agent cannot change the steps of %s; hand in a new plan, or ask a person", t.ID)
-	case to.Parent != t.Parent && strings.HasPrefix(string(t.ID), string(t.Parent)+"."):
-		return Conflict("%s is part of %s, and an agent cannot take it out; ask a person", t.ID, t.Parent)
-	}
-	return nil
 }

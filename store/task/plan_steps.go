@@ -78,7 +78,7 @@ func (s Spec) StepTasks(plan ID) []StepTask {
 	tasks := make([]StepTask, len(s.Steps))
 	blockers := StepBlockers(s.Steps)
 	for i, name := range StepNames(s.Steps) {
-		spec := s.bequeath(s.Steps[i])
+		spec := s.stepSpec(s.Steps[i])
 		spec.Parent, spec.Created, spec.BlockedBy = plan, s.Created, nil
 		for _, blocker := range blockers[i] {
 			spec.BlockedBy = append(spec.BlockedBy, StepID(plan, blocker))
@@ -88,8 +88,8 @@ func (s Spec) StepTasks(plan ID) []StepTask {
 	return tasks
 }
 
-// bequeath gives a step's definition with what it has from the plan.
-func (s Spec) bequeath(step PlanStep) Spec {
+// stepSpec gives a step's definition with what it has from the plan.
+func (s Spec) stepSpec(step PlanStep) Spec {
 	own := step.Spec
 	inherited := []Key{"priority", "max_attempts", "input"}
 	if own.Type != Approval && own.Type != HumanInput {
@@ -107,10 +107,7 @@ func (s Spec) bequeath(step PlanStep) Spec {
 		}
 	}
 	if s.Body != "" {
-		spec.Body = "## Context from the plan\n\n" + s.Body
-		if own.Body != "" {
-			spec.Body = own.Body + "\n\n" + spec.Body
-		}
+		spec.Body = paragraphs(own.Body, "## Context from the plan\n\n"+s.Body)
 	}
 	return spec
 }

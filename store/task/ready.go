@@ -4,107 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"taskboard/store/market"
-	"taskboard/store/schedule"
 )
 
 // lateAfter is how long past its planned time an occurrence counts as missed
 // for a task with catchUp: false.
 const lateAfter = 5 * time.Minute
-
-// Turn is the occurrence that a ready task would use.
-type Turn struct {
-	// Planned is zero for a run outside a schedule.
-	Planned time.Time
-	// Poll says that a tool job's tool runs next, not its agent.
-	Poll bool
-}
-
-// Wait says why a task is not ready and what would change that.
-type Wait struct {
-	// Code is one of archived, quarantined, foreign_key, blockers, running, expired,
-	// spent, not_due, market_closed and missed, or else a status.
-	Code string `json:"code"`
-	Why  string `json:"reason"`
-	// Fix is what ends the wait by itself, or else the Remedy once a front end has worded it.
-	Fix    string `json:"fix"`
-	Remedy Remedy `json:"-"`
-}
-
-// Worded returns the wait with its remedy, if it has one, as its fix.
-func (w Wait) Worded(wording Wording) Wait {
-	if w.Remedy.Means != "" {
-		w.Fix, w.Remedy = wording.Sentence(w.Remedy), Remedy{}
-	}
-	return w
-}
-
-// refuses is the refusal of a deed that the wait stands in the way of.
-func (w Wait) refuses(deed string, id ID) Refusal {
-	return Conflict("cannot %s %s: %s", deed, id, w).WithRemedy(w.Remedy)
-}
-
-func (w Wait) String() string {
-	if w.Fix == "" {
-		return w.Why
-	}
-	return w.Why + "; " + w.Fix
-}
-
-func wait(code, why, fix string) *Wait { return &Wait{Code: code, Why: why, Fix: fix} }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// waitUntil is a wait that ends when someone applies a means to the task.
-func (t Task) waitUntil(code, why string, means Means, effect string) *Wait {
-	return &Wait{Code: code, Why: why, Remedy: t.Remedy(means, effect)}
-}
-
-// schedule is nil for a task without one. The validator has accepted it.
-func (s Spec) schedule() *schedule.Schedule {
-	if s.When.IsZero() {
-		return nil
-	}
-	parsed, _ := schedule.Parse(s.When, s.Created)
-	return parsed
-}
-
-// calendar is nil for a task that runs whether or not a market is open.
-func (s Spec) calendar(f Facts) *market.Calendar {
-	if !s.OnlyWhenMarketOpen {
-		return nil
-	}
-	calendar, _ := f.Markets.Get(cmp.Or(s.Market, f.Market))
-	return calendar
-}
-
-// floor is the time after which occurrences are unspent.
-func (t Task) floor() time.Time {
-	since := t.Since
-	if t.When.Kind == schedule.At {
-		since = since.Add(-time.Second)
-	}
-	return later(later(t.Marks.Used(), t.Passed), since)
-}
-
-// Due gives the time from which the task has an occurrence to use: the zero
-// time for at once, and false if it has none left.
-func (t Task) Due() (time.Time, bool) {
-	s := t.schedule()
-	switch {
-	case t.Marks.Again && !t.Marks.NotBefore.IsZero() && (s == nil || t.When.Recurring()):
-		return t.Marks.NotBefore, true
-	case s == nil:
-		return time.Time{}, t.Marks.Spent.IsZero() || t.Marks.Again
-	case t.Marks.Again && !t.When.Recurring():
-		return later(s.Next(t.floor()), t.Marks.NotBefore), true
-	case t.Marks.Again || t.Woken:
-		return time.Time{}, true
-	}
-	next := s.Next(t.floor())
-	return next, !next.IsZero()
-}
 
 // MaySkip reports whether the task can be due and still not ready, because of
 // its market or because it does not catch up.
@@ -162,11 +66,11 @@ func (t Task) unavailable(f Facts) *Wait {
 	case t.Marks.Status == Backlog:
 		return t.waitUntil(status, cmp.Or(t.Reason, "it rests in backlog"), ByReopening, "releases it")
 	case t.Marks.WaitsToLand():
-		return t.landingWait(f)
+		return t.awaitingLanding(f)
 	case t.Marks.Status == InProgress && t.Marks.Clone != "" && t.Marks.Clone != f.Clone:
-		return t.waitUntil(status, t.heldBy()+"; only that clone ends the claim", ByReopening, "by a person frees the task if that clone is gone")
+		return t.waitUntil(status, t.whoHolds()+"; only that clone ends the claim", ByReopening, "by a person frees the task if that clone is gone")
 	case t.Marks.Status == InProgress:
-		return wait(status, t.heldBy(), "")
+		return wait(status, t.whoHolds(), "")
 	case t.Marks.Status == InReview:
 		return t.waitUntil(status, "it waits for a person's decision", ByDeciding, "gives it")
 	case t.Marks.Status == Blocked:
@@ -174,15 +78,15 @@ func (t Task) unavailable(f Facts) *Wait {
 	case t.Marks.Status.Closed():
 		return t.waitUntil(status, "it is "+status, ByReopening, "starts a new round")
 	case t.Unmerged != "":
-		return t.waitUntil("unmerged", t.Unmerged+" has changed it, and sync cannot merge that yet", BySyncing, "says what is in the way")
+		return t.unmergedWait()
 	case t.PolledElsewhere(f):
-		return t.PollerWait()
+		return t.pollerWait()
 	case t.KeptElsewhere(f) != nil:
 		return t.KeptElsewhere(f)
 	case len(t.Foreign) > 0:
 		return wait(string(NeedsOwnKey), t.foreignKeys(), "")
 	case t.OpenBlockers > 0:
-		return t.waitUntil("blockers", t.blockedBy(), ByAskingWhy, "says more")
+		return t.waitUntil("blockers", t.blockersOpen(), ByAskingWhy, "says more")
 	case t.Running:
 		return wait("running", "its previous run has not ended yet", "")
 	case t.expired(f):
@@ -191,14 +95,18 @@ func (t Task) unavailable(f Facts) *Wait {
 	return nil
 }
 
-func (t Task) blockedBy() string {
+func (t Task) unmergedWait() *Wait {
+	return t.waitUntil("unmerged", t.Unmerged+" has changed it, and sync cannot merge that yet", BySyncing, "says what is in the way")
+}
+
+func (t Task) blockersOpen() string {
 	if t.OpenBlockers == 1 {
 		return "it has an open blocker"
 	}
 	return fmt.Sprintf("it has %d open blockers", t.OpenBlockers)
 }
 
-func (t Task) heldBy() string {
+func (t Task) whoHolds() string {
 	switch {
 	case t.Marks.WaitsToLand():
 		return "its work waits to land in " + t.WorkIn
@@ -227,14 +135,6 @@ func (t Task) spentBecause() string {
 	return "its run was interrupted or released it, and a run is never repeated unasked"
 }
 
-// WakesNobody says why a tool job with no agent as its assignee cannot run. It is "" for any other task.
-func (s Spec) WakesNobody(people []string) string {
-	if s.Type == ToolJob && (s.Assignee == "" || s.ForPerson(people)) {
-		return "it can never run: a tool job needs an agent to wake"
-	}
-	return ""
-}
-
 // Warnings says what about the task means that it can never run.
 func Warnings(t Task, f Facts) []string {
 	s := t.schedule()
@@ -257,33 +157,4 @@ func Warnings(t Task, f Facts) []string {
 		warnings = append(warnings, "it can never run: its schedule lies wholly outside the hours of "+c.Name())
 	}
 	return warnings
-}
-
-// preview gives up to n occurrences after a time, leaving out those at which
-// the market, if there is one, is closed. It gives up after 2,000 closed
-// stretches in a row, which is more than five years of days.
-func preview(s *schedule.Schedule, c *market.Calendar, after time.Time, n int) []time.Time {
-	times := []time.Time{}
-	for closed := 0; len(times) < n && closed < 2000; {
-		next := s.Next(after)
-		if next.IsZero() {
-			break
-		}
-		after = next
-		if c == nil || c.IsOpen(next) {
-			times, closed = append(times, next), 0
-		} else {
-			after, closed = later(next, c.NextOpen(next).Add(-time.Second)), closed+1
-		}
-	}
-	return times
-}
-
-// Upcoming gives up to n unspent occurrences of the task after a time.
-func (t Task) Upcoming(f Facts, after time.Time, n int) []time.Time {
-	s := t.schedule()
-	if s == nil {
-		return []time.Time{}
-	}
-	return preview(s, t.calendar(f), later(after, t.Marks.Used()), n)
 }

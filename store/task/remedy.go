@@ -38,6 +38,8 @@ const (
 	ByMoreDollars     Means = "more_usd"
 	ByMoreTokens      Means = "more_tokens"
 	ByDroppingBlocker Means = "drop_blocker"
+	ByAddingTool      Means = "add_tool" // Value is the name, here and in the next.
+	ByAddingRepo      Means = "add_repo"
 )
 
 // The means that are something more to give with the same request.
@@ -70,8 +72,8 @@ func (t Task) Remedy(means Means, effect string) Remedy {
 // Wording is how one front end names a remedy's means. It gives "" for one that it does not offer.
 type Wording func(Remedy) string
 
-// Sentence words a remedy with its effect.
-func (w Wording) Sentence(r Remedy) string {
+// sentence words a remedy with its effect.
+func (w Wording) sentence(r Remedy) string {
 	if r.Means == "" {
 		return ""
 	}
@@ -84,9 +86,9 @@ func (w Wording) Sentence(r Remedy) string {
 
 // Advise gives a cause, untouched, and after it the remedy.
 func (w Wording) Advise(cause string, r Remedy) string {
-	sentence := w.Sentence(r)
-	if sentence == "" {
+	advice := w.sentence(r)
+	if advice == "" {
 		return cause
 	}
-	return cause + "; " + sentence
+	return cause + "; " + advice
 }

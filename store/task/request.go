@@ -1,5 +1,7 @@
 package task
 
+import "fmt"
+
 // Filed is the state that one version of a task's file shows.
 type Filed struct {
 	// Status is the `status:` line, Marks the `board` line, Reason blocked_reason.
@@ -119,13 +121,17 @@ func Request(t Task, request Marks, f Facts) Change {
 	t.Restarts, t.SelfScheduled = 0, false
 	x := &transition{Change: Change{Task: t, Action: ActionReconcile}, e: Event{Actor: Actor{Person: true}}, f: f}
 	answer := func(format string, args ...any) {
-		x.remark("The file was edited to say `status: %s`. "+format, append([]any{request.Status}, args...)...)
-		x.Comments[0].ID = "c-" + Digest(string(t.ID), request.String())
+		x.remarkOnce("The file was edited to say `status: "+string(request.Status)+"`. "+fmt.Sprintf(format, args...), request.String())
 	}
 	// outrank keeps marks in force against the request, which is in git for good.
 	outrank := func(m Marks, reason string) {
 		m.Round = max(m.Round, request.Round) + 1
 		x.Task = t.WithMarks(m.Merge(request), reason, f)
+	}
+	stay := func(status Status, why string) Change {
+		outrank(t.Marks, t.Reason)
+		answer("It stays %s: %s.", status, why)
+		return x.Change
 	}
 
 	to, from := request.Status, t.Marks.Status
@@ -146,25 +152,17 @@ func Request(t Task, request Marks, f Facts) Change {
 	overrides := t.Verify != "" && t.Type != Approval && (to == Done || to == InReview) && from != InReview && from != Done
 	switch {
 	case refusal != nil && to != from:
-		outrank(t.Marks, t.Reason)
-		answer("It stays %s: %s.", from, refusal)
-		return x.Change
+		return stay(from, refusal.Error())
 	case t.Type == Plan && to != from && (to == InProgress || to == InReview || to == Done && from != InReview):
-		outrank(t.Marks, t.Reason)
-		answer("It stays %s: a plan begins when it is due, and finishes when its steps are done.", t.Status())
-		return x.Change
+		return stay(t.Status(), "a plan begins when it is due, and finishes when its steps are done")
 	case t.OpenBlockers > 0 && (to == InProgress || to == InReview || to == Done):
-		outrank(t.Marks, t.Reason)
-		answer("It stays %s: %s.", t.Status(), t.blockedBy())
-		return x.Change
+		return stay(t.Status(), t.blockersOpen())
 	case to == Done && from == InReview && t.Marks.HasWork() && t.Seen.Marks.Work == t.Marks.Work:
 		outrank(t.allowed(), "")
 		answer("That approves its change, and it is done once that has landed in %s.", t.WorkIn)
 		return x.Change
 	case t.InRepo() && (to == Done || to == InReview) && from != Done && (from != InReview || t.Marks.HasWork()):
-		outrank(t.Marks, t.Reason)
-		answer("It stays %s: it is done only when its work has passed the tests of %s and landed, or a person forces that.", t.Status(), t.WorkIn)
-		return x.Change
+		return stay(t.Status(), "it is done only when its work has passed the tests of "+t.WorkIn+" and landed, or a person forces that")
 	case to == Done && t.RequireApproval && from != InReview && from != Done:
 		outrank(t.Marks.Decided(InReview, t.Spec), "")
 		answer("It requires approval, so it is in_review.")
@@ -190,8 +188,7 @@ func Request(t Task, request Marks, f Facts) Change {
 		}
 	}
 	if overrides {
-		x.remark("It was finished by an edit of the file: verify %s did not check the result.", t.Verify)
-		x.Comments[len(x.Comments)-1].ID = "c-" + Digest(string(t.ID), request.String(), "verify")
+		x.remarkOnce("It was finished by an edit of the file: verify "+t.Verify+" did not check the result.", request.String(), "verify")
 	}
 	return x.Change
 }

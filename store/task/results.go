@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -8,7 +9,7 @@ import (
 // The room for the results of other tasks in one comment. That of an approval fits whole into its follow-up's prompt.
 const (
 	RoomInPlan     = 256 << 10
-	RoomInApproval = 30 << 10
+	roomInApproval = 30 << 10
 )
 
 // shownPrefix opens the id of a comment in which an approval shows its blockers' results.
@@ -38,7 +39,7 @@ func JoinResults(results []Answered, room int) string {
 		if len(r.Answer) > share+len(cutOff) {
 			r.Answer = strings.ToValidUTF8(r.Answer[:share], "") + cutOff
 		}
-		parts = append(parts, trimJoin(heading(r), r.Answer))
+		parts = append(parts, paragraphs(heading(r), r.Answer))
 	}
 	return strings.Join(parts, "\n\n")
 }
@@ -56,7 +57,7 @@ type Grounds struct {
 // GroundsOf gives the grounds of an approval with these comments, whose blockers have these results.
 func GroundsOf(comments []Comment, results []Answered) (g Grounds) {
 	if len(results) > 0 {
-		g.Current = "The approval rests on these results:\n\n" + JoinResults(results, RoomInApproval)
+		g.Current = "The approval rests on these results:\n\n" + JoinResults(results, roomInApproval)
 	}
 	for _, c := range comments {
 		if c.ShowsGrounds() {
@@ -72,6 +73,11 @@ func (c Comment) ShowsGrounds() bool { return strings.HasPrefix(c.ID, shownPrefi
 // idPrefix opens the id of the comment that shows the current results.
 func (g Grounds) idPrefix() string { return shownPrefix + Digest(g.Current) }
 
+// Intact reports whether a comment that shows results has the text that it was written with. No comment at all is intact.
+func (c Comment) Intact() bool {
+	return c.ID == "" || strings.HasPrefix(c.ID, Grounds{Current: c.Text}.idPrefix())
+}
+
 // changed reports whether what is shown is not the current results, because those or the comment were edited.
 func (g Grounds) changed() bool {
 	return g.Current != "" && g.Shown.Text != g.Current
@@ -79,7 +85,7 @@ func (g Grounds) changed() bool {
 
 // ask puts an approval up for review, with the results that it rests on. That gives it a new version.
 func (x *transition) ask() {
-	x.Action = "ask"
+	x.Action = actionAsk
 	x.advance(InReview)
 	if x.e.Grounds.changed() {
 		x.noteOnce(x.e.Grounds.idPrefix(), KindBoard, x.e.Grounds.Current)
@@ -91,4 +97,12 @@ func (x *transition) ask() {
 func (x *transition) askAnew() {
 	x.Task.Marks.Round += 2
 	x.ask()
+}
+
+// withdraw asks an approved request anew because its follow-up would not get the results as they were approved.
+// They are shown in a new comment, which takes the edited one's place in the follow-up.
+func (x *transition) withdraw() {
+	x.e.Grounds = Grounds{Current: cmp.Or(x.e.Grounds.Current, "The approval rests on no results.")}
+	x.askAnew()
+	x.noteOnce("c-", KindBoard, "Asked anew: the results that were approved have been edited since.")
 }

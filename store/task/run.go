@@ -83,17 +83,21 @@ type Total struct {
 	EstimatedUSD float64 `json:"estimated_usd,omitzero"`
 }
 
-// Add counts a run. Cost is kept to the nanodollar, so that ten runs at $0.10 reach a budget of $1.
+// Add counts a run.
 func (t *Total) Add(r Run) {
 	if r.Outcome == Skipped || r.Outcome == Missed {
 		return
 	}
-	t.Runs++
-	t.TokensIn += *cmp.Or(r.TokensIn, new(int64))
-	t.TokensOut += *cmp.Or(r.TokensOut, new(int64))
-	cost := *cmp.Or(r.CostUSD, new(float64))
-	t.CostUSD = math.Round((t.CostUSD+cost)*1e9) / 1e9
+	one := Total{Runs: 1, TokensIn: *cmp.Or(r.TokensIn, new(int64)), TokensOut: *cmp.Or(r.TokensOut, new(int64)), CostUSD: *cmp.Or(r.CostUSD, new(float64))}
 	if r.Estimated {
-		t.EstimatedUSD = math.Round((t.EstimatedUSD+cost)*1e9) / 1e9
+		one.EstimatedUSD = one.CostUSD
 	}
+	t.Join(one)
+}
+
+// Join adds another total. Cost is kept to the nanodollar, so that ten runs at $0.10 reach a budget of $1.
+func (t *Total) Join(other Total) {
+	t.Runs, t.TokensIn, t.TokensOut = t.Runs+other.Runs, t.TokensIn+other.TokensIn, t.TokensOut+other.TokensOut
+	t.CostUSD = math.Round((t.CostUSD+other.CostUSD)*1e9) / 1e9
+	t.EstimatedUSD = math.Round((t.EstimatedUSD+other.EstimatedUSD)*1e9) / 1e9
 }

@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// longestReason is how many characters of a text stand in a reason or an inbox entry.
+const longestReason = 500
+
 // Event is something that happens to a task.
 type Event struct {
 	Action Action
@@ -95,16 +98,12 @@ func Step(t Task, e Event, f Facts) (Change, error) {
 		return Change{}, Conflict("%s is archived: its file was deleted; restore the file with git to bring it back", t.ID)
 	case e.Version != "" && e.Version != t.Version():
 		return Change{}, Conflict("%s changed since it was shown; read it again before you decide", t.ID)
-	}
-	if t.Type == Plan && slices.Contains([]Action{ActionClaim, ActionStart, ActionRenew, ActionRelease, ActionDone}, e.Action) {
-		return Change{}, t.nobodysWork()
+	case t.Type == Plan && slices.Contains([]Action{ActionClaim, ActionStart, ActionRenew, ActionRelease, ActionDone}, e.Action):
+		return Change{}, Conflict("%s is a plan: nobody holds it, and it finishes by itself when its steps are done", t.ID)
 	}
 	x := &transition{Change: Change{Task: t, Action: e.Action, Comments: slices.Clone(e.Comments)}, e: e, f: f}
-	if e.Actor.Person && !rule.Clerical && (t.Trouble.Kind == NeedsPermission || t.Trouble.Kind == NeedsRenewal || t.Trouble.Kind == NeedsHindsight) {
+	if e.Actor.Person && !rule.Clerical && t.Trouble.dismissable() {
 		x.Task.Trouble = Attention{}
-	}
-	if e.Action == ActionRemark && e.Bypass != "" {
-		x.bypassed(false)
 	}
 	if rule.step != nil {
 		if err := rule.step(x); err != nil {
@@ -157,9 +156,27 @@ func (x *transition) comment(kind CommentKind, text string) {
 	}
 }
 
-func (x *transition) remark(format string, args ...any) {
-	c := Comment{Author: System().Name, At: x.f.Now, Kind: KindBoard, Text: fmt.Sprintf(format, args...)}
+// boardComment leaves a comment in the board's name, at the present time.
+func (x *transition) boardComment(c Comment) {
+	c.Author, c.At = System().Name, x.f.Now
 	x.Comments = append(x.Comments, c)
+}
+
+func (x *transition) remark(format string, args ...any) {
+	x.boardComment(Comment{Kind: KindBoard, Text: fmt.Sprintf(format, args...)})
+}
+
+// remarkOnce is a remark whose id follows from the task and the key alone, so that all clones write the same one.
+func (x *transition) remarkOnce(text string, key ...string) {
+	id := "c-" + Digest(append([]string{string(x.Task.ID)}, key...)...)
+	x.boardComment(Comment{ID: id, Kind: KindBoard, Text: text})
+}
+
+// noteOnce leaves a comment that every clone which arrives at these marks writes alike.
+func (x *transition) noteOnce(prefix string, kind CommentKind, text string) {
+	m := x.Task.Marks
+	id := prefix + Digest(string(x.Task.ID), fmt.Sprint(m.Round, m.Step), text)
+	x.boardComment(Comment{ID: id, Kind: kind, Text: text})
 }
 
 // advance is a change of status within the round.

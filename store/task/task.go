@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"taskboard/store/market"
-	"taskboard/store/schedule"
 )
 
 // Task is a definition together with its state in one clone. The fields that
@@ -59,6 +58,9 @@ type Task struct {
 	// Trouble is what a person should know about the last run.
 	Trouble Attention `json:"trouble,omitzero"`
 	Seen    Seen      `json:"seen,omitzero"`
+	Typing  Typing    `json:"typing,omitzero"`
+	// Kept is the last decision that was made here while the arbiter was out of reach.
+	Kept KeptDecision `json:"kept,omitzero"`
 	// Late is the round of an approval in which this clone's inbox was told that its follow-up had begun.
 	Late int `json:"late,omitzero"`
 
@@ -80,6 +82,13 @@ type Claim struct {
 	Expires time.Time     `json:"expires,omitzero"`
 	// Blockers is blocked_by as it stood at the claim.
 	Blockers []ID `json:"blockers,omitzero"`
+}
+
+// KeptDecision says who gave a task these marks, for the arbiter to tell those who come later.
+type KeptDecision struct {
+	Marks  Marks  `json:"marks"`
+	Actor  string `json:"actor"`
+	Action Action `json:"action"`
 }
 
 // Actor is whoever causes an event.
@@ -140,7 +149,7 @@ func (t Task) Satisfies() bool { return t.Marks.Status == Done && !t.Archived }
 
 // ForPerson reports whether only a person can do the task.
 func (s Spec) ForPerson(people []string) bool {
-	named := func(person string) bool { return strings.EqualFold(person, s.Assignee.Name()) }
+	named := func(person string) bool { return SameName(person, s.Assignee.Name()) }
 	return s.Type == Approval || s.Type == HumanInput || s.Assignee == Human || slices.ContainsFunc(people, named)
 }
 
@@ -154,51 +163,8 @@ func (t Task) Version() string {
 	return Digest(string(spec), t.Marks.String())
 }
 
-// FollowUp is the id of the task that approving id creates. It is derived,
-// so that a second approval, in any clone, finds it there.
-func FollowUp(id ID) ID { return ID("t-" + Digest(string(id), "then")[:8]) }
-
 // Digest gives 12 hex digits that depend on the parts alone.
 func Digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:6])
-}
-
-// Redefine returns the task with a new definition. Nothing is made up from
-// before a change of schedule.
-func (t Task) Redefine(s Spec, now time.Time) Task {
-	switch {
-	case t.Since.IsZero() && !s.Created.IsZero():
-		t.Since = s.Created
-	case t.Since.IsZero() && s.When.Recurring() && !t.Marks.Spent.IsZero():
-		t.Since = t.Marks.Spent
-	case t.Since.IsZero() || s.When != t.When:
-		t.Since = now
-	}
-	t.Spec = s
-	return t
-}
-
-// Rescheduled returns the task with marks that fit a schedule which has just
-// replaced `old`. The clone in which the change is made calls it, once.
-func (t Task) Rescheduled(old schedule.When, now time.Time) Task {
-	if old == t.When {
-		return t
-	}
-	// Only a task with no schedule needs to be owed the run that it has not had yet.
-	owed := t.When.IsZero() && !t.Marks.Spent.IsZero()
-	if t.Marks.Status == Todo && old.Recurring() != t.When.Recurring() && t.Marks.Again != owed {
-		t.Marks.Again, t.Marks.Step = owed, t.Marks.Step+1
-	}
-	return t.startingAt(now)
-}
-
-// startingAt spends the occurrences before now. Since says the same, but only marks reach other clones.
-func (t Task) startingAt(now time.Time) Task {
-	if s := t.schedule(); s != nil {
-		if last := s.Last(now.Add(-time.Second)); last.After(later(t.Marks.Used(), t.Created)) {
-			t.Marks.Floor = last
-		}
-	}
-	return t
 }

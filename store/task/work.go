@@ -94,14 +94,6 @@ func (m Marks) HasWork() bool { return m.Work.Commit != "" }
 // WaitsToLand reports whether all that is left of the task is to land its work.
 func (m Marks) WaitsToLand() bool { return m.Status == InProgress && m.HasWork() }
 
-// Finishes reports whether the end of a run would finish the task if its checks passed.
-// It would not if the agent has delegated, say.
-func Finishes(t Task, end Event, f Facts) bool {
-	end.Tested = Tested{Verdict: WorkUnchanged}
-	change, _ := Step(t, end, f)
-	return change.Action == ActionDone
-}
-
 // handIn is "finished" for a task in a repository.
 func (x *transition) handIn() {
 	t, tested := x.Task, x.e.Tested
@@ -113,7 +105,7 @@ func (x *transition) handIn() {
 		x.sendBack()
 	case WorkPassed, TargetFailing:
 		run := cmp.Or(x.e.Run.ID, RunID("r-"+Digest(string(t.ID), t.Marks.String(), tested.Commit)))
-		x.Action = "hand-in"
+		x.Action = actionHandIn
 		if t.RequireApproval && tested.Verdict == WorkPassed {
 			x.advance(InReview)
 		} else {
@@ -123,12 +115,10 @@ func (x *transition) handIn() {
 		x.Task.Marks.Again, x.Task.Marks.NotBefore = false, time.Time{}
 		x.Task.Unhandled = false
 		if tested.Verdict == TargetFailing {
-			c := Comment{Author: System().Name, At: x.f.Now, Kind: KindFailure, Run: x.e.Run.ID}
-			c.Text = trimJoin("The work waits, and is tested again by itself: "+OneLine(tested.Why, 600), tested.Output)
-			x.Comments = append(x.Comments, c)
+			text := paragraphs("The work waits, and is tested again by itself: "+OneLine(tested.Why, 600), tested.Output)
+			x.boardComment(Comment{Kind: KindFailure, Text: text, Run: x.e.Run.ID})
 		}
 	default:
-		x.Action = "fail"
 		x.fail("its run did not work in " + t.WorkIn + ", so nothing was tested or landed; was `work_in` set during the run?")
 	}
 }
@@ -140,18 +130,16 @@ func (x *transition) addToResult(text string) {
 		x.comment(KindResult, text)
 		return
 	}
-	x.Comments[i].Text = trimJoin(x.Comments[i].Text, text)
+	x.Comments[i].Text = paragraphs(x.Comments[i].Text, text)
 }
 
 // sendBack owes the task a run for what others have landed. That is not its agent's failure.
 func (x *transition) sendBack() {
 	tested, returns := x.e.Tested, x.Task.Marks.Returns+1
 	why := OneLine(tested.Why, 400)
-	c := Comment{Author: System().Name, At: x.f.Now, Kind: KindFailure, Run: cmp.Or(x.e.Run.ID, x.Task.Marks.Work.Run)}
-	c.Text = trimJoin("The work did not land: "+why, tested.Output)
-	x.Comments = append(x.Comments, c)
+	text := paragraphs("The work did not land: "+why, tested.Output)
+	x.boardComment(Comment{Kind: KindFailure, Text: text, Run: cmp.Or(x.e.Run.ID, x.Task.Marks.Work.Run)})
 	if returns > MostReturns {
-		x.Action = "fail"
 		x.Task.Marks = x.Task.Marks.withoutAttempts()
 		x.fail(fmt.Sprintf("its work went back to its agent %d times, and still cannot land: %s", MostReturns, why))
 		return
@@ -159,18 +147,6 @@ func (x *transition) sendBack() {
 	x.Action = ActionReturn
 	x.advance(Todo)
 	x.Task.Marks.Again, x.Task.Marks.Returns, x.Task.Marks.KeptBy = true, returns, x.f.Clone
-}
-
-// bypassed tells a person that the target was moved from the work tree. If a run holds the task, no other follows it: none could mend that.
-func (x *transition) bypassed(holds bool) {
-	why := OneLine(x.e.Bypass, 500)
-	if !holds {
-		x.Task.Trouble = Attention{Kind: NeedsHindsight, Message: why + "; a comment here dismisses this"}
-		return
-	}
-	x.Action = "fail"
-	x.advance(Blocked)
-	x.Task.Marks, x.Task.Reason = x.Task.Marks.withoutAttempts(), why
 }
 
 // CodeKept is the wait of a task that goes on with work which another clone has.
@@ -207,28 +183,28 @@ func (t Task) LandingWait(f Facts) *Wait {
 	case !t.InRepo():
 		return t.waitUntil(code, lostRepo, ByReopening, "has it done anew")
 	case t.Unmerged != "":
-		return t.waitUntil("unmerged", t.Unmerged+" has changed it, and sync cannot merge that yet", BySyncing, "says what is in the way")
+		return t.unmergedWait()
 	case t.OpenBlockers > 0:
-		return t.waitUntil("blockers", "its work waits to land, and "+t.blockedBy(), ByAskingWhy, "says more")
+		return t.waitUntil("blockers", "its work waits to land, and "+t.blockersOpen(), ByAskingWhy, "says more")
 	}
 	return nil
 }
 
 const lostRepo = "its work waits to land, but it no longer names a repository; set `work_in` again"
 
-// landingWait is why a task that waits to land is not ready.
-func (t Task) landingWait(f Facts) *Wait {
+// awaitingLanding is why a task that waits to land is not ready.
+func (t Task) awaitingLanding(f Facts) *Wait {
 	if w := t.LandingWait(f); w != nil {
 		return w
 	}
 	if t.Trouble.Kind == NeedsLanding {
-		return wait(string(InProgress), t.heldBy()+": "+t.Trouble.Message, "")
+		return wait(string(InProgress), t.whoHolds()+": "+t.Trouble.Message, "")
 	}
-	return wait(string(InProgress), t.heldBy(), "a scanner lands it")
+	return wait(string(InProgress), t.whoHolds(), "a scanner lands it")
 }
 
-// meant refuses an event that was meant for other work than that which waits to land.
-func (x *transition) meant() error {
+// sameWork refuses an event that was meant for other work than that which waits to land.
+func (x *transition) sameWork() error {
 	t := x.Task
 	if !t.Marks.WaitsToLand() || t.Marks.Work.Commit != x.e.Tested.Commit {
 		return Conflict("that work of %s no longer waits to land: the task is %s", t.ID, t.Status())
@@ -238,14 +214,14 @@ func (x *transition) meant() error {
 
 func (x *transition) land() error {
 	t := x.Task
-	if err := x.meant(); err != nil {
+	if err := x.sameWork(); err != nil {
 		return err
 	}
 	if w := t.LandingWait(x.f); w != nil {
 		return w.refuses("land", t.ID)
 	}
 	if t.RequireApproval && !t.Marks.Work.Approved {
-		x.Action = "ask"
+		x.Action = actionAsk
 		x.advance(InReview)
 		x.Task.Marks.Work = t.Marks.Work
 		x.Refused = Conflict("%s lands only once a person has approved it", t.ID)
@@ -254,11 +230,11 @@ func (x *transition) land() error {
 }
 
 func (x *transition) noteLandWait() error {
-	if err := x.meant(); err != nil {
+	if err := x.sameWork(); err != nil {
 		return err
 	}
 	if x.e.Text != "" {
-		x.Task.Trouble = Attention{Kind: NeedsLanding, Message: OneLine(x.e.Text, 500)}
+		x.Task.Trouble = Attention{Kind: NeedsLanding, Message: OneLine(x.e.Text, longestReason)}
 	} else if x.Task.Trouble.Kind == NeedsLanding {
 		x.Task.Trouble = Attention{}
 	}
@@ -266,7 +242,7 @@ func (x *transition) noteLandWait() error {
 }
 
 func (x *transition) returned() error {
-	if err := x.meant(); err != nil {
+	if err := x.sameWork(); err != nil {
 		return err
 	}
 	x.sendBack()
@@ -277,7 +253,7 @@ func (x *transition) returned() error {
 func (x *transition) landed() {
 	t, commit := x.Task, x.e.Landed
 	switch {
-	case x.meant() == nil:
+	case x.sameWork() == nil:
 	case commit == "" || commit == t.Marks.Landed:
 		return
 	default:

@@ -23,29 +23,19 @@ type Patch struct {
 	Comments []task.Comment `json:"comments,omitzero"`
 }
 
-// Apply changes the lines that p concerns and no others, and drops from a
-// recurring task what task.Surplus names. Applied again, it changes nothing.
+// Apply changes the lines that p concerns and no others, and drops from a recurring task what
+// task.Surplus names. Applied again, it changes nothing. If the file would fill up, its oldest
+// comments leave for pages; last is the path of the task's newest page, if it has one.
 // It fails with a task.ErrInvalid if the file has a fault, or if the result
 // would have one or would not read back as p says.
-func Apply(data []byte, p Patch, c Context) ([]byte, error) {
-	return apply(data, p, c, func(*document, task.ID) {})
-}
-
-// ApplyAndPage is Apply for a file that must not fill up: its oldest comments
-// leave for pages. last is the path of the task's newest page, if it has one.
-func ApplyAndPage(data []byte, p Patch, c Context, last string) (result []byte, pages []Page, err error) {
-	result, err = apply(data, p, c, func(d *document, id task.ID) { pages = d.page(id, last) })
-	return result, pages, err
-}
-
-func apply(data []byte, p Patch, c Context, makeRoom func(*document, task.ID)) ([]byte, error) {
+func Apply(data []byte, p Patch, c Context, last string) ([]byte, []Page, error) {
 	d, old, problems := load("", data, c)
 	if err := problems.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	want, err := p.result(old, c)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if want.ID != old.ID {
 		d.front.putText(keyID, string(want.ID))
@@ -61,17 +51,17 @@ func apply(data []byte, p Patch, c Context, makeRoom func(*document, task.ID)) (
 	if want.Spec.When.Recurring() {
 		d.dropSurplus()
 	}
-	makeRoom(d, want.ID)
+	pages := d.page(want.ID, last)
 	result := d.bytes()
 	want.Comments = commentsOf(d.blocks)
 	got, problems := Parse("", result, c)
 	if err := problems.Err(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if part := firstDifference(got, want); part != "" {
-		return nil, task.Invalid("%s cannot be written so that it reads back the same; change it in the file by hand", part)
+		return nil, nil, task.Invalid("%s cannot be written so that it reads back the same; change it in the file by hand", part)
 	}
-	return result, nil
+	return result, pages, nil
 }
 
 // result is what the frontmatter and body of f should say after the patch.

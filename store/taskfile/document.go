@@ -1,8 +1,11 @@
 package taskfile
 
 import (
+	"bufio"
+	"errors"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/adrg/frontmatter"
 )
@@ -61,6 +64,12 @@ func tooLarge() *fault {
 	return faultf("move long text to another file and name that file in the task", "the task is larger than 1 MiB").at(1)
 }
 
+// Left to itself, the library makes a buffer of 4 KB for each file and copies the body: a third of all that an import allocates.
+var (
+	lineReaders = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
+	errCut      = errors.New("the frontmatter has been found")
+)
+
 // cutFrontmatter gives the text through the first fence, the YAML, and the
 // text from the second fence on.
 func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
@@ -72,14 +81,17 @@ func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 
 	format := frontmatter.NewFormat(fence, fence, func(yaml []byte, _ any) error {
 		front, rest = after[:len(yaml)], after[len(yaml):]
-		return nil
+		return errCut
 	})
-	_, err := frontmatter.MustParse(strings.NewReader(coverIndentedFences(text[start:], margin)), nil, format)
+	lines := lineReaders.Get().(*bufio.Reader)
+	defer lineReaders.Put(lines)
+	lines.Reset(strings.NewReader(coverIndentedFences(text[start:], margin)))
+	_, err := frontmatter.MustParse(lines, nil, format)
 	switch {
 	case trimEnd(first) != fence:
 		return "", "", "", faultf("begin it with the three lines `---`, `title: ...` and `---`, or list it under `ignore` in .taskboard.yaml if it is not a task",
 			"the file has no frontmatter").at(1)
-	case err != nil:
+	case !errors.Is(err, errCut):
 		return "", "", "", faultf("add a line `---`, not indented, after the last key", "the frontmatter is never closed").at(line)
 	}
 	if isOversize(front) {
@@ -92,6 +104,7 @@ func cutFrontmatter(text string) (open, front, rest string, bad *fault) {
 func isOversize(front string) bool {
 	size := len(front)
 	if size > maxFrontmatter {
+		stepsLine := regexp.MustCompile(`(?mi)^([ \t]*)steps *:.*\n`)
 		if at := stepsLine.FindStringSubmatchIndex(front); at != nil {
 			size -= at[1] - at[0] + extent(front[at[1]:], at[3]-at[2])
 		}
@@ -103,8 +116,6 @@ func isOversize(front string) bool {
 	}
 	return size > maxFrontmatter
 }
-
-var stepsLine = regexp.MustCompile(`(?mi)^([ \t]*)steps *:.*\n`)
 
 // coverIndentedFences overwrites each `---` that is indented by more than margin.
 // It is text in a block scalar, which the library would take for the fence.

@@ -53,7 +53,7 @@ func (m *mapping) putText(key task.Key, text string) {
 		m.remove(key)
 		return
 	case key == keyInput:
-		value = strconv.Quote(text)
+		value = strconv.Quote(text) // so that no line of data from outside is a line of the file
 	case isProse(key) && fitsBlock(text) && !strings.Contains(m.indent, "\t"):
 		m.put(key, "|", strings.Split(text, "\n")...)
 		return

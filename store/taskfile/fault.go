@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"taskboard/store/market"
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
@@ -49,9 +48,6 @@ func faultOf(key task.Key, err error) *fault {
 	}
 	if e, ok := errors.AsType[*schedule.Error](err); ok {
 		return faultf(e.Fix, "%s: %s", key, e.Cause)
-	}
-	if e, ok := errors.AsType[*market.Error](err); ok {
-		return faultf(e.Fix, "%s", e.Cause)
 	}
 	return faultf("correct the value", "%s: %v", key, err)
 }

@@ -7,8 +7,8 @@ import (
 	"taskboard/store/task"
 )
 
-// ownKey gives what stands here for a key with which other tools hold a task back, or "".
-func ownKey(name string) string {
+// insteadOfForeign gives what stands here for a key with which other tools hold a task back, or "".
+func insteadOfForeign(name string) string {
 	switch task.Bare(name) {
 	case "dependson", "depends", "dependencies", "deps", "needs", "blocker", "blockers", "blockedon":
 		return string(keyBlockedBy)
@@ -33,12 +33,12 @@ func (e entry) hasValue() bool {
 	})
 }
 
-// readForeign notes another tool's key, for which the board's word is own.
-func (r *reader) readForeign(e entry, own string) {
+// readForeign notes another tool's key, with what to write instead.
+func (r *reader) readForeign(e entry, instead string) {
 	if !e.hasValue() {
 		return
 	}
-	key := task.ForeignKey{Name: e.name, Use: own}
+	key := task.ForeignKey{Name: e.name, Use: instead}
 	r.Foreign = append(r.Foreign, key)
 	if !r.Status.Closed() {
 		r.report(&fault{e.line, key.Cause(), key.Fix()}, true)

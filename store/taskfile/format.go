@@ -71,13 +71,14 @@ func (d *document) format2Keys(c Context) (uses []Use) {
 
 // RenameOwnKeys readies a file of format 1 for format 2. A person's own key that
 // would take effect there gets "own_" before its name; all else stays as it is.
-func RenameOwnKeys(data []byte) []byte {
+// If keys are given, only those are renamed.
+func RenameOwnKeys(data []byte, only ...task.Key) []byte {
 	d, _ := split(data)
 	if d == nil {
 		return data
 	}
 	for i, e := range d.front.entries {
-		if !isFormat2(e.key) {
+		if !isFormat2(e.key) || len(only) > 0 && !slices.Contains(only, e.key) {
 			continue
 		}
 		name := "own_" + e.name
@@ -88,4 +89,22 @@ func RenameOwnKeys(data []byte) []byte {
 		data = d.bytes()
 	}
 	return data
+}
+
+// UnrenamedKeys lists the own keys of a file of format 1 that a later version still has as they were, with no "own_" twin added.
+func UnrenamedKeys(format1, later []byte) (keys []task.Key) {
+	old, _ := split(format1)
+	now, _ := split(later)
+	if old == nil || now == nil {
+		return nil
+	}
+	for _, e := range old.front.entries {
+		same := func(other entry) bool { return other.key == e.key && other.joined() == e.joined() }
+		twin := func(other entry) bool { return other.name == "own_"+e.name }
+		renamed := slices.ContainsFunc(now.front.entries, twin) && !slices.ContainsFunc(old.front.entries, twin)
+		if isFormat2(e.key) && !renamed && slices.ContainsFunc(now.front.entries, same) {
+			keys = append(keys, e.key)
+		}
+	}
+	return keys
 }

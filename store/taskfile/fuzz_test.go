@@ -43,6 +43,7 @@ func checkParse(t failer, data string) {
 		return
 	}
 	equal(t, string(d.bytes()), data)
+	equal(t, IDOf([]byte(data)), file.ID)
 	// A code fence that a note leaves open takes in the notes after it.
 	file.Comments = slices.DeleteFunc(file.Comments, func(c task.Comment) bool { return c.Kind == task.KindNote })
 	file.lines, file.Foreign = nil, nil

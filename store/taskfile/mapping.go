@@ -57,14 +57,33 @@ func splitMapping(text string, line int, eol string, known func(string) task.Key
 	return m, faults
 }
 
+// blockFields gives the keys of a mapping that has one a line, or its first fault.
+func blockFields(text string, line int, known func(string) task.Key) ([]entry, *fault) {
+	m, faults := splitMapping(text, line, "\n", known)
+	if faults != nil {
+		return nil, faults[0]
+	}
+	return slices.DeleteFunc(m.entries, func(f entry) bool { return f.name == "" }), nil
+}
+
 // extent is how much of text belongs to a key above it with the given indent.
 func extent(text string, indent int) int {
+	return extentWith(text, indent, func(content string) bool { return isItem(content) || content[0] == ']' || content[0] == '}' })
+}
+
+// itemExtent is how much of text belongs to the item of a list above it, whose dash has the given indent.
+func itemExtent(text string, indent int) int {
+	return extentWith(text, indent, func(content string) bool { return content[0] == '}' })
+}
+
+// extentWith measures the lines that are indented by more than indent, or that go on whatever their indent.
+func extentWith(text string, indent int, goesOn func(content string) bool) int {
 	end, at := 0, 0
 	for line := range strings.Lines(text) {
 		at += len(line)
 		switch content := strings.TrimSpace(line); {
 		case content == "":
-		case len(indentOf(line)) > indent, isItem(content), content[0] == ']', content[0] == '}':
+		case len(indentOf(line)) > indent, goesOn(content):
 			end = at
 		case content[0] != '#':
 			return end

@@ -12,7 +12,7 @@ import (
 // merge is not clean, the result has conflict markers.
 type MergeText func(base, ours, theirs []byte) (merged []byte, clean bool)
 
-// Merge combines two versions of a task file that both descend from base,
+// mergeContent combines two versions of a task file that both descend from base,
 // which is empty if both added the task. The result keeps the bytes of ours
 // wherever theirs changed nothing, and means the same if the sides are swapped.
 //
@@ -24,7 +24,7 @@ type MergeText func(base, ours, theirs []byte) (merged []byte, clean bool)
 // different ways, and merged then has both between conflict markers. It names
 // "file" if a version has a fault and the whole text does not merge, or if
 // changes that are each valid give a fault together and no key is to blame.
-func Merge(base, ours, theirs []byte, c Context, text MergeText) (merged []byte, conflicts []string) {
+func mergeContent(base, ours, theirs []byte, c Context, text MergeText) (merged []byte, conflicts []string) {
 	switch {
 	case bytes.Equal(ours, theirs), bytes.Equal(base, theirs):
 		return ours, nil

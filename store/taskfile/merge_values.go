@@ -1,7 +1,6 @@
 package taskfile
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 			want.Spec = want.Spec.With(theirs, key)
 		case isList(key):
 			// Items of valid lists make a valid list.
-			_ = assign(&want.Spec, key, strings.Join(mergeSets(itemsOf(base, key), itemsOf(ours, key), itemsOf(theirs, key)), ","), m.context)
+			_ = mergeList(&want.Spec, key, base, ours, theirs, m.context)
 		case key == keySteps:
 			merged, clean := mergeSteps(base, ours, theirs, m.context, m.text)
 			want.Spec.Steps = merged.Steps
@@ -57,6 +56,11 @@ func (m *merger) definition() (want File, disputed []task.Key) {
 	return want, disputed
 }
 
+// mergeList sets a list in s to the merge of three definitions' items.
+func mergeList(s *task.Spec, key task.Key, base, ours, theirs task.Spec, c Context) *fault {
+	return assign(s, key, strings.Join(mergeSets(itemsOf(base, key), itemsOf(ours, key), itemsOf(theirs, key)), ","), c)
+}
+
 // mergeSets keeps what neither side removed and what either added, in an order
 // that does not depend on which side is ours. An item may be repeated.
 func mergeSets(base, ours, theirs []string) []string {
@@ -77,76 +81,51 @@ func setOf(items []string) map[string]bool {
 	return set
 }
 
-// A stance is one side's part in the merge of state.
-type stance struct {
-	File
-	// moved is set if the side changed its status or marks, and asks if its
-	// status is a person's request.
-	moved, asks bool
-	effective   task.Marks
-}
-
-func (m *merger) stance(f File) stance {
-	side := stance{File: f, effective: f.Marks, moved: m.added || f.Status != m.base.Status || f.Marks != m.base.Marks}
-	if f.Marks != (task.Marks{}) {
-		side.asks = side.moved && f.Status != f.Marks.Status
-	} else {
-		// A `todo` that lacks the base's marks is a copy from before the first
-		// run. Taken for a request, it would run the task a second time.
-		stale := f.Status == task.Todo && m.base.Marks != (task.Marks{})
-		side.asks = !m.added && !stale && f.Status != m.base.Status
-	}
-	if side.asks {
-		// Each side's own definition decides, as it did when its clone imported it.
-		side.effective = f.Marks.Decided(f.Status, f.Spec)
-	}
-	return side
-}
-
-// reworded reports whether one side has approved a text that the other has changed meanwhile.
-func (m *merger) reworded(approver, editor stance) bool {
-	approved := approver.Spec.Gated() && approver.effective.Status == task.Done && approver.Status == task.Done
-	anew := m.base.Status != task.Done || approver.effective.Round > m.base.Marks.Round+1
-	if m.added || !approved || !anew || editor.moved && editor.Status == task.Done {
-		return false
-	}
-	unseen := approver.Spec.Rewording(editor.Spec)
-	return slices.ContainsFunc(m.base.Spec.Rewording(editor.Spec), func(k task.Key) bool { return slices.Contains(unseen, k) })
-}
-
-// state fills in the status, marks and reason of want.
-func (m *merger) state(want *File) {
-	winner, loser := m.stance(m.ours.File), m.stance(m.theirs.File)
-	order := winner.effective.Compare(loser.effective)
-	if winner.effective == (task.Marks{}) && loser.effective == (task.Marks{}) {
-		order = task.Marks{Status: winner.Status}.Compare(task.Marks{Status: loser.Status})
-	}
-	if cmp.Or(order, cmp.Compare(winner.Marks.String(), loser.Marks.String()), cmp.Compare(winner.Reason, loser.Reason)) < 0 {
-		winner, loser = loser, winner
-	}
-
-	want.Marks = winner.effective.Merge(loser.effective)
-	want.Status = cmp.Or(want.Marks.Status, winner.Status)
-	agree := winner.Status == loser.Status
-	switch {
-	case !winner.moved && !loser.moved:
-		want.Marks, want.Status = winner.Marks, winner.Status
-	case m.reworded(winner, loser):
-		want.Marks, want.Status = want.Marks.Decided(task.InReview, winner.Spec), task.InReview
-	case winner.asks && winner.Spec.InRepo() && (winner.Status == task.Done || winner.Status == task.InReview):
-		// Only import answers such a request, and it holds for no other work than its side had.
-		want.Marks = winner.Marks.Merge(loser.Marks)
-		if want.Marks.Work != winner.Marks.Work {
-			want.Status = want.Marks.Status
+// mergeSteps gives ours with the changes that theirs made to the steps of base.
+// Steps merge whole: the same step, or two that touch, changed on both sides is a conflict.
+func mergeSteps(base, ours, theirs task.Spec, c Context, text MergeText) (_ task.Spec, clean bool) {
+	shown := map[string]string{}
+	lines := func(s task.Spec) []byte {
+		var list []byte
+		for _, step := range s.Steps {
+			whole := showStep(step)
+			line := task.Digest(whole) + "\n"
+			list, shown[line] = append(list, line...), whole
 		}
-	case winner.asks && loser.Marks.Round <= winner.Marks.Round && (!loser.asks || agree):
-		// The request stands, so that import still holds it to the blockers.
-		want.Marks = winner.Marks.Merge(loser.Marks)
+		return list
 	}
+	order, clean := text(lines(base), lines(ours), lines(theirs))
+	var list strings.Builder
+	for line := range strings.Lines(string(order)) {
+		list.WriteString(shown[line])
+	}
+	merged := ours
+	if !clean || assign(&merged, keySteps, list.String(), c) != nil {
+		return ours, false
+	}
+	return merged, true
+}
 
-	want.Reason = winner.Reason
-	// An edit of the reason alone is kept while the status it explains holds.
-	if agree && winner.Reason == m.base.Reason && (order == 0 || !loser.moved) {
-		want.Reason = loser.Reason
+// Carry makes the change of one key, from before to after, in another
+// definition: a list item by item, and the body line by line. It reports false
+// if that definition has a change of its own in the way.
+func Carry(key task.Key, before, after, onto task.Spec, c Context, text MergeText) (task.Spec, bool) {
+	switch now := Show(onto, key); {
+	case now == Show(before, key) || now == Show(after, key):
+		return onto.With(after, key), true
+	case isList(key):
+		bad := mergeList(&onto, key, before, after, onto, c)
+		return onto, bad == nil
+	case key == keySteps:
+		return mergeSteps(before, onto, after, c, text)
+	case key == keyBody:
+		lines := func(s task.Spec) []byte { return []byte(strings.TrimRight(s.Body, "\n") + "\n") }
+		merged, clean := text(lines(before), lines(onto), lines(after))
+		if !clean {
+			return onto, false
+		}
+		bad := assign(&onto, key, string(merged), c)
+		return onto, bad == nil
 	}
+	return onto, false
 }

@@ -112,7 +112,7 @@ func (d *document) page(id task.ID, last string) (pages []Page) {
 		reference.At = b.At
 	}
 	for i, p := range pages {
-		name := fmt.Sprintf("%06d-%s", pageNumber(path.Base(last))+1+i, task.Digest(string(p.Data))[:12])
+		name := fmt.Sprintf("%06d-%s", pageNumber(path.Base(last))+1+i, task.Digest(string(p.Data)))
 		pages[i].Path, reference.ID = PagesFolder(id)+name+".md", "older-"+name
 	}
 	for _, b := range d.blocks {

@@ -22,7 +22,7 @@ func (f pagedFile) with(t *testing.T, comments ...task.Comment) pagedFile {
 	if len(f.pages) > 0 {
 		last = f.pages[len(f.pages)-1].Path
 	}
-	data, pages, err := ApplyAndPage(f.data, Patch{Comments: comments}, Context{}, last)
+	data, pages, err := Apply(f.data, Patch{Comments: comments}, Context{}, last)
 	if err != nil {
 		t.Fatal(err)
 	}

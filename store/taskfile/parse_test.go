@@ -264,3 +264,10 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestIDOfAgreesWithParse(t *testing.T) {
+	for _, line := range []string{"id: t-1", `id: " t-1 "`, "id: |\n  t-1", "ID: [t-1]"} {
+		equal(t, mustParse(t, front(line)).ID, "t-1")
+		equal(t, IDOf([]byte(front(line))), "t-1")
+	}
+}

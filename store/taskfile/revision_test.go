@@ -34,7 +34,7 @@ func TestRevisionsNeverConflict(t *testing.T) {
 	for _, c := range []struct{ base, ours, theirs, want int }{
 		{0, 0, 1, 1}, {2, 2, 3, 3}, {0, 1, 1, 2}, {2, 3, 5, 6}, {2, 1, 3, 1}, {2, 0, 2, 0},
 	} {
-		merged, conflicts := MergeRevised(file("", c.base), file("priority: 5\n", c.ours), file("labels: [x]\n", c.theirs), Context{}, nil)
+		merged, conflicts := Merge(file("", c.base), file("priority: 5\n", c.ours), file("labels: [x]\n", c.theirs), Context{}, nil)
 		whole := strings.Contains(string(merged), "priority: 5") && strings.Contains(string(merged), "labels: [x]")
 		if conflicts != nil || !whole || Revision(merged) != c.want {
 			t.Errorf("%+v: conflicts %v in\n%s", c, conflicts, merged)

@@ -4,21 +4,16 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
-const (
-	keySteps        task.Key = "steps"
-	keyParallel     task.Key = "parallel"
-	keyExpires      task.Key = "expires"
-	keyExpiresAfter task.Key = "expires_after"
+// keyParallel is the one key that only a step has.
+const keyParallel task.Key = "parallel"
 
-	// maxContext bounds the copies of a plan's body that its steps get, together.
-	maxContext = 16 * MaxSize
-)
+// maxContext bounds the copies of a plan's body that its steps get, together.
+const maxContext = 16 * MaxSize
 
 func stepKey(name string) task.Key {
 	return cmp.Or(match(name, specKeys), match(name, append(otherKeys(), keyParallel)))
@@ -54,10 +49,7 @@ func (it stepItem) step(when schedule.When, c Context) (step task.PlanStep, bad 
 	if bad != nil {
 		return step, bad
 	}
-	if when.TZ != "" {
-		zone, _ := schedule.Zone(when.TZ)
-		c.Zone = cmp.Or(zone, c.Zone)
-	}
+	c.Zone = c.zoneFor(when)
 	r := newReader("", c)
 	for _, early := range [...]bool{true, false} {
 		for _, f := range fields {
@@ -88,10 +80,6 @@ func (it stepItem) step(when schedule.When, c Context) (step task.PlanStep, bad 
 		return step, &fault{faults[0].Line, faults[0].Cause, faults[0].Fix}
 	}
 	return step, nil
-}
-
-func (r *reader) has(key task.Key) bool {
-	return slices.ContainsFunc(r.lines, func(l keyLine) bool { return l.key == key })
 }
 
 func (r *reader) readStepKey(f entry, step *task.PlanStep) *fault {
@@ -125,7 +113,7 @@ func (r *reader) readStepKey(f entry, step *task.PlanStep) *fault {
 func unknownStepKey(name string) *fault {
 	meant, _ := nearMiss(name)
 	fix := "a step takes a task's keys, `body` and `parallel`; put a text with a colon in quotes"
-	if word := cmp.Or(ownKey(name), string(meant)); word != "" {
+	if word := cmp.Or(insteadOfForeign(name), string(meant)); word != "" {
 		fix = "did you mean `" + word + "`?"
 	}
 	return faultf(fix, "unknown key %s", excerpt(name))
@@ -138,7 +126,7 @@ func checkOrder(steps []task.PlanStep) (int, *fault) {
 	// Ids that differ only in case would share a file on some systems.
 	first := map[string]int{}
 	for i, name := range names {
-		folded := strings.Map(unicode.ToLower, string(name))
+		folded := strings.ToLower(string(name))
 		if earlier := first[folded]; earlier != 0 {
 			return i, faultf("give each step an id of its own; one with none goes by its number", "step %d has the id %s too", earlier, excerpt(string(name)))
 		}

@@ -1,7 +1,6 @@
 package taskfile
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -65,22 +64,6 @@ func (e entry) dashedItems() ([]stepItem, *fault) {
 		lead = at
 	}
 	return items, nil
-}
-
-// itemExtent is how much of text belongs to the item above it, whose dash has the given indent.
-func itemExtent(text string, indent int) int {
-	end, at := 0, 0
-	for line := range strings.Lines(text) {
-		at += len(line)
-		switch content := strings.TrimSpace(line); {
-		case content == "":
-		case len(indentOf(line)) > indent, content[0] == '}':
-			end = at
-		case content[0] != '#':
-			return end
-		}
-	}
-	return end
 }
 
 // withoutRemarks keeps the lines of text and drops their YAML comments.
@@ -154,11 +137,7 @@ func (it stepItem) fields() ([]entry, *fault) {
 	case name == "" || isSentence:
 		return []entry{{name: string(keyTitle), key: keyTitle, text: " " + strings.TrimSpace(it.text) + "\n", line: lines[0].line}}, nil
 	}
-	m, faults := splitMapping(it.text, it.line, "\n", stepKey)
-	if faults != nil {
-		return nil, faults[0]
-	}
-	return slices.DeleteFunc(m.entries, func(f entry) bool { return f.name == "" }), nil
+	return blockFields(it.text, it.line, stepKey)
 }
 
 func (it stepItem) flowFields() ([]entry, *fault) {

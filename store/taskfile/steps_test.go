@@ -120,7 +120,7 @@ func TestUnchangedStepsKeepTheirLines(t *testing.T) {
 	if err := Set(&spec, keySteps, "[{title: A, priority: 4}, C]", Context{}); err != nil {
 		t.Fatal(err)
 	}
-	got, err := Apply(data, Patch{Keys: []task.Key{keySteps}, Spec: spec}, Context{})
+	got, _, err := Apply(data, Patch{Keys: []task.Key{keySteps}, Spec: spec}, Context{}, "")
 	if want := planText(kept + "\n    - C\n# why"); err != nil || string(got) != string(want) {
 		t.Errorf("got %v\n%s", err, got)
 	}

@@ -100,28 +100,3 @@ func withoutBlockScalars(text string) string {
 	}
 	return b.String()
 }
-
-// mergeSteps gives ours with the changes that theirs made to the steps of base.
-// Steps merge whole: the same step, or two that touch, changed on both sides is a conflict.
-func mergeSteps(base, ours, theirs task.Spec, c Context, text MergeText) (_ task.Spec, clean bool) {
-	shown := map[string]string{}
-	lines := func(s task.Spec) []byte {
-		var list []byte
-		for _, step := range s.Steps {
-			whole := showStep(step)
-			line := task.Digest(whole) + "\n"
-			list, shown[line] = append(list, line...), whole
-		}
-		return list
-	}
-	order, clean := text(lines(base), lines(ours), lines(theirs))
-	var list strings.Builder
-	for line := range strings.Lines(string(order)) {
-		list.WriteString(shown[line])
-	}
-	merged := ours
-	if !clean || assign(&merged, keySteps, list.String(), c) != nil {
-		return ours, false
-	}
-	return merged, true
-}

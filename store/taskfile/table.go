@@ -42,16 +42,11 @@ func Fields() []Field { return table }
 
 type spec = task.Spec
 
-const (
-	keyWorkIn         task.Key = "work_in"
-	keyThenMarketOpen task.Key = "then_when_market_open"
-)
-
 var table = []Field{
 	{Key: keyTitle, Value: word(func(s *spec) *string { return &s.Title }, readLine),
 		Usage: "the `TITLE`, on one line", Place: PlaceText, Label: "Title"},
 	{Key: keyBody, Value: paragraphs(func(s *spec) *string { return &s.Body }),
-		Usage: "the `TEXT` that says what to do", About: "What to do", Place: PlaceText, Label: "What to do", Hint: "Markdown"},
+		Usage: "the `TEXT` that says what to do", Place: PlaceText, Label: "What to do", Hint: "Markdown"},
 	{Key: "acceptance", Value: paragraphs(func(s *spec) *string { return &s.Acceptance }),
 		Usage: "the `CRITERIA` that a result must meet", About: "What the result must meet",
 		Place: PlaceText, Label: "Acceptance criteria", Hint: "What a result must meet"},
@@ -99,7 +94,7 @@ var table = []Field{
 	{Key: keyMarketOpen, Value: value(Switch, func(s *spec) *bool { return &s.OnlyWhenMarketOpen }, readBool, strconv.FormatBool),
 		Flag: "only-when-market-open", Usage: "skip occurrences while the market is closed", Place: PlaceMore, Label: "Market hours only"},
 	{Key: keyThenMarketOpen, Value: value(Switch, func(s *spec) *bool { return &s.ThenWhenMarketOpen }, readBool, strconv.FormatBool), Format2: true,
-		Usage: "for an approval: its follow-up waits until the market is open", NoArgument: true},
+		Usage: "for an approval: its follow-up waits until the market is open", Place: PlaceMore, Label: "Once approved, wait for the market"},
 	{Key: "catchUp", Value: value(Switch, func(s *spec) *bool { return &s.CatchUp }, readBool, strconv.FormatBool),
 		Flag: "catch-up", Usage: "make up the latest missed occurrence (the default); --catch-up=false does not", Place: PlaceMore, Label: "Catch up"},
 	{Key: keyInput, Value: paragraphs(func(s *spec) *string { return &s.Input }), Format2: true,

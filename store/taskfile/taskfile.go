@@ -4,9 +4,12 @@
 package taskfile
 
 import (
+	"cmp"
+	"reflect"
 	"time"
 
 	"taskboard/store/market"
+	"taskboard/store/schedule"
 	"taskboard/store/task"
 )
 
@@ -25,6 +28,23 @@ type Context struct {
 	Market string
 	// Format1 says that the board has format 1, where the keys of format 2 are people's own.
 	Format1 bool
+}
+
+// Equal reports whether every file is sure to read alike in both contexts.
+func (c Context) Equal(other Context) bool {
+	// A zone remembers the time at which it was loaded, so only its name counts.
+	sameZone := c.Zone.String() == other.Zone.String()
+	c.Zone, other.Zone = nil, nil
+	return sameZone && reflect.DeepEqual(c, other)
+}
+
+// zoneFor gives the zone of a time with no offset in a task with this schedule.
+func (c Context) zoneFor(when schedule.When) *time.Location {
+	var own *time.Location
+	if when.TZ != "" {
+		own, _ = schedule.Zone(when.TZ) // a bad one is a fault of `when`
+	}
+	return cmp.Or(own, c.Zone, time.UTC)
 }
 
 // File is what a task file says.

@@ -123,3 +123,13 @@ func cutTrailingBlankLines(text string) (filled, blank string) {
 	}
 	return text[:end], text[end:]
 }
+
+// Data is Text for bytes from outside. A control code, which a file would have to spell out at length, becomes U+FFFD too.
+func Data(raw []byte) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, Text(raw))
+}

@@ -4,9 +4,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
 
 	"taskboard/store/task"
 )
@@ -38,13 +37,13 @@ func Headings(markdown string) []Heading {
 		line, _, _ := strings.Cut(markdown[from:], "\n")
 		return from + len(line)
 	}
-	document := goldmark.DefaultParser().Parse(text.NewReader([]byte(markdown)))
+	document := parser.New().Parse([]byte(markdown))
 	for node := document.FirstChild(); node != nil; node = node.NextSibling() {
 		h, ok := node.(*ast.Heading)
-		if !ok || h.Lines().Len() != 1 {
+		if !ok || len(h.Source()) != 1 {
 			continue
 		}
-		words := h.Lines().At(0)
+		words := h.Source()[0]
 		start, end := strings.LastIndexByte(markdown[:words.Start], '\n')+1, lineEnd(words.Start)
 		if underlined := !strings.Contains(markdown[start:words.Start], "#"); underlined {
 			end = lineEnd(end + 1)

@@ -2,7 +2,6 @@ package taskfile
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -179,11 +178,7 @@ func (e entry) fields(known func(string) task.Key, example string) ([]entry, *fa
 	value := e.joined()
 	if e.isBlockMapping() {
 		_, below := e.parts()
-		m, faults := splitMapping(below, e.line+1, "\n", known)
-		if faults != nil {
-			return nil, faults[0]
-		}
-		return slices.DeleteFunc(m.entries, func(f entry) bool { return f.name == "" }), nil
+		return blockFields(below, e.line+1, known)
 	}
 	notMapping := func() *fault { return faultf("write "+example, "%s cannot be %s", e.name, excerpt(value)) }
 	if !strings.HasPrefix(value, "{") {

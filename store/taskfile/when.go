@@ -57,7 +57,7 @@ func (e entry) when() (schedule.When, *fault) {
 	}
 	_, err := schedule.Parse(w, time.Time{})
 	if where, ok := errors.AsType[*schedule.Error](err); ok {
-		return w, faultOf(keyWhen, err).at(lines[task.Key(where.Field)])
+		return w, faultOf(keyWhen, err).at(lines[task.Key(where.At)])
 	}
 	return w, faultOf(keyWhen, err)
 }

@@ -203,11 +203,10 @@ func readDuration(t typed) (time.Duration, *fault) {
 }
 
 func readTime(t typed) (time.Time, *fault) {
-	zone := cmp.Or(t.Zone, time.UTC)
+	zone := time.UTC
 	// Loading a zone is costly, and the times that the board writes end in Z.
-	if t.when.TZ != "" && !strings.HasSuffix(t.text, "Z") {
-		own, _ := schedule.Zone(t.when.TZ)
-		zone = cmp.Or(own, zone)
+	if !strings.HasSuffix(t.text, "Z") {
+		zone = t.zoneFor(t.when)
 	}
 	at, err := schedule.ParseTime(t.text, zone)
 	return at, faultOf(t.key, err)

@@ -18,7 +18,7 @@ func comment(n int, kind task.CommentKind, text string) task.Comment {
 
 func mustApply[Data string | []byte](t failer, data Data, p Patch) string {
 	t.Helper()
-	result, err := Apply([]byte(data), p, Context{})
+	result, _, err := Apply([]byte(data), p, Context{}, "")
 	if err != nil {
 		t.Fatalf("%v\napplying %+v to\n%s", err, p, data)
 	}
@@ -142,10 +142,10 @@ func TestApplyRefuses(t *testing.T) {
 		"blocked by itself": {keys(), set("blocked_by", "t-1")},
 		"priority cannot":   {keys(), Patch{Keys: []task.Key{"priority"}, Spec: task.Spec{Priority: 9}}},
 		"not a key":         {keys(), Patch{Keys: []task.Key{"colour"}}},
-		"larger than 1 MiB": {keys(), Patch{Comments: []task.Comment{comment(1, task.KindResult, strings.Repeat("x", MaxSize))}}},
+		"larger than 1 MiB": {keys(), set("body", strings.Repeat("x", MaxSize))},
 		"reads back":        {keys(), Patch{Comments: []task.Comment{{Text: "no id"}}}},
 	} {
-		result, err := Apply([]byte(c.data), c.patch, Context{})
+		result, _, err := Apply([]byte(c.data), c.patch, Context{}, "")
 		if result != nil || !errors.Is(err, task.ErrInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", cause, err)
 		}

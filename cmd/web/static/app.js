@@ -23,7 +23,8 @@ document.addEventListener("input", ({ target: { form } }) => {
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;
-  if (form.method === "dialog") return;
+  // A form that leads to another page is left to the browser.
+  if (form.method === "dialog" || form.matches("[data-leaves]")) return;
   event.preventDefault();
   if (form.matches("#filters")) return filter(form);
   if (form.matches("#editor")) return save(form, event.submitter);

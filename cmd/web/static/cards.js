@@ -1,5 +1,5 @@
 // Moves cards: by dragging, by keys and through the dialog.
-import { pause, send, tell } from "./page.js";
+import { load, pause, send, tell } from "./page.js";
 
 const dialog = document.getElementById("mover");
 const form = document.getElementById("move");
@@ -68,10 +68,8 @@ export function ask(card, status) {
 // catchUp shows what has become of the dialog's task after a refusal, so that the person can accept that and send again.
 export async function catchUp() {
   const address = form.getAttribute("action");
-  const response = await fetch(address).catch(() => {});
-  if (!response?.ok) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const latest = page.querySelector(".move [name=version]")?.value;
+  const page = await load(address);
+  const latest = page?.querySelector(".move [name=version]")?.value;
   if (!latest || latest === form.elements.version.value || address !== form.getAttribute("action")) return;
   const status = page.querySelector(".lead .status");
   shown = { ...shown, status: status.dataset.status };

@@ -1,5 +1,5 @@
 // Saves the editor's form, and leaves the page only once the board has taken the text.
-import { carry, post, tell } from "./page.js";
+import { carry, load, noticesIn, post, tell } from "./page.js";
 
 let unsaved = false;
 
@@ -18,7 +18,7 @@ export async function save(form, submitter) {
   const again = next?.getElementById("editor");
   if (again) {
     form.replaceWith(again);
-    for (const { classList, firstElementChild } of next.querySelectorAll(".notice")) tell(classList[1], firstElementChild.textContent);
+    for (const [tone, text] of noticesIn(next)) tell(tone, text);
   } else {
     form.inert = false;
     tell("error", refusal);
@@ -33,10 +33,9 @@ let suggesting;
 async function suggest(field) {
   const typed = field.value;
   const [, before, search] = typed.match(/^(.*,\s*)?(.*)$/);
-  const response = await fetch(`${location.pathname}?${new URLSearchParams({ q: search })}`).catch(() => {});
-  if (!response?.ok) return;
-  const { options } = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("tasks");
-  if (field.value !== typed) return;
+  const page = await load(`${location.pathname}?${new URLSearchParams({ q: search })}`);
+  if (!page || field.value !== typed) return;
+  const { options } = page.getElementById("tasks");
   field.list.replaceChildren(...[...options].map(({ value, label }) => new Option((before ?? "") + label, (before ?? "") + value)));
 }
 

@@ -2,6 +2,3 @@
 import { refresh } from "./page.js";
 
 setInterval(() => !document.hidden && document.querySelector("[data-ticks]") && refresh(), 3000);
-
-// A form that leads to another page is left to the browser.
-document.addEventListener("submit", (event) => event.target.matches("[data-leaves]") && event.stopPropagation(), { capture: true });

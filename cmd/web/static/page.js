@@ -4,6 +4,15 @@ import { morph } from "./morph.js";
 const notices = document.getElementById("notices");
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 
+// load gives one of the board's pages, or nothing if that fails.
+export async function load(address) {
+  const response = await fetch(address).catch(() => {});
+  if (response?.ok) return parse(response);
+}
+
+// noticesIn gives the tone and text of each notice on a page.
+export const noticesIn = (page) => [...page.querySelectorAll(".notice")].map((notice) => [notice.classList[1], notice.firstElementChild.textContent]);
+
 function show(notice) {
   notices.append(notice);
   if (notice.classList.contains("success")) setTimeout(() => notice.remove(), 4000);
@@ -99,8 +108,7 @@ export async function send(address, fields, form) {
 
 // carry keeps an answer's notices, which the server gives once, for the page that this tab opens next.
 export function carry(next) {
-  const said = [...next.querySelectorAll(".notice")].map((notice) => [notice.classList[1], notice.firstElementChild.textContent]);
-  sessionStorage.notices = JSON.stringify(said);
+  sessionStorage.notices = JSON.stringify(noticesIn(next));
 }
 
 notices.querySelectorAll(".notice").forEach(show);
