@@ -25,6 +25,8 @@ type bench struct {
 	clones []place
 	// loaded holds how giving each other board its tasks went, once that was tried.
 	loaded map[string]error
+	// bd is nil until a section has asked for beads.
+	bd *beads
 }
 
 func newBench(ctx context.Context, o options) (b *bench, err error) {
@@ -47,6 +49,8 @@ func newBench(ctx context.Context, o options) (b *bench, err error) {
 	bin, home := filepath.Join(b.cache, "bin"), filepath.Join(b.scratch, "home")
 	b.home = place{ctx: ctx, dir: home, bin: bin, env: []string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home, "TZ=UTC", "GIT_CONFIG_NOSYSTEM=1",
+		// Beads must start no process that outlives a command, and report to nobody.
+		"BEADS_AUTO_START_DAEMON=false", "BEADS_DOLT_AUTO_START=0", "BD_DISABLE_METRICS=1", "DOLT_DISABLE_EVENT_FLUSH=1",
 	}}
 	err = b.home.write(".gitconfig", "[user]\nname = bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n")
 	if err == nil {
@@ -68,7 +72,7 @@ func (b *bench) setting(args []string) string {
 		if err != nil {
 			return "not installed"
 		}
-		return strings.TrimPrefix(out, "git version ")
+		return strings.TrimPrefix(out, argv[0]+" version ")
 	}
 	system, _ := b.home.run("uname", "-srm")
 	var kB float64
@@ -86,9 +90,9 @@ func (b *bench) setting(args []string) string {
 			i++
 		}
 	}
-	return fmt.Sprintf("| Setting | |\n|---|---|\n| Command | `%s` |\n| Date | %s |\n| Hardware | %s |\n| System | %s |\n| Versions | %s, git %s, Taskwarrior %s, Backlog.md %s |\n",
+	return fmt.Sprintf("| Setting | |\n|---|---|\n| Command | `%s` |\n| Date | %s |\n| Hardware | %s |\n| System | %s |\n| Versions | %s, git %s, Taskwarrior %s, Backlog.md %s, beads %s |\n",
 		strings.Join(shown, " "), time.Now().Format(time.DateOnly), hardware, system,
-		runtime.Version(), version("git", "--version"), version("task", "--version"), version("backlog", "--version"))
+		runtime.Version(), version("git", "--version"), version("task", "--version"), version("backlog", "--version"), version("bd", "version"))
 }
 
 // procField gives the value of the first "name: value" line of a file under /proc, or "".

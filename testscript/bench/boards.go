@@ -72,6 +72,8 @@ func (b *bench) repository(name string, s *stream) (place, error) {
 // load adds a history to the repository, as one pack.
 func (p place) load(s *stream) error {
 	load := p.command(p.ctx, "git", "-c", "fastimport.unpackLimit=0", "fast-import", "--quiet")
+	// Else glibc hands zlib's buffers back to the system after each object, which takes longer than all the rest.
+	load.Env = append(slices.Clone(load.Env), "MALLOC_TOP_PAD_=16777216")
 	load.Stdin = bytes.NewReader(s.Bytes())
 	if out, err := load.CombinedOutput(); err != nil {
 		return fmt.Errorf("git fast-import: %w: %s", err, out)

@@ -1,5 +1,5 @@
-// Bench times whole taskboard processes beside plain git, Taskwarrior and
-// Backlog.md, and prints Markdown tables. It knows the product only as a user
+// Bench times whole taskboard processes beside plain git, Taskwarrior,
+// Backlog.md and beads, and prints Markdown tables. It knows the product only as a user
 // does: by its commands, its files and its commits.
 package main
 
@@ -26,16 +26,19 @@ type section struct {
 
 func sections() []section {
 	return []section{
+		{"start", "Starting the program", start},
 		{"index", "Building the index from git", index},
 		{"ready", "Listing all ready work", ready},
 		{"reads", "Reading", reads},
 		{"writes", "Writing, each with its commit", writes},
 		{"plans", "A plan", plans},
 		{"hooks", "A person's commit", hooks},
+		{"beside", "A person's commits beside a busy board", beside},
 		{"peers", "One task, beside other boards", peers},
 		{"drain", "Draining trivial tasks", drain},
 		{"code", "Landing code", code},
 		{"contention", "Claiming and finishing at once", contention},
+		{"crowd", "Many writers", crowd},
 		{"clones", "Claiming from several clones", clones},
 		{"serve", "A running `serve`", serve},
 		{"memory", "Peak memory", memory},
@@ -43,6 +46,7 @@ func sections() []section {
 		{"history", "A long history", history},
 		{"chain", "A long chain of blockers", chain},
 		{"dependants", "One task with many dependants", dependants},
+		{"year", "A year of an hourly plan", year},
 		{"disk", "The size of `.git`", disk},
 	}
 }
@@ -54,6 +58,9 @@ type scale struct {
 	// A command is timed up to samples times, but not again once it has used up its budget.
 	samples int
 	budget  time.Duration
+	// starts is how often the program is started, and that of format 1 if buildsFormat1 is set.
+	starts        int
+	buildsFormat1 bool
 	// limit is how long one command of another board may take.
 	limit time.Duration
 	// drained is the number of tasks to drain, of which the shell loop does only looped.
@@ -62,6 +69,10 @@ type scale struct {
 	rounds, workers, perWorker int
 	idle                       time.Duration
 	writeBacks                 int
+	// In each of rounds, so many clients write at once: as processes, perClient times each.
+	clients, perClient int
+	// tries is how often a person commits in each way.
+	tries int
 	// claims is how many the clones make between them.
 	claims int
 	// landed is the number of tasks that land in a repository of so many files.
@@ -70,23 +81,30 @@ type scale struct {
 	steps int
 	// flood is how many bytes an agent prints.
 	flood int64
+	year  yearScale
+	// commits is the shorter of the two histories that are read.
+	commits int
 	// The larger size of each shape.
-	commits, chain, dependants int
+	chain, dependants int
 }
 
 func fullScale() scale {
 	return scale{
-		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second,
+		sizes: []int{1000, 10_000, 100_000}, samples: 21, budget: 3 * time.Second, limit: 45 * time.Second, starts: 1000, buildsFormat1: true,
 		drained: 1000, looped: 100, rounds: 3, workers: 16, perWorker: 5, idle: 31 * time.Second, writeBacks: 10_000,
-		commits: 50_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32, landed: 100, files: 10_000, steps: 500,
+		commits: 55_000, chain: 5000, dependants: 1000, flood: 500e6, claims: 32, landed: 100, files: 10_000, steps: 500,
+		year:    yearScale{day: 24, hours: 8760, kept: 720, days: 33},
+		clients: 32, perClient: 8, tries: 50,
 	}
 }
 
 func quickScale() scale {
 	return scale{
-		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second,
+		sizes: []int{20, 40, 60}, samples: 1, limit: 45 * time.Second, starts: 1,
 		drained: 4, looped: 2, rounds: 1, workers: 3, perWorker: 1, idle: 50 * time.Millisecond, writeBacks: 8,
 		commits: 50, chain: 20, dependants: 20, flood: 1e5, claims: 4, landed: 2, files: 50, steps: 5,
+		year:    yearScale{day: 1, hours: 12, kept: 4, days: 2},
+		clients: 3, perClient: 1, tries: 1,
 	}
 }
 
@@ -118,7 +136,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(b.scratch) }()
+	defer func() {
+		b.bd.stop()
+		_ = os.RemoveAll(b.scratch)
+	}()
 	if _, err := io.WriteString(stdout, b.setting(args)); err != nil {
 		return err
 	}
@@ -126,14 +147,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	var failures []error
 	for _, s := range o.sections {
 		start, t := time.Now(), &table{title: s.title}
-		if err := errors.Join(s.measure(b, t), b.dropClones()); ctx.Err() != nil {
-			return ctx.Err()
-		} else if err != nil {
+		if err := errors.Join(s.measure(b, t), b.dropClones()); err != nil {
 			t.note("**This section failed**, so its table is incomplete.")
 			failures = append(failures, fmt.Errorf("%s: %w", s.name, err))
 		}
-		if _, err := io.WriteString(stdout, t.String()); err != nil {
-			return err
+		// An interrupted section still gives the rows that it has.
+		if _, err := io.WriteString(stdout, t.String()); err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
 		}
 		_, _ = fmt.Fprintf(stderr, "bench: %s took %.1f s\n", s.name, time.Since(start).Seconds())
 	}
@@ -156,7 +176,7 @@ func parse(args []string, stderr io.Writer) (o options, err error) {
 	only := flags.String("only", strings.Join(names, ","), "the `sections` to run")
 	sizes := flags.String("sizes", "", "the boards' numbers of `tasks`; targets are judged on the middle one (default 1000,10000,100000)")
 	quick := flags.Bool("quick", false, "a smoke run on tiny boards, whose figures mean nothing")
-	limit := flags.Duration("limit", fullScale().limit, "how long one command of Taskwarrior or Backlog.md may take")
+	limit := flags.Duration("limit", fullScale().limit, "how long one command of another board may take")
 	flags.StringVar(&o.keep, "keep", "", "keep the binary and the generated boards in `DIR`, and use the boards again")
 	if err := flags.Parse(args); err != nil {
 		return o, err

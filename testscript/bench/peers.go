@@ -65,16 +65,15 @@ func (b *bench) taskwarriorImport() contender {
 	}
 }
 
-// taskwarrior gives a Taskwarrior that holds the graph.
-func (b *bench) taskwarrior() (place, error) {
-	load := b.taskwarriorImport()
+// filled gives the folder of another board that holds the graph. load, which puts it there, runs unless it has been tried.
+func (b *bench) filled(program string, load contender) (place, error) {
 	if load.absent != nil {
 		return load.at, load.absent
 	}
-	if _, tried := b.loaded["task"]; !tried {
-		_, b.loaded["task"] = load.sample(0)
+	if _, tried := b.loaded[program]; !tried {
+		_, b.loaded[program] = load.sample(0)
 	}
-	return load.at, b.loaded["task"]
+	return load.at, b.loaded[program]
 }
 
 func backlogID(at int) string { return fmt.Sprintf("TASK-%d", at+1) }
@@ -108,7 +107,8 @@ func peers(b *bench, t *table) error {
 	if err != nil {
 		return err
 	}
-	warrior, noWarrior := b.taskwarrior()
+	warrior, noWarrior := b.filled("task", b.taskwarriorImport())
+	issues, noBeads := b.filledBeads()
 	backlog, noBacklog := b.backlog()
 	g := typical(b.size())
 	free := g.ready()
@@ -128,14 +128,18 @@ func peers(b *bench, t *table) error {
 				return []string{"backlog", "task", "edit", backlogID(free[round]), "--status", "In Progress", "--plain"}
 			},
 		},
+		contender{at: issues, absent: noBeads, argv: always("bd", "show", beadsID(shown), "--json"), check: prints(g[shown].body)},
+		contender{at: issues, absent: noBeads, argv: func(round int) []string { return b.beads().claim(free[round]) }, check: prints(`"in_progress"`)},
 	)
 	if err != nil {
 		return err
 	}
 	t.add("`show`", t.time(times[0]), t.time(times[1]).of("`task UUID export`"), target{})
 	t.add("`show`", t.time(times[0]), t.time(times[2]).of("`backlog task view`"), target{})
+	t.add("`show`", t.time(times[0]), t.time(times[6]).of("`bd show`"), target{})
 	t.add("`claim`", t.time(times[3]), t.time(times[4]).of("`task UUID start`"), target{})
 	t.add("`claim`", t.time(times[3]), t.time(times[5]).of("`backlog task edit --status`"), target{})
-	t.note("%s tasks. Only Taskboard commits its change.", grouped(len(g)))
+	t.add("`claim`", t.time(times[3]), t.time(times[7]).of("`bd update`"), target{})
+	t.note("%s tasks. Only Taskboard commits its change to git.", grouped(len(g)))
 	return nil
 }

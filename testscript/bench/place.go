@@ -110,6 +110,8 @@ type contender struct {
 	// before, if there is one, and check are not timed. check sees that the command did its job.
 	before func(round int) error
 	check  func(round int, stdout string) error
+	// call, if there is one, is timed in place of the command.
+	call func() (string, error)
 	// absent is why there is nothing to time, if that is so.
 	absent error
 }
@@ -131,13 +133,22 @@ type timing struct {
 	skipped error
 }
 
+func (c contender) timed(round int) (out string, took time.Duration, err error) {
+	if c.call == nil {
+		return c.at.timed(c.argv(round)...)
+	}
+	start := time.Now()
+	out, err = c.call()
+	return out, time.Since(start), err
+}
+
 func (c contender) sample(round int) (time.Duration, error) {
 	if c.before != nil {
 		if err := c.before(round); err != nil {
 			return 0, err
 		}
 	}
-	out, took, err := c.at.timed(c.argv(round)...)
+	out, took, err := c.timed(round)
 	if err != nil {
 		return 0, err
 	}

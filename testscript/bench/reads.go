@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // pageSize is the number of rows that a list gives by default.
@@ -53,7 +54,7 @@ func index(b *bench, t *table) error {
 		}
 		contenders = append(contenders, rebuilding(p, n))
 	}
-	times, err := b.race(contenders...)
+	times, err := b.race(append(contenders, b.beadsImport())...)
 	if err != nil {
 		return err
 	}
@@ -64,9 +65,26 @@ func index(b *bench, t *table) error {
 			t.add(measure, ours, figure{}, target{})
 		case n == b.size():
 			t.add(measure, ours, t.time(times[0]).of("`task import`"), atMost(1))
+			t.add(measure, ours, t.time(times[len(contenders)]).of("`bd import`"), target{})
 		default:
 			t.add(measure, ours, judged.of(grouped(b.size())+" tasks"), atMost(1.2*float64(n)/float64(b.size())))
 		}
+	}
+	return firstScans(b, t)
+}
+
+// firstScans times what a rebuild leaves to the first command that needs the history. Later sections thus find it done.
+func firstScans(b *bench, t *table) error {
+	for _, n := range b.sizes {
+		p, err := b.board(n)
+		if err != nil {
+			return err
+		}
+		_, took, err := p.timed("taskboard", "scan")
+		if err != nil {
+			return err
+		}
+		t.add("then the first `scan`, which reads the history, "+grouped(n)+" tasks", t.time(timing{samples: []time.Duration{took}}), figure{}, target{})
 	}
 	return nil
 }
@@ -76,13 +94,15 @@ func ready(b *bench, t *table) error {
 	if err != nil {
 		return err
 	}
-	warrior, noWarrior := b.taskwarrior()
+	warrior, noWarrior := b.filled("task", b.taskwarriorImport())
+	issues, noBeads := b.filledBeads()
 	backlog, noBacklog := b.backlog()
 	n := len(typical(b.size()).ready())
 	times, err := b.race(
 		contender{at: ours, argv: always("taskboard", "ready", "--json", "--limit", "0"), check: lists(n, n)},
 		contender{at: warrior, absent: noWarrior, argv: always("task", "+READY", "export"), check: repeats(`"uuid":`, n)},
 		contender{at: backlog, absent: noBacklog, argv: always("backlog", "task", "list", "--ready", "--json"), check: repeats(`"id":`, n)},
+		contender{at: issues, absent: noBeads, argv: always("bd", "ready", "--json", "--limit", fmt.Sprint(b.size())), check: listsIssues(n)},
 	)
 	if err != nil {
 		return err
@@ -90,7 +110,8 @@ func ready(b *bench, t *table) error {
 	const measure = "`ready --json --limit 0`"
 	t.add(measure, t.time(times[0]), t.time(times[1]).of("`task +READY export`"), atMost(1.0/20))
 	t.add(measure, t.time(times[0]), t.time(times[2]).of("`backlog task list --ready --json`"), target{})
-	t.note("Each program that ran listed %s ready tasks of %s. Taskwarrior's export also holds their bodies.", grouped(n), grouped(b.size()))
+	t.add(measure, t.time(times[0]), t.time(times[3]).of("`bd ready --json`"), target{})
+	t.note("Each program that ran listed %s ready tasks of %s. Taskwarrior and beads also give their bodies.", grouped(n), grouped(b.size()))
 	return nil
 }
 

@@ -4,15 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 )
 
-const (
-	// growth is how much larger a shape's second size is than its first.
-	growth = 10
-	// historyTasks is small so that a long history is quick to generate.
-	historyTasks = 200
-)
+// growth is how much larger a shape's second size is than its first.
+const growth = 10
 
 // The rows of a shape's table.
 const (
@@ -37,29 +32,6 @@ type shape struct {
 	build func(n int) (g graph, s *stream, last int)
 	// growing lists the rows whose job grows with the shape.
 	growing []string
-}
-
-func history(b *bench, t *table) error {
-	tasks := min(historyTasks, b.commits)
-	t.note("%d tasks. Nine commits in ten are the board's, each with a receipt, and the tenth is a person's edit.", tasks)
-	return b.compare(t, shape{"history", "commits", b.commits, func(n int) (graph, *stream, int) {
-		g := unlinked(tasks)
-		s := streamOf(g)
-		for i := 1; i < n; i++ {
-			at := (i + i/tasks) % tasks
-			it, when := &g[at], s.at.Format(time.RFC3339)
-			if i%10 == 0 {
-				it.priority = 1 + it.priority%5
-				s.commit("Change a priority\n")
-			} else {
-				it.step++
-				s.commit(fmt.Sprintf("done %[1]s: %[2]s\n\nTask: %[1]s\nAction: done\nRun: r-%012[3]x\nOutcome: succeeded\nAgent: counter\nClone: 00000000\n"+
-					"Occurrence: %[4]s\nStarted: %[4]s\nEnded: %[4]s\n", it.id, it.title, i, when))
-			}
-			s.file(it.file(), g.text(at))
-		}
-		return g, s, 1
-	}, []string{rowLog, rowLogOne}})
 }
 
 func chain(b *bench, t *table) error {
