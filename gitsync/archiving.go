@@ -8,7 +8,6 @@ import (
 	"taskboard/gitsync/git"
 	"taskboard/store"
 	"taskboard/store/task"
-	"taskboard/store/taskfile"
 )
 
 // StatusChanged gives the time of the last commit that changed the `status:` line at a task's path, or zero.
@@ -41,11 +40,7 @@ func (cl *Clone) StatusChanged(ctx context.Context, v View, t task.Task) (time.T
 
 // statusLine is "" if the commit has no such file, or that no such line.
 func (cl *Clone) statusLine(commit git.Hash, path string) (string, error) {
-	blob, err := cl.repo.File(commit, path)
-	if err != nil || blob.IsZero() {
-		return "", err
-	}
-	data, err := cl.repo.Blob(blob, taskfile.MaxSize)
+	data, err := fileAt(cl.repo, commit, path)
 	for line := range strings.Lines(string(data)) {
 		key, _, _ := strings.Cut(line, ":")
 		if strings.EqualFold(strings.TrimRight(key, " "), "status") {

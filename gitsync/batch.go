@@ -89,7 +89,7 @@ func (b *batch) plan() (commits []git.Commit, seqs []int64) {
 			}
 		}
 		if told != nil {
-			commits = append(commits, git.Commit{Author: author(told[0].Actor), At: told[0].At, Message: message(told), Files: files})
+			commits = append(commits, git.Commit{Author: Author(told[0].Actor), At: told[0].At, Message: message(told), Files: files})
 		}
 		rest = rest[n:]
 	}
@@ -170,5 +170,5 @@ func (b *batch) noteLanding(tx *store.Tx, seqs []int64, commit git.Hash) error {
 	return tx.SetLanding(seqs, commit.String())
 }
 
-// author is an actor as git knows it.
-func author(a task.Actor) git.Person { return git.Person{Name: a.Name, Email: a.Address()} }
+// Author is an actor as git knows it.
+func Author(a task.Actor) git.Person { return git.Person{Name: a.Name, Email: a.Address()} }

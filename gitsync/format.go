@@ -67,7 +67,7 @@ func (cl *Clone) shutOutFormat1(ctx context.Context) error {
 		return err
 	}
 	message := "format: let the remote decide between clones\n\nEvery clone must upgrade taskboard before it goes on.\n\nAction: format\n"
-	next, err := cl.repo.Build(v.Tip, []git.Commit{{Author: author(task.System()), At: v.Facts.Now, Message: message, Files: files}})
+	next, err := cl.repo.Build(v.Tip, []git.Commit{{Author: Author(task.System()), At: v.Facts.Now, Message: message, Files: files}})
 	if err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func (m *treeMerge) commits(ctx context.Context, ours, theirs git.Hash) (git.Has
 	for _, note := range m.notes {
 		text += "> " + task.OneLine(note, 500) + "\n\n"
 	}
-	c := git.Commit{Author: author(task.System()), At: m.clock(), Message: text + "Action: sync\n", Parents: []git.Hash{theirs}}
+	c := git.Commit{Author: Author(task.System()), At: m.clock(), Message: text + "Action: sync\n", Parents: []git.Hash{theirs}}
 	return m.repo.Graft(ours, c, leaves, m.blobs)
 }
 

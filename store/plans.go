@@ -9,16 +9,15 @@ import (
 // PlanMembers gives the descendants of each plan whose parent is no plan. Those of a recurring plan include its copies' steps.
 func (r Reader) PlanMembers() (map[task.ID][]task.ID, error) {
 	members := map[task.ID][]task.ID{}
-	_, err := all(r, func(rows *sql.Rows) (plan task.ID, err error) {
-		var member task.ID
-		err = rows.Scan(&plan, &member)
-		members[plan] = append(members[plan], member)
-		return plan, err
-	}, `WITH RECURSIVE family (root, member) AS (
+	return members, r.each(`WITH RECURSIVE family (root, member) AS (
 			SELECT id, id FROM tasks WHERE type = ?1 AND NOT EXISTS (SELECT 1 FROM tasks AS above WHERE above.id = tasks.parent AND above.type = ?1)
 			UNION SELECT root, id FROM family JOIN tasks ON parent = member AND parent != '')
-		SELECT root, member FROM family`, string(task.Plan))
-	return members, err
+		SELECT root, member FROM family`, args{string(task.Plan)}, func(rows *sql.Rows) error {
+		var plan, member task.ID
+		err := rows.Scan(&plan, &member)
+		members[plan] = append(members[plan], member)
+		return err
+	})
 }
 
 // Plans reads one page of the open or the closed plans that are not in backlog, and says how many there are.

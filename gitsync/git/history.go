@@ -58,7 +58,7 @@ func (r *Repo) Contains(ctx context.Context, tip, commit Hash) (bool, error) {
 		return false, err
 	}
 	_, err = r.Run(ctx, "merge-base", "--is-ancestor", commit.String(), tip.String())
-	if exitCode(err) == 1 {
+	if ExitCode(err) == 1 {
 		return false, nil
 	}
 	return err == nil, err
@@ -103,7 +103,7 @@ func (r *Repo) Log(ctx context.Context, each func(Entry) bool, args ...string) e
 // criss-cross history, and none in unrelated ones.
 func (r *Repo) MergeBases(ctx context.Context, a, b Hash) (bases []Hash, err error) {
 	out, err := r.Run(ctx, "merge-base", "--all", a.String(), b.String())
-	if exitCode(err) == 1 {
+	if ExitCode(err) == 1 {
 		return nil, nil
 	}
 	for name := range strings.FieldsSeq(string(out)) {

@@ -48,7 +48,7 @@ func (r *Repo) MergeText(ctx context.Context, base, ours, theirs []byte) (merged
 		args = append(args, "-L", name, path)
 	}
 	merged, err = r.Run(ctx, args...)
-	if conflicts := exitCode(err); conflicts > 0 && conflicts < 128 {
+	if conflicts := ExitCode(err); conflicts > 0 && conflicts < 128 {
 		return merged, false, nil
 	}
 	return merged, err == nil, err

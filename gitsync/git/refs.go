@@ -75,7 +75,7 @@ func (r *Repo) branchOf(gitDir string) (string, error) {
 	head, err := os.ReadFile(filepath.Join(gitDir, "HEAD"))
 	if err == nil && r.reftable {
 		head, err = output(command(context.Background(), r.Dir, []string{"GIT_DIR=" + gitDir}, "symbolic-ref", "--quiet", "HEAD"))
-		if exitCode(err) == 1 {
+		if ExitCode(err) == 1 {
 			return "", nil
 		}
 	}
@@ -88,7 +88,7 @@ func (r *Repo) branchOf(gitDir string) (string, error) {
 
 func revParse(dir, name string) (Hash, error) {
 	out, err := output(command(context.Background(), dir, nil, "rev-parse", "--quiet", "--verify", name))
-	if exitCode(err) == 1 {
+	if ExitCode(err) == 1 {
 		return Hash{}, nil
 	}
 	if err != nil {

@@ -222,7 +222,7 @@ func (g Register) objectsIn(dir string) []string {
 // own, git would push to each of its URLs, obey `mirror`, and point a tracking ref at a commit in the scratch folder.
 func (g Register) call(ctx context.Context, env []string, args ...string) ([]byte, error) {
 	out, err := g.remote.repo.Run(ctx, "config", "--null", "--get-regexp", `^remote\.`)
-	if err != nil && exitCode(err) != 1 {
+	if err != nil && ExitCode(err) != 1 {
 		return nil, err
 	}
 	settings := map[string][]string{}

@@ -169,8 +169,8 @@ func failure(cmd *exec.Cmd, err error) error {
 	return fmt.Errorf("git %s: %w", name, err)
 }
 
-// exitCode is the status with which git failed, or -1.
-func exitCode(err error) int {
+// ExitCode is the status with which git failed, or -1.
+func ExitCode(err error) int {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return exit.ExitCode()
 	}

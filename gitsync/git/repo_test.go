@@ -22,7 +22,7 @@ func TestOpen(t *testing.T) {
 func TestRunKeepsBothOutputs(t *testing.T) {
 	t.Parallel()
 	out, err := newRepo(t).Run(t.Context(), "rev-parse", "--is-bare-repository", "nothing")
-	if !strings.HasPrefix(string(out), "false\n") || exitCode(err) != 128 || !strings.Contains(err.Error(), "'nothing'") {
+	if !strings.HasPrefix(string(out), "false\n") || ExitCode(err) != 128 || !strings.Contains(err.Error(), "'nothing'") {
 		t.Errorf("got %q, %v", out, err)
 	}
 }

@@ -73,7 +73,7 @@ func (r *Repo) apart(ctx context.Context) error {
 func (r *Repo) chooseTarget(ctx context.Context) error {
 	if r.Target == "" {
 		ref, err := r.git(ctx, "symbolic-ref", "--quiet", "HEAD")
-		if exitCode(err) == 1 {
+		if git.ExitCode(err) == 1 {
 			return fmt.Errorf("%s has no branch checked out; name the branch that work lands on", r.Dir)
 		}
 		if err != nil {

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,7 +75,7 @@ func (r *Repo) resolve(ctx context.Context, name string) (string, error) {
 
 func (c call) resolve(ctx context.Context, name string) (string, error) {
 	out, err := c.run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
-	if exitCode(err) == 1 {
+	if git.ExitCode(err) == 1 {
 		return "", nil
 	}
 	return out, err
@@ -103,7 +101,7 @@ func (r *Repo) reaches(ctx context.Context, tip, commit string) (bool, error) {
 		return true, nil
 	}
 	_, err := r.git(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
-	if exitCode(err) == 1 {
+	if git.ExitCode(err) == 1 {
 		return false, nil
 	}
 	return err == nil, err
@@ -115,14 +113,6 @@ func theBoard() git.Person { return git.Person{Name: "taskboard", Email: "taskbo
 // identity is the environment in which git commits as p.
 func identity(p git.Person) []string {
 	return []string{"GIT_AUTHOR_NAME=" + p.Name, "GIT_AUTHOR_EMAIL=" + p.Email, "GIT_COMMITTER_NAME=" + p.Name, "GIT_COMMITTER_EMAIL=" + p.Email}
-}
-
-// exitCode is the status with which git failed, or -1.
-func exitCode(err error) int {
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode()
-	}
-	return -1
 }
 
 // fields splits the output of a command that was given -z.

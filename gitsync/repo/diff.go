@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"taskboard/gitsync/git"
 )
 
 // Change is the difference between two commits.
@@ -31,7 +33,7 @@ func (r *Repo) changeOf(ctx context.Context, id, work string) (Change, error) {
 		return Change{}, fmt.Errorf("%s has no branch %s to compare the work with", r.Dir, r.Target)
 	}
 	base, err := r.git(ctx, append([]string{"merge-base", "--end-of-options", work}, tips...)...)
-	if exitCode(err) == 1 { // they have no history in common
+	if git.ExitCode(err) == 1 { // they have no history in common
 		return Change{tips[0], work}, nil
 	}
 	return Change{base, work}, err

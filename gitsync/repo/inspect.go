@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"taskboard/gitsync/git"
 	"taskboard/store/secret"
 )
 
@@ -40,7 +41,7 @@ func (r *Repo) Inspect(ctx context.Context, c Change, secrets secret.Masker) err
 	}
 	for _, value := range slices.Sorted(maps.Keys(found.places)) {
 		_, err := call{dir: r.Dir, stdin: value + "\n"}.run(ctx, "grep", "--quiet", "--fixed-strings", "--no-textconv", "-f", "-", c.From, "--")
-		if exitCode(err) == 1 {
+		if git.ExitCode(err) == 1 {
 			return fmt.Errorf("the change has %w in %s", ErrSecret, secrets.Mask(found.places[value]))
 		}
 		if err != nil {

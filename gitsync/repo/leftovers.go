@@ -217,7 +217,7 @@ func (l leftovers) join(ctx context.Context, work, other string) (string, error)
 		return other, err
 	}
 	out, err := l.git(ctx, "merge-tree", "--write-tree", "--no-messages", "--allow-unrelated-histories", other, work)
-	if err != nil && (exitCode(err) != 1 || out == "") {
+	if err != nil && (git.ExitCode(err) != 1 || out == "") {
 		return "", err
 	}
 	files, _, _ := strings.Cut(out, "\n")

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"taskboard/gitsync/git"
 	"taskboard/gitsync/proc"
 )
 
@@ -61,7 +62,7 @@ func (r *Repo) mergeTree(ctx context.Context, id, tip, work string) (tree string
 	out, err := r.git(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--end-of-options", work, theirs)
 	lines := fields(out)
 	// Git also exits 1 for a commit that it cannot find, and then prints no tree.
-	if len(lines) == 0 || err != nil && exitCode(err) != 1 {
+	if len(lines) == 0 || err != nil && git.ExitCode(err) != 1 {
 		return "", nil, fmt.Errorf("cannot merge %.12s with %s: %w", work, r.Target, err)
 	}
 	// A conflict between folders may name no file.

@@ -170,7 +170,7 @@ func (l *landing) squash(ctx context.Context, v gitsync.View, t task.Task, m rep
 	}
 	masker := l.board.Masker()
 	return l.repo.Git.Squash(ctx, m, repo.Message{
-		Author: author(l.work.Agent), Title: masker.Mask(t.Title), Result: masker.Mask(task.Result(comments)),
+		Author: gitsync.Author(task.Actor{Name: l.work.Agent}), Title: masker.Mask(t.Title), Result: masker.Mask(task.Result(comments)),
 		Task: string(t.ID), Run: string(l.work.Run),
 	})
 }

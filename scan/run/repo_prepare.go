@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"taskboard/gitsync/git"
+	"taskboard/gitsync"
 	"taskboard/gitsync/proc"
 	"taskboard/gitsync/repo"
 	"taskboard/scan/agent"
@@ -147,7 +147,7 @@ func (r *Repo) commitUnsaved(ctx context.Context, h *held, t task.Task) error {
 }
 
 func (r *Repo) commit(ctx context.Context, h *held, t task.Task) error {
-	by := author(cmp.Or(h.Unsaved, t.Marks.Holder, task.System().Name))
+	by := gitsync.Author(task.Actor{Name: cmp.Or(h.Unsaved, t.Marks.Holder, task.System().Name)})
 	_, err := r.Git.Commit(ctx, string(h.ID), by, r.board.Masker().Mask(cmp.Or(t.Title, string(h.ID))))
 	if err != nil && !errors.Is(err, repo.ErrNoWork) {
 		return fmt.Errorf("committing what was left in the work tree: %w", err)
@@ -155,8 +155,4 @@ func (r *Repo) commit(ctx context.Context, h *held, t task.Task) error {
 	proc.Step("code.committed")
 	h.Unsaved = ""
 	return h.save()
-}
-
-func author(name string) git.Person {
-	return git.Person{Name: name, Email: task.Actor{Name: name}.Address()}
 }
